@@ -1,0 +1,109 @@
+"""Which fragments of an old page may end somewhere of their own?"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+
+from sphinx_compiler_links.moves.names import Move, Place, is_external, is_safe_page
+from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.table import Step
+from sphinx_compiler_links.moves.wildcards import Patterns, stem_of
+
+
+class OldAnchors:
+    """Lists the anchors that moves name, also through wildcards and later hops of a chain."""
+
+    def __init__(self, resolver: Resolver, old_pages: Iterable[str]) -> None:
+        self._resolver = resolver
+        self._live = resolver.live.pages if resolver.live else {}
+        self._on_route: dict[str, frozenset[str]] = {}
+        self.by_page: dict[str, set[str]] = {}
+        for table in resolver.tables:
+            for name in table.anchors:
+                self._add(name)
+        wildcards = [m for table in resolver.tables for m in table.wildcards if "#" in m.old]
+        if wildcards:
+            self._add_from_pages(wildcards, [*self._live, *old_pages])
+            # One wildcard's old anchors may be another's target, so repeat while the list grows.
+            for _ in wildcards:
+                if not self._add_from_anchors(wildcards):
+                    break
+
+    def on_route(self, page: str) -> frozenset[str]:
+        """The anchors that some hop from `page` to its end treats specially."""
+        route: dict[str, bool] = {}
+        while page not in self._on_route and page not in route:
+            step = None if page in self._live else self._resolver.page_step(page)
+            target = self._resolver.target_of(step) if step else None
+            route[page] = bool(target and target.anchor)
+            if target is None or is_external(target.page) or self._resolver.resolve(page).loop:
+                break
+            page = target.page
+        anchors = self._on_route.get(page, frozenset())
+        for hop, has_own_anchor in reversed(route.items()):
+            added = self.by_page.get(hop, set())
+            if has_own_anchor:
+                added = added.union(self._at_end(hop))
+            if not added <= anchors:
+                anchors = anchors.union(added)
+            self._on_route[hop] = anchors
+        return anchors
+
+    def id_for_slug(self, page: str, slug: str) -> str:
+        """The HTML id that a MyST heading slug stood for on `page`, or else the slug itself.
+
+        The old heading is gone, so the two can only be compared by their letters and digits.
+        """
+        known = [*sorted(self.on_route(page)), *sorted(self._at_end(page))]
+        if slug in known:
+            return slug
+        letters = _letters(slug)
+        # An id cannot start with a digit, and a slug can.
+        wanted = {letters, letters.lstrip("0123456789")} - {""}
+        return next((anchor for anchor in known if _letters(anchor) in wanted), slug)
+
+    def _at_end(self, page: str) -> Collection[str]:
+        return self._live.get(self._resolver.resolve(page).page) or ()
+
+    def _add(self, name: str) -> bool:
+        page, anchor = Place.of(name)
+        if not is_safe_page(page) or anchor in self.by_page.get(page, ()):
+            return False
+        self.by_page.setdefault(page, set()).update([anchor] if anchor else [])
+        return True
+
+    def _add_from_pages(self, wildcards: list[Move], pages: list[str]) -> None:
+        """Stems that page names supply, as in `api#* generated/*#*` and `*#old *#new`."""
+        patterns = Patterns(
+            (pattern, move)
+            for move in wildcards
+            for pattern in (move.new.partition("#")[0], move.old.partition("#")[0])
+            if "*" in pattern and not is_external(pattern)
+        )
+        for page in pages if patterns else ():
+            for move, stem in patterns.matches(page):
+                self._add(move.old.replace("*", stem))
+        for move in wildcards:
+            if "*" not in (page := move.old.partition("#")[0]):
+                self._add(page)
+
+    def _add_from_anchors(self, wildcards: list[Move]) -> bool:
+        """Stems that a page's anchors supply, as in `api#* reference#*`."""
+        added = [self._add(name) for move in wildcards for name in list(self._old_names(move))]
+        return any(added)
+
+    def _old_names(self, move: Move) -> Iterator[str]:
+        page, pattern = self._resolver.target_of(Step(move, move.new))
+        if "*" in page or "*" not in pattern:
+            return
+        end = self._resolver.resolve(page).page
+        moved_on = (*self.by_page.get(page, ()), *self.by_page.get(end, ()))
+        for anchor in (*self._at_end(page), *moved_on):
+            if (stem := stem_of(pattern, anchor)) is not None:
+                yield move.old.replace("*", stem)
+
+
+def _letters(anchor: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", anchor).lower())

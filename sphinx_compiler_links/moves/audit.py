@@ -1,0 +1,167 @@
+"""What is wrong with a user's moves: loops, targets that do not exist, pages that never left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.moves.file import HEADER_ROW, looks_like_header
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    LABEL,
+    Move,
+    Place,
+    is_external,
+    shown,
+    twin,
+)
+from sphinx_compiler_links.moves.nearest import Suggester
+from sphinx_compiler_links.moves.redirects import ANY
+from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.table import Step, Table, names_folder
+from sphinx_compiler_links.moves.wildcards import Patterns
+
+_LISTED_STEPS = 40
+
+
+def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
+    """One `cycle` for each loop that the table's moves run into."""
+    live = resolver.live.pages if resolver.live else {}
+    declared = table.moves()
+    reported: set[Move] = set()
+    # A move straight to a live page starts no loop, and that is nearly every move.
+    for move in [move for move in declared if move.new not in live or "#" in move.old]:
+        if move in reported:
+            continue
+        page, anchor = Place.of(move.old.replace("*", ANY))
+        end = resolver.resolve(page if is_external(page) else page.removesuffix("/"), anchor)
+        if not end.loop or end.loop[0] in reported:
+            continue
+        reported.update(end.loop)
+        if not _folder_came_back(end, live):
+            yield _cycle(end)
+
+
+def find_dead_ends(
+    table: Table, resolver: Resolver, old_pages: Iterable[str] = ()
+) -> Iterator[Finding]:
+    """`missing_target` and `missing_anchor`, each at the move that names what is not there."""
+    assert resolver.live is not None
+    live = resolver.live.pages
+    suggester = Suggester()
+    for move in (*table.pages.values(), *table.anchors.values()):
+        if move.new not in live and not _starts_live(move, resolver):
+            yield from _dead_end(Step(move, move.new), resolver, suggester)
+    if table.wildcards:
+        yield from _wildcard_dead_ends(table, resolver, old_pages, suggester)
+
+
+def find_shadowed(
+    table: Table, resolver: Resolver, excused: Callable[[Move], bool]
+) -> Iterator[Finding]:
+    """`shadowed` for each exact move that starts at a live place and does not come back to it."""
+    assert resolver.live is not None
+    live = resolver.live.pages
+    names = [*live, *map(twin, live)]
+    candidates = dict.fromkeys(table.pages[name] for name in names if name in table.pages)
+    for move in (*candidates, *table.anchors.values()):
+        start = _starts_live(move, resolver)
+        if not start or excused(move):
+            continue
+        target = resolver.target_of(Step(move, move.new))
+        if resolver.resolve(*target).place == start:
+            continue
+        kind = "label" if move.old.startswith(LABEL) else "anchor" if start.anchor else "page"
+        yield move.finding(
+            "shadowed",
+            f"{shown(str(start))} still exists, so it is kept and does not move to "
+            f"{shown(move.new)}; delete the {kind}, or delete the move",
+        )
+
+
+def _starts_live(move: Move, resolver: Resolver) -> Place | None:
+    """The live place that the move's old name stands for, if there is one."""
+    live = resolver.live
+    assert live is not None
+    page, anchor = Place.of(move.old)
+    page = page.removesuffix("/")
+    for name in (page, twin(page)) if names_folder(move) or live.folders else (page,):
+        if name in live.pages and (not anchor or live.has_anchor(name, anchor)):
+            return Place(name, anchor)
+    return None
+
+
+def _dead_end(step: Step, resolver: Resolver, suggester: Suggester) -> Iterator[Finding]:
+    assert resolver.live is not None
+    live, move = resolver.live.pages, step.move
+    target = resolver.target_of(step)
+    if target.page == GONE or is_external(target.page):
+        return
+    end = resolver.resolve(*target)
+    moves_to = f"{shown(move.old)} moves to {shown(step.target)}"
+    if end.outcome is Outcome.UNKNOWN and move.line and looks_like_header(f"{move.old} {move.new}"):
+        hint = suggester.hint(target.page, live)
+        yield move.finding(
+            "missing_target", f"{moves_to}, which does not exist{hint} ({HEADER_ROW})"
+        )
+    elif end.outcome is Outcome.UNKNOWN or _dangles_through_wildcard(target, end, resolver):
+        hint = suggester.hint(target.page, live)
+        yield move.finding("missing_target", f"{moves_to}, which does not exist{hint}")
+    elif target.anchor and not end.anchor_found and end.anchor == target.anchor:
+        anchors = live.get(end.page)
+        if anchors is not None and end.anchor not in anchors:
+            hint = suggester.hint(end.anchor, anchors)
+            message = f"{moves_to}, but {shown(end.page)} has no anchor {shown(end.anchor)}{hint}"
+            yield move.finding("missing_anchor", message)
+
+
+def _dangles_through_wildcard(target: Place, end: Resolution, resolver: Resolver) -> bool:
+    """A later exact move of the user's answers for its own target; a wildcard or preset cannot."""
+    if end.outcome is not Outcome.DANGLING:
+        return False
+    step = resolver.page_step(target.page)
+    return step is None or "*" in step.move.old or step.move.written is None
+
+
+def _wildcard_dead_ends(
+    table: Table, resolver: Resolver, old_pages: Iterable[str], suggester: Suggester
+) -> Iterator[Finding]:
+    assert resolver.live is not None
+    live = resolver.live.pages
+    open_ended = [m for m in table.wildcards if m.new != GONE and not is_external(m.new)]
+    starred = {move: None for move in open_ended if "*" in move.new.partition("#")[0]}
+    patterns = Patterns((move.new.partition("#")[0], move) for move in starred)
+    reached = {move for page in (*live, *old_pages) for move, _ in patterns.matches(page)}
+    for move in open_ended:
+        if move not in starred:
+            fixed_part = move.new.partition("#")[0] if "*" in move.new else move.new
+            yield from _dead_end(Step(move, fixed_part), resolver, suggester)
+        elif move not in reached:
+            end = resolver.resolve(move.new.partition("#")[0].replace("*", ANY))
+            if not end.loop and end.outcome not in {Outcome.GONE, Outcome.MOVED}:
+                folders = {f"{page.rpartition('/')[0]}/*" for page in live if "/" in page}
+                hint = suggester.hint(move.new, folders)
+                message = f"{shown(move.old)} moves to {shown(move.new)}, which matches nothing"
+                yield move.finding("missing_target", message + hint)
+
+
+def _folder_came_back(end: Resolution, live: Iterable[str]) -> bool:
+    """Whether the loop is one like `a/* b/*`, `b/* a/*`, with live pages in `a/`."""
+    if end.outcome is not Outcome.CYCLE or ANY not in str(end.place):
+        return False
+    patterns = Patterns((move.old, move) for move in end.loop if "*" in move.old)
+    return any(next(patterns.matches(page), None) for page in live)
+
+
+def _cycle(end: Resolution) -> Finding:
+    first = min(range(len(end.loop)), key=lambda index: end.loop[index].old)
+    loop = end.loop[first:] + end.loop[:first]
+    listed = loop[:_LISTED_STEPS]
+    if all("*" not in move.old for move in loop):
+        steps = " -> ".join(move.old for move in (*listed, *(loop[:1] if listed == loop else ())))
+    else:
+        steps = ", ".join(f"{move.old} -> {move.new}" for move in listed)
+    more = f" and {len(loop) - len(listed):,} more" if listed != loop else ""
+    what = "form a loop" if end.outcome is Outcome.CYCLE else "feed each other without end"
+    culprit = next((move for move in loop if move.written), loop[0])
+    return culprit.finding("cycle", f"these moves {what}: {steps}{more}; delete or change one")

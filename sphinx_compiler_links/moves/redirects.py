@@ -1,0 +1,110 @@
+"""What each old URL must do: the plan behind redirect pages, forwarding and server rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple
+
+from sphinx_compiler_links.moves.anchors import OldAnchors
+from sphinx_compiler_links.moves.history import History
+from sphinx_compiler_links.moves.names import Place, is_url
+from sphinx_compiler_links.moves.resolver import Resolver
+
+# Stands for a visitor's fragment that no move or page names. No real name can hold it.
+ANY = "\0"
+
+
+class Route(NamedTuple):
+    """Where visitors to one page end, by the fragment that they bring."""
+
+    # With no fragment. None: they stay, on a live page or on one that only lists its sections.
+    target: Place | None
+    # With any fragment that `sections` does not list. `ANY` in it stands for the fragment.
+    other: Place | None
+    sections: Mapping[str, Place] = MappingProxyType({})
+
+    @classmethod
+    def to(cls, page: str) -> Route:
+        """The plain route, which keeps any fragment."""
+        return cls(Place(page), Place(page, ANY))
+
+    @property
+    def depends_on_fragment(self) -> bool:
+        """Whether one HTTP redirect to `target` would take some visitor to the wrong place."""
+        if self.target is None or self.sections:
+            return True
+        return self.other != Place(self.target.page, self.target.anchor or ANY)
+
+    def end_for(self, fragment: str) -> Place | None:
+        if not fragment:
+            return self.target
+        return self.sections.get(fragment) or _filled(self.other, fragment)
+
+
+@dataclass
+class Plan:
+    """Routes by docname: for old pages, and for live pages that lost an anchor."""
+
+    redirects: dict[str, Route] = field(default_factory=dict)
+    forwards: dict[str, Route] = field(default_factory=dict)
+
+
+def plan_redirects(resolver: Resolver, follow_url: Callable[[Place], Place] | None = None) -> Plan:
+    """List every old page that leads somewhere. `follow_url` takes external targets further."""
+    return _Planner(resolver, follow_url).plan()
+
+
+class _Planner:
+    def __init__(self, resolver: Resolver, follow_url: Callable[[Place], Place] | None) -> None:
+        self._resolver = resolver
+        self._follow_url = follow_url
+        self._live = resolver.live.pages if resolver.live else {}
+        self._old_pages = History(resolver).old_pages()
+        self._anchors = OldAnchors(resolver, self._old_pages)
+
+    def plan(self) -> Plan:
+        plan = Plan()
+        exact = self._resolver.tables[0].pages
+        with_anchors = self._anchors.by_page
+        by_target: dict[str, Route | None] = {}
+        for page in self._old_pages:
+            move = exact.get(page)
+            if move is None or page in with_anchors or move.old != page:
+                route = self._route(page)
+            elif move.new in by_target:
+                # Pages with one target and no anchor moves of their own share their route.
+                route = by_target[move.new]
+            else:
+                route = by_target[move.new] = self._route(page)
+            if route:
+                plan.redirects[page] = route
+        for page in sorted(with_anchors):
+            if page not in plan.redirects and (route := self._route(page)):
+                (plan.forwards if page in self._live else plan.redirects)[page] = route
+        return plan
+
+    def _route(self, page: str) -> Route | None:
+        target = self._end(page, "")
+        other = self._end(page, ANY)
+        if other is None and target:
+            other = Place(target.page, target.anchor or ANY)
+        sections = {
+            anchor: end
+            for anchor in sorted(self._anchors.on_route(page))
+            if (end := self._end(page, anchor)) and end != _filled(other, anchor)
+        }
+        return Route(target, other, sections) if target or other or sections else None
+
+    def _end(self, page: str, anchor: str) -> Place | None:
+        end = self._resolver.resolve(page, anchor)
+        if not end.moved or end.place == (page, anchor):
+            return None
+        if self._follow_url and is_url(end.page):
+            return self._follow_url(end.place)
+        return end.place
+
+
+def _filled(place: Place | None, fragment: str) -> Place | None:
+    return place and Place(place.page.replace(ANY, fragment), place.anchor.replace(ANY, fragment))

@@ -1,0 +1,209 @@
+"""The one resolver: where is this name now?"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+from urllib.parse import quote
+
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    HREF,
+    MAX_NAME_BYTES,
+    Move,
+    Place,
+    is_external,
+    is_url,
+    twin,
+)
+from sphinx_compiler_links.moves.table import Step, Table, names_folder
+
+
+@dataclass(frozen=True)
+class Live:
+    """What exists: each page with its anchors (None if unknown), and files that are not pages."""
+
+    pages: Mapping[str, Collection[str] | None] = field(default_factory=dict)
+    files: Collection[str] = ()
+    # Under `dirhtml`, `a` and `a/index` are one URL, so a target may be spelled either way.
+    folders: bool = False
+
+    def has_anchor(self, page: str, anchor: str) -> bool:
+        return anchor in (self.pages.get(page) or ())
+
+
+class Outcome(Enum):
+    LIVE = "the page exists, and no move applies"
+    UNKNOWN = "no move applies, and the page is not known to exist"
+    MOVED = "moves lead to a live page or an external URL"
+    GONE = "gone on purpose"
+    DANGLING = "moves lead to a page that does not exist"
+    CYCLE = "moves lead round in a loop"
+    ENDLESS = "wildcards feed each other ever new names"
+
+
+class Resolution(NamedTuple):
+    outcome: Outcome
+    page: str
+    anchor: str = ""
+    # The anchor that was asked for exists there, or an anchor move accounts for it.
+    anchor_found: bool = False
+    # A wildcard applied, with nothing to say what is live.
+    guessed: bool = False
+    loop: tuple[Move, ...] = ()
+
+    @property
+    def moved(self) -> bool:
+        return self.outcome is Outcome.MOVED
+
+    @property
+    def place(self) -> Place:
+        return Place(self.page, self.anchor)
+
+
+# A search yields each place that it needs resolved, with the move that leads there.
+_Search = Generator[tuple[Place, Move], Resolution, Resolution]
+
+
+class Resolver:
+    """Follows moves to the first live place. Earlier tables beat later ones.
+
+    With `live=None` nothing is known to exist, and a chain is followed to its end.
+    """
+
+    def __init__(self, tables: Sequence[Table], live: Live | None) -> None:
+        self.tables = [table for table in tables if table] or list(tables[:1])
+        self.live = live
+        self._pages = live.pages if live else {}
+        self._known: dict[tuple[str, str], Resolution] = {}
+        # No chain that ends is this long, unless it comes back to a wildcard again and again.
+        self._longest_chain = 4 * sum(map(len, self.tables)) + MAX_NAME_BYTES
+
+    def resolve(self, page: str, anchor: str = "") -> Resolution:
+        return self._known.get((page, anchor)) or self._run(Place(page, anchor))
+
+    def resolve_any(self, pages: Sequence[str], anchor: str = "") -> Resolution:
+        """Resolve a URL that may stand for several docnames: whichever is live, or else moved."""
+        for page in pages:
+            if page in self._pages:
+                return self.resolve(page, anchor)
+        ends = [self.resolve(page, anchor) for page in pages]
+        return min(
+            ends, key=lambda end: (not end.moved, end.outcome is Outcome.UNKNOWN, end.guessed)
+        )
+
+    def page_step(self, page: str) -> Step | None:
+        """The page move that applies to `page` if it is not live."""
+        for table in self.tables:
+            if step := self._page_step(table, page):
+                return step
+        return None
+
+    def target_of(self, step: Step) -> Place:
+        """The place that a step names, with `a/` settled as `a` or `a/index`."""
+        page, anchor = Place.of(step.target)
+        if page in self._pages or page == GONE or is_external(page):
+            return Place(page, anchor)
+        if self.live:
+            for file in (page, f"{page}.html"):
+                if file in self.live.files:
+                    return Place(HREF + quote(file), anchor)
+        if page.endswith("/") or (self.live and self.live.folders):
+            page = self._live_or_moved(page.removesuffix("/"), step.move)
+        return Place(page, anchor)
+
+    def _live_or_moved(self, page: str, leading_here: Move) -> str:
+        def rank(name: str) -> int:
+            if name in self._pages:
+                return 0
+            step = self.page_step(name)
+            if step is None or step.move is leading_here:
+                return 4
+            return 1 if "*" not in step.move.old else 2 if step.target in self._pages else 3
+
+        return min(page, twin(page), key=rank)
+
+    def _page_step(self, table: Table, page: str) -> Step | None:
+        step = table.page_step(page)
+        if step and self._pages and names_folder(step.move) and twin(page) in self._pages:
+            # `a/` named the live twin, unless it leads there, as in `a/ a/index`.
+            return step if step.target == twin(page) else None
+        return step
+
+    def _run(self, start: Place) -> Resolution:
+        """Drive searches on a stack of our own, since a chain may be far deeper than Python's."""
+        stack = [self._search(*start)]
+        route: dict[Place, Move | None] = {start: None}
+        longest_name = len(start.page) + len(start.anchor) + MAX_NAME_BYTES
+        answer: Resolution | None = None
+        while stack:
+            try:
+                place, move = stack[-1].send(answer)  # type: ignore[arg-type]
+            except StopIteration as finished:
+                stack.pop()
+                answer = self._known[route.popitem()[0]] = finished.value
+                continue
+            answer = self._known.get(place)
+            if answer is None and place in route:
+                answer = _cycle(route, place, move)
+            elif answer is None and "*" in move.old:
+                if len(place.page) + len(place.anchor) > longest_name:
+                    return _endless(route, start)
+                if len(route) > self._longest_chain:
+                    return _endless(route, start)
+            if answer is None:
+                stack.append(self._search(*place))
+                route[place] = move
+            elif answer.loop:
+                self._known.update(dict.fromkeys(route, answer))
+                break
+        assert answer is not None
+        return answer
+
+    def _search(self, page: str, anchor: str) -> _Search:
+        is_live = page in self._pages
+        if is_live and (not anchor or anchor in (self._pages[page] or ())):
+            return Resolution(Outcome.LIVE, page, anchor, anchor_found=bool(anchor))
+        for table in self.tables:
+            if anchor and (step := table.anchor_step(page, anchor)):
+                end = yield from self._follow(step, "")
+                # An anchor move that ends nowhere must not take the visitor off the page's route.
+                if end.outcome is not Outcome.DANGLING:
+                    return end._replace(anchor_found=True)
+            if not is_live and (step := self._page_step(table, page)):
+                return (yield from self._follow(step, anchor))
+        return Resolution(Outcome.LIVE if is_live else Outcome.UNKNOWN, page, anchor)
+
+    def _follow(self, step: Step, carried: str) -> _Search:
+        """Take one hop with the visitor's anchor, and resolve the rest."""
+        page, own = self.target_of(step)
+        if page == GONE:
+            end = Resolution(Outcome.GONE, GONE)
+        elif is_external(page) and not is_url(step.move.old):
+            end = Resolution(Outcome.MOVED, page, own or carried)
+        else:
+            end = yield Place(page, carried or own), step.move
+            if own and not (carried and end.anchor_found and end.outcome is not Outcome.GONE):
+                end = (yield Place(page, own), step.move)._replace(anchor_found=False)
+            if end.outcome is Outcome.LIVE:
+                end = end._replace(outcome=Outcome.MOVED)
+            elif end.outcome is Outcome.UNKNOWN:
+                end = end._replace(outcome=Outcome.DANGLING if self.live else Outcome.MOVED)
+        if self.live is None and "*" in step.move.old:
+            end = end._replace(guessed=True)
+        return end
+
+
+def _cycle(route: dict[Place, Move | None], again: Place, closing: Move) -> Resolution:
+    inside = list(route.values())[list(route).index(again) + 1 :]
+    loop = tuple(dict.fromkeys(move for move in (*inside, closing) if move))
+    return Resolution(Outcome.CYCLE, *again, loop=loop)
+
+
+def _endless(route: dict[Place, Move | None], start: Place) -> Resolution:
+    uses = Counter(move for move in route.values() if move)
+    repeated = tuple(move for move, count in uses.items() if count > 1)
+    return Resolution(Outcome.ENDLESS, *start, loop=repeated or tuple(uses))
