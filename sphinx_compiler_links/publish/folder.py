@@ -1,0 +1,122 @@
+"""The output folder: nothing is written outside it, and nothing through a symlink."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from contextlib import suppress
+
+from sphinx_compiler_links.files import StrPath, cause_of, write_atomically
+from sphinx_compiler_links.findings import InputError
+
+_BINARY = getattr(os, "O_BINARY", 0)
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+_READ = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | _BINARY
+# These are about one name. Any other error is about the disk, and would only repeat.
+_BAD_NAME = frozenset({errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ})
+
+
+class OutputFolder:
+    """Files are named from its root, with `/`.
+
+    A name that cannot be used raises `InputError`; a disk that fails raises `OSError`.
+    """
+
+    def __init__(self, root: StrPath) -> None:
+        self.root = os.path.join(root, "")
+        self._checked = {""}
+
+    def write(self, file: str, content: bytes, *, likely_there: bool = False) -> bool:
+        """Make the file hold `content`. False if it did already."""
+        path = self.root + file
+        try:
+            if (folder := file.rpartition("/")[0]) not in self._checked:
+                self._make_folder(folder)
+            if likely_there and _holds(path, content):
+                return False
+            try:
+                _create(path, content)
+            except FileExistsError:
+                return self._replace(file, content)
+        except UnicodeEncodeError:
+            raise InputError("the file system's encoding cannot spell it") from None
+        except OSError as error:
+            if error.errno in _BAD_NAME:
+                raise InputError(cause_of(error)) from None
+            raise
+        return True
+
+    def read(self, file: str) -> bytes | None:
+        """None unless it is a regular file that is reached through no symlink."""
+        path = self.root
+        with suppress(OSError, ValueError):
+            for part in file.split("/"):
+                path = os.path.join(path, part)
+                mode = os.lstat(path).st_mode
+                if stat.S_ISLNK(mode) or part == "..":
+                    return None
+            if stat.S_ISREG(mode):
+                with open(path, "rb") as opened:
+                    return opened.read()
+        return None
+
+    def remove(self, file: str) -> None:
+        """Remove a file that `read` has shown to be ours, and the folders that this empties."""
+        os.unlink(self.root + file)
+        with suppress(OSError):
+            while file := file.rpartition("/")[0]:
+                os.rmdir(self.root + file)
+                self._checked.discard(file)
+
+    def _replace(self, file: str, content: bytes) -> bool:
+        path = self.root + file
+        mode = os.lstat(path).st_mode
+        if not stat.S_ISREG(mode):
+            kind = "a folder" if stat.S_ISDIR(mode) else "a symlink or a special file"
+            raise InputError(f"{file} is {kind} in the output folder, and is left alone")
+        if _holds(path, content):
+            return False
+        write_atomically(path, content)
+        return True
+
+    def _make_folder(self, folder: str) -> None:
+        missing = []
+        while folder not in self._checked:
+            missing.append(folder)
+            folder = folder.rpartition("/")[0]
+        for folder in reversed(missing):
+            try:
+                os.mkdir(self.root + folder)
+            except FileExistsError:
+                mode = os.lstat(self.root + folder).st_mode
+                if not stat.S_ISDIR(mode):
+                    kind = "a symlink" if stat.S_ISLNK(mode) else "a file"
+                    message = f"{folder} is {kind} in the output folder, and is left alone"
+                    raise InputError(message) from None
+            self._checked.add(folder)
+
+
+def _holds(path: str, content: bytes) -> bool:
+    try:
+        descriptor = os.open(path, _READ)
+        try:
+            return os.read(descriptor, len(content) + 1) == content
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return False
+
+
+def _create(path: str, content: bytes) -> None:
+    descriptor = os.open(path, _CREATE, 0o666)
+    try:
+        try:
+            while content:
+                content = content[os.write(descriptor, content) :]
+        finally:
+            os.close(descriptor)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(path)
+        raise

@@ -1,0 +1,112 @@
+"""Brings the redirect pages and the site record in an output folder up to date.
+
+The order survives a kill at any point: take old pages away, claim the new ones in the record,
+then write them. So the record always lists every page of ours that may be on disk.
+"""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import is_safe_page
+from sphinx_compiler_links.publish.folder import OutputFolder
+from sphinx_compiler_links.site.jump import GENERATOR
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.record import RECORD_NAME, dump_record
+
+
+@dataclass
+class Published:
+    written: int = 0
+    removed: int = 0
+    # Old pages whose file could not be written, each with the cause.
+    refused: dict[str, str] = field(default_factory=dict)
+
+
+class Publisher:
+    """`previous` is the last build's record. `live_files` are never written or removed."""
+
+    def __init__(
+        self, folder: OutputFolder, site: Site, previous: Site | None, live_files: set[str]
+    ) -> None:
+        self._folder = folder
+        self._site = site
+        self._previous = previous or Site(layout=site.layout)
+        self._live_files = live_files
+
+    def publish(
+        self, pages: Mapping[str, bytes], *, keep_old: bool, write_record: bool
+    ) -> Published:
+        """`pages` has the content for each old page. Raises `OSError` if the disk fails."""
+        site, result = self._site, Published()
+        claimed = set(self._previous.redirects)
+        same_layout = self._previous.layout == site.layout
+        stale = sorted(claimed - pages.keys() if same_layout else claimed)
+        site.redirects = list(pages)
+        if keep_old:
+            self._keep([page for page in stale if page not in pages and page not in site.pages])
+        else:
+            result.removed = sum(map(self._remove, stale))
+        if write_record:
+            self._write_record()
+        file_of, write = site.layout.file, self._folder.write
+        for page, content in pages.items():
+            try:
+                result.written += write(file_of(page), content, likely_there=page in claimed)
+            except InputError as error:
+                result.refused[page] = error.message
+        if result.refused:
+            site.redirects = [page for page in site.redirects if page not in result.refused]
+            if write_record:
+                self._write_record()
+        return result
+
+    def _keep(self, pages: list[str]) -> None:
+        self._site.redirects += pages
+        checksums = self._previous.checksums
+        self._site.checksums |= {page: checksums[page] for page in pages if page in checksums}
+
+    def _remove(self, page: str) -> bool:
+        file = self._previous.layout.file(page)
+        if not is_safe_page(page) or file in self._live_files:
+            return False
+        content = self._folder.read(file)
+        if content is None:
+            return False
+        # An empty file is one that a killed build had only just made.
+        ours = not content or is_our_page(content)
+        if ours or zlib.crc32(content) == self._previous.checksums.get(page):
+            self._folder.remove(file)
+            return True
+        return False
+
+    def _write_record(self) -> None:
+        self._folder.write(RECORD_NAME, dump_record(self._site), likely_there=True)
+
+
+def is_our_page(content: bytes) -> bool:
+    return GENERATOR in content[:256]
+
+
+class LookAlikes:
+    """Finds the live file that a name would hit where the file system ignores case or accents."""
+
+    def __init__(self, folder: OutputFolder, live_files: set[str]) -> None:
+        self._root = folder.root
+        self._by_folded = {_folded(file): file for file in live_files}
+
+    def hits_live_file(self, file: str) -> bool:
+        if live := self._by_folded.get(file.lower() if file.isascii() else _folded(file)):
+            with suppress(OSError, ValueError):
+                return os.path.samefile(self._root + file, self._root + live)
+        return False
+
+
+def _folded(file: str) -> str:
+    return unicodedata.normalize("NFC", file).casefold()

@@ -1,0 +1,116 @@
+"""The HTML of a redirect page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from html import escape
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.names import HREF, Place, is_external, is_url
+from sphinx_compiler_links.moves.redirects import Route
+from sphinx_compiler_links.publish import script
+from sphinx_compiler_links.publish.head import set_script
+from sphinx_compiler_links.publish.template import Template
+from sphinx_compiler_links.site.jump import GENERATOR
+from sphinx_compiler_links.site.model import Page
+
+_START = (
+    f'<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n{GENERATOR.decode()}\n'
+)
+
+
+class RedirectPages:
+    """`canonical` gives a target's own canonical URL; with no base URL known, pass None."""
+
+    def __init__(
+        self,
+        pages: Mapping[str, Page],
+        layout: Layout,
+        canonical: Callable[[str], str | None] | None,
+    ) -> None:
+        self._pages = pages
+        self._layout = layout
+        self._canonical = canonical
+        self._rendered: dict[tuple[str, Place | None, Place | None], bytes] = {}
+
+    def render(self, page: str, file: str, route: Route) -> bytes:
+        if route.sections:
+            return self._render(page, route).encode(errors="replace")
+        # Pages in one folder with one route are equal, and large lists have many such.
+        key = file[: file.rfind("/") + 1], route.target, route.other
+        if (content := self._rendered.get(key)) is None:
+            content = self._rendered[key] = self._render(page, route).encode(errors="replace")
+        return content
+
+    def render_template(
+        self, template: Template, page: str, route: Route, sources: tuple[str, str]
+    ) -> bytes:
+        """`sources` names the old and the new page as source files. Raises `InputError`."""
+        assert route.target is not None
+        target, layout = route.target, self._layout
+        url = script.link_to(target, page, layout)
+        own_script = self._script(page, route)
+        external = is_external(target.page)
+        text = template.render(
+            {
+                "rel_url": url,
+                "from_file": PurePosixPath(sources[0]),
+                "to_file": layout.address(target) if external else PurePosixPath(sources[1]),
+                "from_url": PurePosixPath(layout.file(page)),
+                "to_url": url if external else PurePosixPath(layout.file(target.page)),
+                "title": self._title(target),
+                "canonical_url": self._canonical_url(page, target) or "",
+            },
+            own_script,
+        )
+        content = text.encode(errors="replace")
+        if own_script in text or not (route.depends_on_fragment or target.anchor):
+            return content
+        guard = script.table_script(page, route, layout, script.BEFORE_TEMPLATE)
+        return set_script(content, guard.encode())
+
+    def _render(self, page: str, route: Route) -> str:
+        if route.target is None:
+            return self._list_of_sections(page, route)
+        url = escape(script.link_to(route.target, page, self._layout))
+        title = escape(self._title(route.target))
+        canonical = self._canonical_url(page, route.target)
+        link = f'<link rel="canonical" href="{escape(canonical)}">\n' if canonical else ""
+        return (
+            f"{_START}<title>Moved to {title}</title>\n{link}{self._script(page, route)}\n"
+            f'<meta http-equiv="refresh" content="0; url={url}">\n</head>\n<body>\n'
+            f'<p>This page has moved to <a href="{url}">{title}</a>.</p>\n</body>\n</html>\n'
+        )
+
+    def _list_of_sections(self, page: str, route: Route) -> str:
+        """For a page that was split, with no move of its own to say where the rest went."""
+        items = "".join(
+            f'<li><a href="{escape(script.link_to(place, page, self._layout))}">'
+            f"{escape(anchor)}: {escape(self._title(place))}</a></li>\n"
+            for anchor, place in route.sections.items()
+        )
+        return (
+            f"{_START}<title>Moved to other pages</title>\n{self._script(page, route)}\n</head>\n"
+            f"<body>\n<p>The sections of this page have moved.</p>\n<ul>\n{items}</ul>\n"
+            "</body>\n</html>\n"
+        )
+
+    def _script(self, page: str, route: Route) -> str:
+        if route.target and script.is_plain(route):
+            url = script.link_to(route.target, page, self._layout)
+            return script.plain_script(url, self._layout)
+        return script.table_script(page, route, self._layout, script.AT_ONCE)
+
+    def _title(self, target: Place) -> str:
+        if known := self._pages.get(target.page):
+            return known.title or target.page
+        return unquote(target.page.removeprefix(HREF)) if target.page != HREF else "./"
+
+    def _canonical_url(self, page: str, target: Place) -> str | None:
+        if is_url(target.page):
+            return target.page
+        if self._canonical:
+            return self._canonical(target.page)
+        return script.link_to(Place(target.page), page, self._layout)

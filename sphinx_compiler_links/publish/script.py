@@ -1,0 +1,72 @@
+"""The scripts that send a visitor on. Names never enter their code, only a table beside it."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from sphinx_compiler_links.moves.layout import Layout, relative_url
+from sphinx_compiler_links.moves.names import Place, is_external
+from sphinx_compiler_links.moves.redirects import ANY, Route
+from sphinx_compiler_links.site import markup
+from sphinx_compiler_links.site.jump import DATA_ATTRIBUTE, FRAGMENT
+
+_GO = (
+    "var table=JSON.parse(document.currentScript.dataset.compilerLinks);"
+    "function go(){"
+    "var raw=location.hash.slice(1),name=raw;"
+    "try{name=decodeURIComponent(raw)}catch(error){}"
+    "if(raw&&(document.getElementById(name)||document.getElementsByName(name)[0]))return;"
+    "var to=!raw?table.to:{}.hasOwnProperty.call(table.sections,name)?table.sections[name]"
+    f':table.other&&table.other.split("{FRAGMENT}").join(raw);'
+    "if(!to)return;"
+    "var url=new URL(to,location.href);"
+    'if(location.search&&to[0]!="#")'
+    'url.search+=(url.search?"&":"")+location.search.slice(1);'
+    'if(url.protocol=="file:"&&/\\/$/.test(url.pathname))url.pathname+=table.index;'
+    "location.replace(url.href);return true}"
+)
+AT_ONCE = "go()"
+# A live page knows its own ids only once it is parsed.
+ON_LOST_ANCHOR = 'addEventListener("DOMContentLoaded",go);addEventListener("hashchange",go)'
+# A template's own script would append the fragment blindly, so the rest becomes inert text.
+BEFORE_TEMPLATE = 'if(location.hash&&go())document.write("<plaintext hidden>")'
+
+
+def link_to(place: Place, page: str, layout: Layout) -> str:
+    """`place` as a link on `page`."""
+    return relative_url(layout.url(page), layout.address(place))
+
+
+def plain_script(url: str, layout: Layout) -> str:
+    """For a link within the site that has no fragment; its encoding leaves nothing to escape."""
+    index = ""
+    if url.endswith("/"):
+        index = f'(location.protocol=="file:"?{json.dumps(layout.file("index"))}:"")+'
+    return f'<script>location.replace("{url}"+{index}location.search+location.hash)</script>'
+
+
+def is_plain(route: Route) -> bool:
+    if route.target is None or route.depends_on_fragment:
+        return False
+    return not route.target.anchor and not is_external(route.target.page)
+
+
+def table_script(page: str, route: Route, layout: Layout, start: str) -> str:
+    """For any route. `start` is one of the three ways to run it."""
+
+    def link(place: Place | None) -> str | None:
+        if place is None:
+            return None
+        url = link_to(place, page, layout).replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
+        return url[url.index("#") :] if place.page == page and place.anchor else url
+
+    table: dict[str, Any] = {
+        "to": link(route.target),
+        "other": link(route.other),
+        "sections": {anchor: link(place) for anchor, place in route.sections.items()},
+        "index": layout.file("index"),
+    }
+    # In single quotes, so that JSON's many double ones need no escape.
+    data = markup.escape(json.dumps(table, separators=(",", ":"))).decode().replace("&quot;", '"')
+    return f"<script {DATA_ATTRIBUTE}='{data}'>(function(){{{_GO}{start}}})()</script>"

@@ -1,0 +1,1 @@
+"""A built site or an inventory, read from disk or over HTTP."""

@@ -1,0 +1,108 @@
+"""Sphinx's `objects.inv`, read without Sphinx."""
+
+from __future__ import annotations
+
+import io
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sphinx_compiler_links.files import MAX_BYTES
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.names import HREF, Place, is_safe_page, quote_url
+from sphinx_compiler_links.site.model import Page, Site
+
+INVENTORY_NAME = "objects.inv"
+SIGNATURE = b"# Sphinx inventory version"
+# An alias of a page that left the site names its redirect page, marked so that it is no real page.
+VIA_REDIRECT = "./"
+
+_ENTRY = re.compile(r"(.+?) std:(doc|label) -?\d+ (\S*) (.*)").match
+# Pages that are listed as labels. Not `py-modindex`: it is listed even where it was not written.
+_INDEX_LABELS = frozenset({"genindex", "search"})
+
+
+class Entry(NamedTuple):
+    """A `std:doc` or `std:label` line, with `$` and `-` written out."""
+
+    name: str
+    kind: str
+    url: str
+    title: str
+
+
+def unpack(content: bytes, file: str) -> tuple[bytes, bytes]:
+    """The four header lines, and the entries as text. Raises `InputError`."""
+    *header, packed = content.split(b"\n", 4)
+    if len(header) < 4 or header[0].rstrip() != SIGNATURE + b" 2":
+        raise InputError(f"{file} is not an objects.inv of version 2", file)
+    unpacker = zlib.decompressobj()
+    try:
+        body = unpacker.decompress(packed, MAX_BYTES + 1)
+    except zlib.error as error:
+        raise InputError(f"{file} is a damaged objects.inv ({error})", file) from None
+    if len(body) > MAX_BYTES:
+        raise InputError(f"{file} unpacks to more than the limit of 128 MiB", file)
+    if not unpacker.eof:
+        raise InputError(f"{file} is an objects.inv that was cut short", file)
+    return b"\n".join(header) + b"\n", body
+
+
+def entries(body: bytes) -> Iterator[Entry]:
+    for line in io.BytesIO(body):
+        if b" std:" in line and (found := _ENTRY(line.decode(errors="replace").rstrip("\r\n"))):
+            name, kind, url, title = found.groups()
+            url = url[:-1] + name if url.endswith("$") else url
+            yield Entry(name, kind, url, name if title == "-" else title)
+
+
+def parse_inventory(content: bytes, file: str) -> Site:
+    """Names and titles. An entry that points at another page's URL is an old name: a move."""
+    listed = list(entries(unpack(content, file)[1]))
+    docs = [entry for entry in listed if entry.kind == "doc" and is_safe_page(entry.name)]
+    labels = [entry for entry in listed if entry.kind == "label"]
+    site = Site(layout=_layout_of(docs), source="inventory")
+    aliases = []
+    for entry in (*docs, *(label for label in labels if label.name in _INDEX_LABELS)):
+        if _is_own_url(entry, site.layout):
+            site.pages.setdefault(entry.name, Page(site.layout.url(entry.name), entry.title))
+        elif entry.kind == "doc":
+            aliases.append(entry)
+    for entry in aliases:
+        place = _place_at(entry.url, site)
+        site.moves[entry.name] = str(place) if place else HREF + quote_url(entry.url)
+    site.redirects = list(site.moves)
+    for entry in labels:
+        if place := _place_at(entry.url, site):
+            site.labels[entry.name] = str(place)
+    return site
+
+
+def _is_own_url(entry: Entry, layout: Layout) -> bool:
+    # Some releases of Sphinx leave `dirhtml` URLs unencoded.
+    own = layout.url(entry.name)
+    return entry.url in {own, unquote(own)} or unquote(entry.url) == unquote(own)
+
+
+def _layout_of(docs: list[Entry]) -> Layout:
+    """The layout under which most entries are real pages."""
+    folders = Layout(folders=True)
+    votes: Counter[str] = Counter()
+    for entry in docs:
+        url = unquote(entry.url)
+        if _is_own_url(entry, folders):
+            votes["/"] += 1
+        elif url.startswith(entry.name) and re.fullmatch(r"(\.\w+)?", url[len(entry.name) :]):
+            votes[url[len(entry.name) :]] += 1
+    suffix = max(sorted(votes), key=votes.__getitem__, default=".html")
+    return folders if suffix == "/" else Layout(False, suffix or ".html", suffix)
+
+
+def _place_at(url: str, site: Site) -> Place | None:
+    path, _, fragment = url.partition("#")
+    pages = [page for page in site.layout.pages_at(path) if page in site.pages]
+    return Place(pages[0], unquote(fragment)) if pages else None

@@ -1,0 +1,109 @@
+"""The title and the anchors of a built page, read as a browser reads it."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from typing import TYPE_CHECKING
+
+from sphinx_compiler_links.site.model import Page
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?\s*([\w-]+)""", re.IGNORECASE)
+# Where themes put a document, most exact first.
+_CONTENT = ("article[role=main], article.bd-article", "[role=main]", "main", "div.body", "body")
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_LINKED_TO = (
+    "section[id], div.section[id], dt[id], span[id], figure[id], table[id], :is(h2,h3,h4)[id]"
+)
+# Ids that Sphinx numbers by itself, or that mark lines of code.
+_AUTOMATIC = re.compile(r"(?:id|index-|footnote-reference-|toc-entry-|line-|linenos?-|L-?)\d+")
+
+
+def parse_html(content: bytes) -> LexborHTMLParser:
+    # Imported late, so that loading the extension does not pay for it.
+    from selectolax.lexbor import LexborHTMLParser
+
+    encoding = encoding_of(content)
+    return LexborHTMLParser(content if encoding == "utf-8" else content.decode(encoding, "replace"))
+
+
+def encoding_of(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    declared = None if content.startswith(codecs.BOM_UTF8) else _CHARSET.search(content, 0, 1024)
+    try:
+        name = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
+        b"a".decode(name, "replace")  # Not every codec is one for text.
+    except (LookupError, UnicodeError):
+        return "utf-8"
+    return "utf-8" if name.startswith("utf") else name
+
+
+def anchors_of(tree: LexborHTMLParser) -> frozenset[str]:
+    ids = [node.id for node in tree.css("[id]")]
+    names = [node.attributes["name"] for node in tree.css("a[name]")]
+    return frozenset(filter(None, (*ids, *names)))
+
+
+def content_of(tree: LexborHTMLParser) -> LexborNode | None:
+    """The element that holds the document, without the theme's furniture."""
+    for selector in _CONTENT:
+        if (found := tree.css_first(selector)) is not None:
+            return found
+    return None
+
+
+def read_page(content: bytes, url: str) -> Page:
+    tree = parse_html(content)
+    main = content_of(tree)
+    heading = main.css_first("h1") if main is not None else None
+    title = heading if heading is not None else tree.css_first("title")
+    sections = _sections(main, heading) if main is not None else {}
+    return Page(url, _text(title) if title is not None else "", anchors_of(tree), sections)
+
+
+def _sections(main: LexborNode, title: LexborNode | None) -> dict[str, str]:
+    """Leaves out automatic ids and those of the page's title, which all mean the top."""
+    sections = {}
+    for node in main.css(_LINKED_TO):
+        anchor = node.id
+        if not anchor or _AUTOMATIC.fullmatch(anchor) or node.mem_id == main.mem_id:
+            continue
+        heading = _heading_of(node)
+        if heading is None:
+            if not _is_in_code(node):
+                sections[anchor] = ""
+        elif title is None or heading.mem_id != title.mem_id:
+            sections[anchor] = _text(heading) if heading.tag != "dt" else ""
+    return sections
+
+
+def _heading_of(node: LexborNode) -> LexborNode | None:
+    """A section's heading. Its other ids are empty spans in front of that heading."""
+    if node.tag in _HEADINGS or node.tag == "dt":
+        return node
+    following = node.next if node.tag == "span" else node.child
+    for _ in range(50):
+        if following is None or following.tag not in {"span", "-text", "-comment"}:
+            break
+        following = following.next
+    return following if following is not None and following.tag in _HEADINGS else None
+
+
+def _is_in_code(node: LexborNode) -> bool:
+    parent = node.parent
+    return parent is not None and (
+        parent.tag == "pre" or "viewcode-block" in (parent.attributes.get("class") or "")
+    )
+
+
+def _text(heading: LexborNode) -> str:
+    parts = [
+        child.text()
+        for child in heading.iter(include_text=True)
+        if child.tag != "a" or "headerlink" not in (child.attributes.get("class") or "")
+    ]
+    return " ".join("".join(parts).split())
