@@ -1,0 +1,1 @@
+"""The Sphinx side: settings in; references, files and warnings out. See `hooks` first."""

@@ -1,0 +1,96 @@
+"""The moves that a project declares, from our setting and from rediraffe's."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sphinx.application import Sphinx
+
+from sphinx_compiler_links.extension.conf_lines import ConfLines
+from sphinx_compiler_links.extension.peers import FORK
+from sphinx_compiler_links.extension.settings import wrong_type
+from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, read_moves
+from sphinx_compiler_links.moves.names import GONE, Move, is_url, parse_move, with_suffixes
+
+OURS = "compiler_links_moves"
+REDIRAFFE = "rediraffe_redirects"
+
+
+class Declarations:
+    def __init__(self, app: Sphinx, lines: ConfLines) -> None:
+        self._app = app
+        self._lines = lines
+        file_suffix = getattr(app.config, "html_file_suffix", None) or ""
+        self._suffixes = with_suffixes([*app.config.source_suffix, file_suffix])
+        self.declared = Declared()
+        # A list could not be read, so the build must fail whether or not it has `-W`.
+        self.unreadable = False
+        # The moves files, rediraffe's last.
+        self.files: list[str] = []
+        self._read_ours()
+        self._read_rediraffe()
+
+    def _read_ours(self) -> None:
+        value = self._app.config[OURS]
+        for source in value if isinstance(value, list | tuple) else [value]:
+            self.declared.extend(self._read(OURS, source, self._app.confdir))
+
+    def _read_rediraffe(self) -> None:
+        declared = self._read(REDIRAFFE, self._app.config[REDIRAFFE], self._app.srcdir)
+        if FORK in self._app.extensions:
+            declared.moves = [_as_the_fork_means(move) for move in declared.moves]
+        self.declared.extend(declared)
+
+    def _read(self, setting: str, source: object, folder: os.PathLike[str]) -> Declared:
+        if source is None or source == "":
+            return Declared()
+        if not isinstance(source, Mapping | str | os.PathLike):
+            wanted = "a dict or a path" + (", or a list of these" if setting == OURS else "")
+            finding = self._lines.invalid(setting, wrong_type(source, wanted).message)
+            return Declared(findings=[finding], complete=False)
+        try:
+            if isinstance(source, Mapping):
+                return self._from_dict(setting, source)
+            self.files.append(os.path.join(folder, source))
+            return self._within_limit(read_moves(self.files[-1], self._suffixes))
+        except InputError as error:
+            self.unreadable = True
+            finding = error.finding() if error.line else self._lines.invalid(setting, error.message)
+            return Declared(findings=[finding], complete=False)
+
+    def _within_limit(self, declared: Declared) -> Declared:
+        if len(self.declared.moves) + len(declared.moves) > MAX_MOVES:
+            raise InputError(f"together, the lists have {TOO_MANY}")
+        return declared
+
+    def _from_dict(self, setting: str, pairs: Mapping[object, object]) -> Declared:
+        if len(self.declared.moves) + len(pairs) > MAX_MOVES:
+            raise InputError(f"it has {TOO_MANY}")
+        declared, file = Declared(), self._lines.file
+        for old, new in pairs.items():
+            try:
+                if type(old) is not str or type(new) is not str:
+                    old, new = _text(old), _text(new)
+                declared.moves.append(parse_move(old, new, self._suffixes, file))
+            except InputError as error:
+                finding = Finding("invalid", f"{setting}: {error.message}", file)
+                declared.findings.append(replace(finding, link=str(old)))
+        return declared
+
+
+def _text(name: object) -> str:
+    if not isinstance(name, str | os.PathLike):
+        cure = f"; write {GONE!r} for a page that is gone" if name is None else ""
+        raise InputError(f"a name {wrong_type(name, 'text').message}{cure}")
+    return os.fspath(name)
+
+
+def _as_the_fork_means(move: Move) -> Move:
+    """There, `old/* new/` moves a whole folder."""
+    if not move.old.endswith("*") or "*" in move.new or move.new == GONE or is_url(move.new):
+        return move
+    folder = move.old[: move.old.rfind("/") + 1]
+    return move._replace(old=f"{folder}*", new=f"{move.new.removesuffix('/')}/*")

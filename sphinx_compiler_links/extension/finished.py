@@ -1,0 +1,71 @@
+"""The finished output as a `Site`: which pages exist, and which ids they really have."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from sphinx_compiler_links.extension import builders, sources
+from sphinx_compiler_links.extension.build import Build
+from sphinx_compiler_links.files import read_bytes, write_atomically
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import Place
+from sphinx_compiler_links.publish.head import set_canonical
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS, walk_files
+from sphinx_compiler_links.site.model import Page, Site
+from sphinx_compiler_links.site.page import read_page
+
+
+def finished_site(build: Build) -> Site:
+    """Reads the pages that this build wrote, and gives each its canonical link on the way."""
+    layout = build.layout
+    generated = build.memory.generated_pages().union(builders.viewcode_pages(build.app))
+    rendered = {*build.env.found_docs, *(page for page in generated if stamp(build, page))}
+    taken = set(map(layout.file, rendered))
+    extra = {layout.page_of_file(file) for file in build.extra_files if file not in taken}
+    pages = {name: _page(build, name, is_rendered=True) for name in rendered}
+    pages |= {name: _page(build, name, is_rendered=False) for name in extra if name}
+    labels = sources.local_labels(build.env)
+    site = Site(
+        pages=dict(sorted(pages.items())),
+        layout=layout,
+        bases=build.settings.bases,
+        labels={name: str(Place(*at)) for name, at in labels.items() if at[0] in pages},
+        moves=build.moves_in_force,
+    )
+    for table in reversed(build.catalog.preset_tables(pages)):
+        site.preset_moves |= {move.old: move.new for move in table.moves()}
+    return site
+
+
+def other_files(build: Build) -> Iterator[str]:
+    """The live files that are not pages."""
+    yield from build.extra_files
+    for folder in sorted(ASSET_FOLDERS - {"_sources"}):
+        yield from (f"{folder}/{file}" for file in walk_files(build.output.root + folder))
+
+
+def stamp(build: Build, page: str) -> list[int] | None:
+    """Tells one writing of a page's file from another. None if there is no file."""
+    try:
+        status = os.stat(build.output.root + build.layout.file(page))
+    except OSError:
+        return None
+    return [status.st_mtime_ns, status.st_size]
+
+
+def _page(build: Build, name: str, is_rendered: bool) -> Page:
+    known = build.previous.site.pages.get(name) if build.previous.site else None
+    if known and name in build.memory.stamps and build.memory.stamps[name] == stamp(build, name):
+        return known
+    url, path = build.layout.url(name), build.output.root + build.layout.file(name)
+    try:
+        content = read_bytes(path)
+    except InputError:
+        return Page(url)  # Only some files were built, or the page is past the limit.
+    # Themes and extensions print canonical links in their own ways, so only the HTML can tell.
+    if is_rendered and build.canonicals.has_base and not os.path.islink(path):
+        edited = set_canonical(content, build.canonicals.url(name))
+        if edited != content:
+            write_atomically(path, edited)
+    return read_page(content, url)

@@ -1,0 +1,27 @@
+"""Living beside the other redirect tools: their settings stay, and we alone write the pages."""
+
+from __future__ import annotations
+
+from sphinx.application import Sphinx
+
+REDIRAFFE = "sphinxext.rediraffe"
+FORK = "sphinx_rerediraffe"
+REREDIRECTS = "sphinx_reredirects"
+
+
+def load_rediraffe(app: Sphinx) -> str:
+    """Load rediraffe, or its fork where that is listed: both at once would crash."""
+    name = FORK if FORK in app.config.extensions or FORK in app.extensions else REDIRAFFE
+    app.setup_extension(name)
+    return name
+
+
+def stop_their_writers(app: Sphinx) -> None:
+    for event, modules in (
+        ("build-finished", (REDIRAFFE, FORK)),
+        ("html-collect-pages", (REREDIRECTS,)),
+    ):
+        # Sphinx gives a listener's id only to the extension that connects it.
+        for listener in list(app.events.listeners[event]):
+            if getattr(listener.handler, "__module__", "").startswith(modules):
+                app.disconnect(listener.id)

@@ -1,0 +1,186 @@
+"""Our settings, checked all at once and copied into one frozen object."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sphinx.application import Sphinx
+
+from sphinx_compiler_links.extension.conf_lines import ConfLines
+from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.links import Bases, base_url
+from sphinx_compiler_links.moves.names import shown
+from sphinx_compiler_links.moves.presets import PresetSite, load_preset
+from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+
+T = TypeVar("T")
+
+PREFIX = "compiler_links_"
+DEFAULTS: dict[str, Any] = {
+    "moves": {},
+    "presets": ["pytorch"],
+    "legacy_baseurls": [],
+    "canonical_baseurl": "",
+    "canonical_inventory": None,
+    "baseline": "",
+    "warn_legacy": False,
+    "redirect_template": "",
+    "server_files": [],
+}
+SERVERS = ("nginx", "apache", "netlify", "cloudflare")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """URLs are empty where unknown, and bases end in `/`. Paths are absolute."""
+
+    presets: tuple[PresetSite, ...]
+    own_base: str
+    canonical_base: str
+    legacy_bases: tuple[str, ...]
+    canonical_inventory: str
+    baseline: str
+    warn_legacy: bool
+    redirect_template: Path | None
+    server_files: tuple[str, ...]
+
+    @property
+    def bases(self) -> Bases:
+        current = dict.fromkeys(filter(None, (self.own_base, self.canonical_base)))
+        return Bases(tuple(current), self.legacy_bases)
+
+
+def add_settings(app: Sphinx) -> None:
+    for name, default in DEFAULTS.items():
+        # We check types and decide on rebuilds ourselves, since moves also live in files.
+        fresh = default.copy() if isinstance(default, dict | list) else default
+        app.add_config_value(PREFIX + name, fresh, "", Any)
+
+
+def read_settings(app: Sphinx, lines: ConfLines, findings: list[Finding]) -> Settings:
+    """A setting that is wrong adds a finding, and its default is used."""
+    read = _Reader(app, lines, findings)
+    own_base = read.foreign_base(app.config.html_baseurl)
+    canonical_base = read.one("canonical_baseurl", read.base) or ""
+    template = read.one("redirect_template", read.path)
+    return Settings(
+        presets=tuple(site for sites in read.many("presets", _preset) for site in sites),
+        own_base=own_base,
+        canonical_base=canonical_base or read.foreign_base(_theme_canonical_url(app)) or own_base,
+        legacy_bases=tuple(read.many("legacy_baseurls", read.base)),
+        canonical_inventory=read.inventory(canonical_base if canonical_base != own_base else ""),
+        baseline=read.one("baseline", read.location) or "",
+        warn_legacy=read.flag("warn_legacy"),
+        redirect_template=Path(template) if template else None,
+        server_files=tuple(dict.fromkeys(read.many("server_files", _server))),
+    )
+
+
+def wrong_type(value: object, wanted: str) -> InputError:
+    return InputError(f"must be {wanted}, not {type(value).__name__} ({repr(value)[:60]})")
+
+
+class _Reader:
+    def __init__(self, app: Sphinx, lines: ConfLines, findings: list[Finding]) -> None:
+        self._config = app.config
+        self._confdir = app.confdir
+        self._lines = lines
+        self._findings = findings
+
+    def one(self, name: str, convert: Callable[[object], T]) -> T | None:
+        value = self._config[PREFIX + name]
+        return None if value is None or value == "" else self._convert(name, value, convert)
+
+    def many(self, name: str, convert: Callable[[object], T]) -> list[T]:
+        value = self._config[PREFIX + name]
+        if isinstance(value, str) and self._from_command_line(name):
+            value = [item.strip() for item in value.split(",") if item.strip()]
+        if not isinstance(value, list | tuple):
+            self._report(name, wrong_type(value, "a list"))
+            value = DEFAULTS[name]
+        converted = (self._convert(name, item, convert) for item in value)
+        return [item for item in converted if item is not None]
+
+    def flag(self, name: str) -> bool:
+        value = self._switch(name)
+        if value not in (True, False):
+            self._report(name, wrong_type(value, "True or False"))
+        return value in (True,)
+
+    def inventory(self, other_version: str) -> str:
+        value = self._switch("canonical_inventory")
+        if value is None:
+            return other_version and other_version + INVENTORY_NAME
+        return "" if value is False else self.one("canonical_inventory", self.location) or ""
+
+    def base(self, value: object) -> str:
+        if not isinstance(value, str):
+            raise wrong_type(value, "a URL")
+        return base_url(self._expand(value))
+
+    def foreign_base(self, value: object) -> str:
+        """Not our setting, so a value that is no absolute URL is only one that we cannot use."""
+        with suppress(InputError):
+            return self.base(value)
+        return ""
+
+    def location(self, value: object) -> str:
+        if not isinstance(value, str | os.PathLike):
+            raise wrong_type(value, "a path or a URL")
+        text = self._expand(os.fspath(value))
+        return text if text.lower().startswith(("https://", "http://")) else self.path(text)
+
+    def path(self, value: object) -> str:
+        if not isinstance(value, str | os.PathLike):
+            raise wrong_type(value, "a path")
+        return os.path.join(self._confdir, value)
+
+    def _expand(self, text: str) -> str:
+        return text.replace("{language}", self._config.language or "en")
+
+    def _switch(self, name: str) -> object:
+        """The value, with `-D`'s text for true and false read as such."""
+        value = self._config[PREFIX + name]
+        if isinstance(value, str) and self._from_command_line(name):
+            return {"1": True, "true": True, "0": False, "false": False}.get(value.lower(), value)
+        return value
+
+    def _from_command_line(self, name: str) -> bool:
+        return PREFIX + name in self._config.overrides
+
+    def _convert(self, name: str, value: object, convert: Callable[[object], T]) -> T | None:
+        try:
+            return convert(value)
+        except InputError as error:
+            self._report(name, error)
+            return None
+
+    def _report(self, name: str, error: InputError) -> None:
+        self._findings.append(self._lines.invalid(PREFIX + name, error.message))
+
+
+def _preset(value: object) -> tuple[PresetSite, ...]:
+    if not isinstance(value, str):
+        raise wrong_type(value, "a list of names")
+    return load_preset(value)
+
+
+def _server(value: object) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(value, "a list of names")
+    if value not in SERVERS:
+        raise InputError(f"there is no server {shown(value)}; choose from {', '.join(SERVERS)}")
+    return value
+
+
+def _theme_canonical_url(app: Sphinx) -> object:
+    theme = getattr(app.builder, "theme", None)
+    for options in (app.config.html_theme_options, theme.get_options() if theme else {}):
+        if isinstance(options, dict) and options.get("canonical_url"):
+            return options["canonical_url"]
+    return ""

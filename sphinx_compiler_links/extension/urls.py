@@ -1,0 +1,105 @@
+"""Absolute URLs in text and in raw HTML. Code and literals stay as they are written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.transforms.post_transforms import SphinxPostTransform
+
+from sphinx_compiler_links.extension.build import Build
+from sphinx_compiler_links.extension.toctrees import LEGACY_ENTRIES
+from sphinx_compiler_links.site import markup
+from sphinx_compiler_links.site.markup import Edit
+
+_URL_ATTRIBUTES = ("href", "src")
+
+
+def transform(current: Callable[[], Build | None]) -> type[SphinxPostTransform]:
+    class LegacyUrls(SphinxPostTransform):
+        # After intersphinx has made its links, and before linkcheck collects them at 800.
+        default_priority = 700
+
+        def run(self, **kwargs: Any) -> None:
+            if build := current():
+                build.memory.note_written(self.env.docname)
+                _map_document(build, self.document)
+
+    return LegacyUrls
+
+
+def _map_document(build: Build, document: nodes.Element) -> None:
+    # One plain walk: `findall` is a generator in a generator for each level of the tree.
+    pending: list[nodes.Node] = [document]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, nodes.Text):
+            continue
+        if isinstance(node, nodes.raw):
+            _map_raw(build, node)
+        elif isinstance(node, nodes.reference):
+            _map_reference(build, node)
+        elif isinstance(node, addnodes.toctree):
+            for old, new in node.attributes.get(LEGACY_ENTRIES, ()):
+                build.note_legacy(node, old, new)
+        pending += reversed(node.children)
+
+
+def _map_reference(build: Build, node: nodes.reference) -> None:
+    old = node.get("refuri", "")
+    if not old.startswith(("http", "HTTP")) or (new := build.view.links.new_url(old)) == old:
+        return
+    # Another project's inventory is not something that the author could mend.
+    if "reftitle" not in node or not node["reftitle"].startswith("(in "):
+        build.note_legacy(node, old, new)
+    node["refuri"] = new
+    for text in list(node.findall(nodes.Text)):
+        _map_link_text(text, old, new)
+
+
+def _map_link_text(text: nodes.Text, old: str, new: str) -> None:
+    if isinstance(text.parent, nodes.literal | nodes.raw):
+        return
+    if text.astext() in {old, unquote(old)}:
+        text.parent.replace(text, nodes.Text(new))
+    elif text.astext() == old.partition("://")[2]:
+        text.parent.replace(text, nodes.Text(new.partition("://")[2]))
+
+
+def _map_raw(build: Build, node: nodes.raw) -> None:
+    if "html" not in node.get("format", "").lower().split():
+        return
+    content = node.astext().encode(errors="replace")
+    edits = []
+    for tag in markup.tags(content) if b"://" in content else ():
+        attributes = markup.attributes(content, tag)
+        for attribute in filter(None, map(attributes.get, _URL_ATTRIBUTES)):
+            old = attribute.value.strip()
+            if (new := build.view.links.new_url(old)) != old:
+                build.note_legacy(node, old, new)
+                edits.append(Edit(attribute.start, attribute.end, markup.escape(new)))
+                edits += _raw_link_text(node, content, tag, old, new)
+    if edits:
+        node[:] = [nodes.Text(markup.apply_edits(content, set(edits)).decode())]
+
+
+def _raw_link_text(
+    node: nodes.raw, content: bytes, tag: markup.Tag, old: str, new: str
+) -> list[Edit]:
+    if tag.name != "a":
+        return []
+    if tag.end == len(content):
+        # In Markdown, an inline tag is a node of its own, and its text is the next node.
+        following = node.next_node(descend=False, siblings=True)
+        if isinstance(following, nodes.Text):
+            _map_link_text(following, old, new)
+        return []
+    end = content.find(b"<", tag.end)
+    written = content[tag.end : end if end >= 0 else None]
+    if markup.unescape(written.decode().strip()) != old:
+        return []
+    start = tag.end + len(written) - len(written.lstrip())
+    return [Edit(start, start + len(written.strip()), markup.escape(new))]

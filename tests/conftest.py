@@ -1,0 +1,70 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import programs, servers
+from support.project import Project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def serve():
+    """`serve(folder)` gives the base URL of a loopback server that lasts for the test."""
+    with ExitStack() as stack:
+        yield lambda folder: stack.enter_context(servers.serving(folder))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        path = programs.find("chromium", "chromium-browser", "google-chrome")
+        path = path or playwright.chromium.executable_path
+        if not os.path.exists(path):
+            programs.missing("no Chromium found; install it, or run `playwright install chromium`")
+        # Only loopback resolves, so no test can reach the network.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        chromium = playwright.chromium.launch(
+            executable_path=path, args=[offline, "--disable-quic"]
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def tab(browser):
+    """A Playwright page."""
+    context = browser.new_context()
+    yield context.new_page()
+    context.close()
+
+
+@pytest.fixture
+def arrives(tab):
+    """`arrives(start, end)` fails unless a visitor to the one URL comes to rest at the other."""
+    from playwright.sync_api import expect
+
+    def check(start, end):
+        tab.goto("about:blank")
+        tab.goto(start, wait_until="commit")
+        expect(tab).to_have_url(end, timeout=20_000)
+        tab.wait_for_load_state()
+        assert tab.url == end
+
+    return check

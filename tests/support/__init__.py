@@ -1,0 +1,1 @@
+"""What the tests share: Sphinx projects, loopback servers, and reading built pages."""
