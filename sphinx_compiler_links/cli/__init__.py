@@ -1,0 +1,1 @@
+"""The `compiler-links` command: the only code that prints or exits."""

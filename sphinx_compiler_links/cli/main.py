@@ -1,0 +1,94 @@
+"""Picks the subcommand, and turns whatever stops it into a message and an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from sphinx_compiler_links import __version__
+from sphinx_compiler_links.cli.options import add_shared_options
+from sphinx_compiler_links.cli.terminal import BAD_INPUT, Terminal
+from sphinx_compiler_links.findings import InputError
+
+# Each is a module here, with `EXAMPLES`, `add_arguments(parser)` and `run(arguments, terminal)`.
+COMMANDS = {
+    "fix": "rewrite legacy links in text files, in place",
+    "canonical": "set the canonical links in a folder of built versions",
+    "check": "find broken links, anchors, redirects and canonicals in a built site",
+    "diff": "list the pages and anchors that a new build loses, each with a suggested move",
+    "verify": "request every old URL from a deployed site, and see where it ends",
+}
+_EPILOG = """\
+examples:
+  compiler-links fix blog/
+  compiler-links canonical site/ --base-url https://docs.example.org/
+  compiler-links check _build/html
+  compiler-links diff published/ _build/html --write moves.txt
+  compiler-links verify https://docs.example.org/stable/
+
+exit status:
+  0  nothing to report, or all is mended
+  1  findings remain, or --check or --diff found work
+  2  bad usage or input
+"""
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return status
+
+
+def _run(argv: list[str]) -> int:
+    arguments = _parser(argv).parse_args(argv)
+    terminal = Terminal(as_json=arguments.format == "json")
+    try:
+        status: int = arguments.run(arguments, terminal)
+    except InputError as error:
+        terminal.fail([error.finding()])
+        return BAD_INPUT
+    return status
+
+
+def _parser(argv: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="compiler-links",
+        description="Mend and check the links of docs that have moved.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            # An abbreviation that works today would break when a flag is added.
+            allow_abbrev=False,
+        )
+        # Only the chosen command is imported, which keeps the start quick.
+        if argv[:1] == [name]:
+            module = import_module(f"{__package__}.{name}")
+            command.epilog = module.EXAMPLES
+            module.add_arguments(command)
+            add_shared_options(command)
+            command.set_defaults(run=module.run)
+    return parser

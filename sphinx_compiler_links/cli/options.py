@@ -1,0 +1,85 @@
+"""The options that all subcommands share."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import dataclass
+
+from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.audit import find_loops
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, parse_moves
+from sphinx_compiler_links.moves.links import Bases, base_url
+from sphinx_compiler_links.moves.names import Move
+from sphinx_compiler_links.moves.presets import load_preset
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.load import is_remote, load_site, looks_like_site, parse_site
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.tasks.exclude import Excludes
+
+
+@dataclass(frozen=True)
+class Shared:
+    """`problems` are faults in the moves: a command prints them with `Terminal.fail`, and stops."""
+
+    catalog: Catalog
+    # The first site record among `--moves`, which says what is live.
+    record: Site | None
+    moves_files: tuple[str, ...]
+    excludes: Excludes
+    problems: tuple[Finding, ...]
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("options of every command")
+
+    def repeatable(flag: str, metavar: str, text: str) -> None:
+        group.add_argument(flag, metavar=metavar, action="append", help=f"{text}; repeatable")
+
+    repeatable("--moves", "FILE", "a moves file, or the path or URL of a site record")
+    repeatable("--preset", "NAME", "bundled moves: pytorch unless given, pytorch@2.1, or none")
+    group.add_argument("--base-url", metavar="URL", help="the URL that the site is published at")
+    repeatable("--legacy-base-url", "URL", "an older base URL of the site")
+    repeatable("--exclude", "GLOB", "leave out the files or pages that match")
+    group.add_argument(
+        "--format", choices=("text", "json"), default="text", help="of the findings (default: text)"
+    )
+
+
+def read_shared_options(arguments: argparse.Namespace) -> Shared:
+    """Raises `InputError`."""
+    names = [name for name in arguments.preset or ["pytorch"] if name != "none"]
+    presets = tuple(site for name in names for site in load_preset(name))
+    declared, records, files = _read_moves(arguments.moves or [])
+    record = records[0] if records else None
+    current = [base_url(arguments.base_url)] if arguments.base_url else []
+    legacy = [base_url(url) for url in arguments.legacy_base_url or []]
+    bases = Bases(
+        tuple(dict.fromkeys([*current, *(url for site in records for url in site.bases.current)])),
+        tuple(dict.fromkeys([*legacy, *(url for site in records for url in site.bases.legacy)])),
+    )
+    # A recorded preset is the one that the site was built with; `--preset none` turns it off too.
+    recorded = tuple(table for site in records if names for table in site.catalog().recorded)
+    catalog = Catalog(MoveSet(declared.moves), presets, bases, recorded)
+    loops = find_loops(catalog.moves.urls, catalog.url_resolver())
+    problems = (*declared.findings, *catalog.moves.conflicts, *loops)
+    return Shared(catalog, record, tuple(files), Excludes(arguments.exclude or []), problems)
+
+
+def _read_moves(locations: list[str]) -> tuple[Declared, list[Site], list[str]]:
+    declared, records, files = Declared(), [], []
+    for location in locations:
+        if is_remote(location):
+            records.append(load_site(location))
+            continue
+        files.append(location)
+        content = read_bytes(location)
+        if looks_like_site(content):
+            records.append(parse_site(content, location))
+        else:
+            declared.extend(parse_moves(content, location))
+    declared.moves += [Move(*pair) for site in records for pair in site.moves.items()]
+    if len(declared.moves) > MAX_MOVES:
+        raise InputError(f"together, the lists have {TOO_MANY}")
+    return declared, records, files

@@ -1,0 +1,83 @@
+"""Printing: findings on standard output; errors, summaries and progress on standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TextIO, TypeVar
+
+from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.report.json import as_json
+from sphinx_compiler_links.report.text import location, printable
+
+T = TypeVar("T")
+
+CLEAN, FINDINGS, BAD_INPUT = 0, 1, 2
+
+
+class Terminal:
+    """rich is imported only on a terminal, so that scripts and hooks start quickly."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+
+    def findings(self, findings: Sequence[Finding]) -> None:
+        """One JSON document, or a line for each finding."""
+        if self.as_json:
+            sys.stdout.write(as_json(findings))
+            return
+        for finding in findings:
+            self.line(*_parts(finding, finding.code, "yellow"))
+
+    def fail(self, findings: Sequence[Finding]) -> None:
+        """Bad input. With `--format json`, scripts get it as findings too."""
+        for finding in findings:
+            _write(sys.stderr, _parts(finding, "error", "red"))
+        if self.as_json:
+            sys.stdout.write(as_json(findings))
+
+    def line(self, *parts: str | tuple[str, str]) -> None:
+        """A line of text output. A part is text, or text with a style such as `"bold red"`."""
+        _write(sys.stdout, parts)
+
+    def note(self, text: str) -> None:
+        """A summary or a remark, which is no finding."""
+        _write(sys.stderr, [text])
+
+    def progress(self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+        if not sys.stderr.isatty():
+            return iter(items)
+        return _with_bar(items, description, total)
+
+
+def _parts(finding: Finding, label: str, colour: str) -> list[str | tuple[str, str]]:
+    where = location(finding)
+    is_repeated = not finding.line and where in finding.message
+    prefix = "" if is_repeated else f"{where}: "
+    return [(prefix, "bold"), (label, colour), f": {finding.message}"]
+
+
+def _write(stream: TextIO, parts: Iterable[str | tuple[str, str]]) -> None:
+    coloured = (
+        stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    texts = (
+        _styled(printable(text), style) if coloured else printable(text) for text, style in pairs
+    )
+    stream.write("".join(texts) + "\n")
+
+
+def _styled(text: str, style: str) -> str:
+    from rich.style import Style
+
+    return Style.parse(style).render(text) if style else text
+
+
+def _with_bar(items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        yield from progress.track(items, total=total, description=description)
