@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from sphinx.util import logging
 
+from sphinx_compiler_links.extension.baseline import find_lost
 from sphinx_compiler_links.extension.build import Build
 from sphinx_compiler_links.extension.outputs import Output, write_outputs
 from sphinx_compiler_links.extension.report import warn
+from sphinx_compiler_links.extension.server_files import write_server_files
 from sphinx_compiler_links.extension.sources import local_labels
 from sphinx_compiler_links.files import cause_of
 from sphinx_compiler_links.findings import Finding, counted
@@ -20,7 +22,9 @@ logger = logging.getLogger(__name__)
 def finish(build: Build) -> None:
     output = None
     try:
-        output = write_outputs(build) if build.writes_site else None
+        if build.writes_site:
+            output = write_outputs(build)
+            build.findings += write_server_files(build, output)
         build.memory.save(build.anchors)
     except OSError as error:
         build.app.statuscode = 1
@@ -49,6 +53,7 @@ def _audit(build: Build, output: Output | None) -> Iterator[Finding]:
     if output and build.declarations.declared.complete:
         yield from find_dead_ends(moves.pages, output.resolver, output.plan.redirects)
         yield from find_shadowed(moves.pages, output.resolver, build.canonicals.happened_there)
+        yield from find_lost(build, output)
 
 
 def _summary(build: Build, output: Output | None) -> str:

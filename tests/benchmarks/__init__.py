@@ -1,0 +1,1 @@
+"""Benchmarks beside the peers. `tox -e benchmark` runs them; pytest does not."""
