@@ -16,15 +16,15 @@ DATA_ATTRIBUTE = "data-compiler-links"
 # Stands for the visitor's fragment in `other`. An encoded URL never has braces.
 FRAGMENT = "{}"
 
-_HINT = re.compile(rb"http-equiv\s*=\s*[\"']?\s*refresh|data-compiler-links", re.IGNORECASE)
-_REFRESH = re.compile(r"\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
+_REFRESHES = re.compile(rb"http-equiv\s*=\s*[\"']?\s*refresh")
+_REFRESH = re.compile(r"\s*[\d.]+[;,\s]\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+# A script that starts by going to a fixed URL, with or without the query and the fragment.
 _SCRIPTED = re.compile(
-    rb"""<script[^>]*>\s*(?:(?:window|document)\.)?location"""
-    rb"""(?:\.replace\(|\.assign\(|(?:\.href)?\s*=)\s*(["'])([^"'\\]+)\1""",
-    re.IGNORECASE,
+    rb"""\s*(?:(?:window|document)\.)?location(?:\.replace\(|\.assign\(|(?:\.href)?\s*=)"""
+    rb"""\s*(["'])([^"'\\#][^"'\\]*)\1(?!\s*\+(?![\s(]*(?:(?:window|document)\.)?location\b))"""
 )
 # Only a page this small counts as a redirect for its script alone.
-_SCRIPTED_PAGE_BYTES = 2048
+SCRIPTED_PAGE_BYTES = 2048
 
 
 @dataclass(frozen=True)
@@ -48,31 +48,52 @@ class Jump:
 
 def read_jump(content: bytes) -> Jump | None:
     """None for a page that sends nobody anywhere."""
-    refresh, table = _from_head(content) if _HINT.search(content) else (None, None)
-    if refresh is None and len(content) <= _SCRIPTED_PAGE_BYTES:
-        scripted = _SCRIPTED.search(content)
-        refresh = scripted[2].decode(errors="replace") if scripted else None
-    if table is not None:
-        return _from_table(table, refresh, ours=GENERATOR in content[:1024])
-    if refresh is None:
+    if not _may_jump(content):
         return None
-    keeps_fragment = b"location.hash" in content and "#" not in refresh
-    return Jump(refresh, f"{refresh}#{FRAGMENT}" if keeps_fragment else refresh)
+    url, table = _url_and_table(content)
+    if table is not None:
+        return _from_table(table, url, ours=GENERATOR in content[:1024])
+    if url is None:
+        return None
+    keeps_fragment = b"location.hash" in content and "#" not in url
+    return Jump(url, f"{url}#{FRAGMENT}" if keeps_fragment else url)
 
 
-def _from_head(content: bytes) -> tuple[str | None, str | None]:
-    refresh = table = None
+def _may_jump(content: bytes) -> bool:
+    """Spares most pages the tokenizer. A search that ignores case is several times slower."""
+    if len(content) <= SCRIPTED_PAGE_BYTES and b"location" in content:
+        return True
+    lowered = content.lower()
+    return DATA_ATTRIBUTE.encode() in lowered or bool(_REFRESHES.search(lowered))
+
+
+def _url_and_table(content: bytes) -> tuple[str | None, str | None]:
+    refresh = fallback = scripted = table = None
+    in_noscript = False
     for tag in markup.tags(content):
-        if tag.name in {"meta", "script"} and not tag.closing:
-            values = markup.values(content, tag)
-            table = table or values.get(DATA_ATTRIBUTE)
-            if values.get("http-equiv", "").strip().lower() == "refresh":
-                refresh = refresh or _refresh_url(values.get("content", ""))
-    return refresh, table
+        if tag.name == "noscript":
+            in_noscript = not tag.closing
+        elif tag.name == "script" and not tag.closing:
+            table = table or markup.values(content, tag).get(DATA_ATTRIBUTE)
+            if found := _SCRIPTED.match(content, tag.end):
+                scripted = scripted or found[2].decode(errors="replace")
+        elif tag.name == "meta" and not tag.closing:
+            url = _refresh_url(markup.values(content, tag))
+            if in_noscript:
+                fallback = fallback or url
+            else:
+                refresh = refresh or url
+    if len(content) <= SCRIPTED_PAGE_BYTES:
+        return refresh or fallback or scripted, table
+    # A real page may send away only those who run no scripts. A redirect names its target again.
+    is_repeated = fallback and content.count(re.split("[?#]", fallback)[0].encode()) > 1
+    return refresh or (fallback if is_repeated else None), table
 
 
-def _refresh_url(value: str) -> str | None:
-    found = _REFRESH.match(value)
+def _refresh_url(meta: Mapping[str, str]) -> str | None:
+    if meta.get("http-equiv", "").strip().lower() != "refresh":
+        return None
+    found = _REFRESH.match(meta.get("content", ""))
     url = found[1].strip() if found else ""
     if url[:1] in {"'", '"'}:
         url = url[1:].partition(url[0])[0]

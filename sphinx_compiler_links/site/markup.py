@@ -9,20 +9,24 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable, Iterator
+from html.entities import html5
 from typing import NamedTuple
 
+_VALUE = rb"""(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*))?"""
 # Every branch also ends at the end of the input, so that no match fails and backtracks.
 _TOKEN = re.compile(
-    rb"<!--(?:-?>|.*?(?:--!?>|\Z))"
-    rb"""|<(/?)([a-zA-Z][^\s/>]*)(?:[^>=]+|=\s*"[^"]*"|=\s*'[^']*'|=)*(?:>|\Z)""",
+    rb"<(?:(/?)([a-zA-Z][^\s/>]*)(?:[\s/]*[^\s/>][^\s/>=]*" + _VALUE + rb")*[\s/]*(>|\Z)"
+    rb"|!--(?:-?>|.*?(?:--!?>|\Z))"
+    rb"|[!?/][^>]*)",
     re.DOTALL,
 )
 _ATTRIBUTE = re.compile(rb"""([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _END_OF_TEXT = {
-    name: re.compile(rf"</{name}[\s/>]|\Z".encode(), re.IGNORECASE)
-    for name in ("script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
+    name: re.compile(rf"</{name}[\s/>]".encode(), re.IGNORECASE)
+    for name in ("style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
 }
-_REFERENCE = re.compile(r"&(?:#\d{1,7};?|#[xX][0-9a-fA-F]{1,6};?|\w+;)")
+_IN_SCRIPT = re.compile(rb"<!(?=--)|-->|</?script(?=[\s/>])", re.IGNORECASE)
+_REFERENCE = re.compile(r"&(?:#\d{1,7};?|#[xX][0-9a-fA-F]{1,6};?|([a-zA-Z0-9]+[;=]?))")
 
 
 class Tag(NamedTuple):
@@ -48,13 +52,51 @@ class Edit(NamedTuple):
 
 def tags(content: bytes) -> Iterator[Tag]:
     position = 0
-    while found := _TOKEN.search(content, position):
-        position = found.end()
-        if found[2]:
-            tag = Tag(found[2].decode("latin-1").lower(), found.start(), position, bool(found[1]))
+    while position < len(content):
+        tag, position = next_token(content, position)
+        if tag:
             yield tag
-            if not tag.closing and (ending := _END_OF_TEXT.get(tag.name)):
-                position = next(ending.finditer(content, position)).start()
+
+
+def next_token(content: bytes, position: int) -> tuple[Tag | None, int]:
+    """The next tag, or None for a comment or the like; and where markup goes on after it."""
+    found = _TOKEN.search(content, position)
+    if found is None:
+        return None, len(content)
+    end = found.end()
+    if not found[3]:
+        return None, end
+    tag = Tag(found[2].decode("latin-1").lower(), found.start(), end, bool(found[1]))
+    return tag, end if tag.closing else _end_of_text(content, tag)
+
+
+def _end_of_text(content: bytes, tag: Tag) -> int:
+    if tag.name == "script":
+        return _end_of_script(content, tag.end)
+    if tag.name == "plaintext":
+        return len(content)
+    ending = _END_OF_TEXT.get(tag.name)
+    # Inline SVG may have `<title/>` and `<style/>`, which hold no text.
+    if ending is None or (tag.name in {"title", "style"} and content[tag.end - 2] == ord("/")):
+        return tag.end
+    found = ending.search(content, tag.end)
+    return found.start() if found else len(content)
+
+
+def _end_of_script(content: bytes, start: int) -> int:
+    """After `<!--`, a script may write a whole `<script></script>` without ending itself."""
+    in_comment = nested = False
+    for found in _IN_SCRIPT.finditer(content, start):
+        mark = found[0].lower()
+        if mark == b"<!":
+            in_comment = True
+        elif mark == b"-->":
+            in_comment = nested = False
+        elif mark == b"</script" and not nested:
+            return found.start()
+        else:
+            nested = in_comment and mark == b"<script"
+    return len(content)
 
 
 def head_tags(content: bytes) -> Iterator[Tag]:
@@ -83,7 +125,11 @@ def values(content: bytes, tag: Tag) -> dict[str, str]:
 
 def unescape(text: str) -> str:
     """An attribute's value. `html.unescape` alone would also take the `&copy` of `&copy=1`."""
-    return _REFERENCE.sub(lambda found: html.unescape(found[0]), text) if "&" in text else text
+    return _REFERENCE.sub(_character, text) if "&" in text else text
+
+
+def _character(found: re.Match[str]) -> str:
+    return html5.get(found[1], found[0]) if found[1] else html.unescape(found[0])
 
 
 def escape(text: str) -> bytes:
