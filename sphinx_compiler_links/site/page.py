@@ -15,11 +15,16 @@ _CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?\s*([\w-]+)""", re.IGNOR
 # Where themes put a document, most exact first.
 _CONTENT = ("article[role=main], article.bd-article", "[role=main]", "main", "div.body", "body")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+# What Sphinx puts a label on. Other ids belong to themes and widgets, and may change at each build.
 _LINKED_TO = (
-    "section[id], div.section[id], dt[id], span[id], figure[id], table[id], :is(h2,h3,h4)[id]"
+    "[id]:is(section, dt, span, figure, table, p, ul, ol, dl, blockquote, img, h2, h3, h4, h5, h6,"
+    " div.section, div.figure, div.admonition, div.math, div.literal-block-wrapper,"
+    " div[class^=highlight-])"
 )
 # Ids that Sphinx numbers by itself, or that mark lines of code.
-_AUTOMATIC = re.compile(r"(?:id|index-|footnote-reference-|toc-entry-|line-|linenos?-|L-?)\d+")
+_AUTOMATIC = re.compile(
+    r"(?:id|index-|footnote-|footnote-reference-|toc-entry-|line-|linenos?-|L-?)\d+"
+)
 
 
 def parse_html(content: bytes) -> LexborHTMLParser:
@@ -62,7 +67,7 @@ def read_page(content: bytes, url: str) -> Page:
     heading = main.css_first("h1") if main is not None else None
     title = heading if heading is not None else tree.css_first("title")
     sections = _sections(main, heading) if main is not None else {}
-    return Page(url, _text(title) if title is not None else "", anchors_of(tree), sections)
+    return Page(url, heading_text(title) if title is not None else "", anchors_of(tree), sections)
 
 
 def _sections(main: LexborNode, title: LexborNode | None) -> dict[str, str]:
@@ -77,7 +82,7 @@ def _sections(main: LexborNode, title: LexborNode | None) -> dict[str, str]:
             if not _is_in_code(node):
                 sections[anchor] = ""
         elif title is None or heading.mem_id != title.mem_id:
-            sections[anchor] = _text(heading) if heading.tag != "dt" else ""
+            sections[anchor] = heading_text(heading) if heading.tag != "dt" else ""
     return sections
 
 
@@ -85,6 +90,8 @@ def _heading_of(node: LexborNode) -> LexborNode | None:
     """A section's heading. Its other ids are empty spans in front of that heading."""
     if node.tag in _HEADINGS or node.tag == "dt":
         return node
+    if node.tag not in {"span", "section", "div"}:
+        return None
     following = node.next if node.tag == "span" else node.child
     for _ in range(50):
         if following is None or following.tag not in {"span", "-text", "-comment"}:
@@ -100,7 +107,7 @@ def _is_in_code(node: LexborNode) -> bool:
     )
 
 
-def _text(heading: LexborNode) -> str:
+def heading_text(heading: LexborNode) -> str:
     parts = [
         child.text()
         for child in heading.iter(include_text=True)

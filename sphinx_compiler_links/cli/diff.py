@@ -1,0 +1,83 @@
+"""`compiler-links diff`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from sphinx_compiler_links.cli.html_report import write_html_report
+from sphinx_compiler_links.cli.options import Shared, read_shared_options
+from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
+from sphinx_compiler_links.findings import counted
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.report.diff import as_report, notes, summary
+from sphinx_compiler_links.site.load import load_site
+from sphinx_compiler_links.tasks.diff.compare import (
+    Comparison,
+    compare,
+    display_name,
+    require_pages,
+    serve,
+)
+from sphinx_compiler_links.tasks.diff.write import MovesFile
+
+EXAMPLES = """\
+examples:
+  compiler-links diff published/ _build/html
+  compiler-links diff published/ _build/html --write moves.txt --html diff.html
+  compiler-links diff https://docs.example.org/stable/compiler-links.json _build/html
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "old",
+        metavar="OLD",
+        help="the published build: a folder, or the path or URL of a site record or an objects.inv",
+    )
+    parser.add_argument("new", metavar="NEW", help="the folder of the new build")
+    parser.add_argument(
+        "--write",
+        metavar="FILE",
+        help="add the confident moves to this moves file, and the others as comments",
+    )
+    parser.add_argument("--html", metavar="FILE", help="write a report to open in a browser")
+
+
+def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
+    shared = read_shared_options(arguments)
+    file = MovesFile(arguments.write) if arguments.write else None
+    if problems := list(dict.fromkeys([*shared.problems, *(file.problems if file else ())])):
+        terminal.fail(problems)
+        return BAD_INPUT
+    comparison = _compare(arguments, shared, file.moves if file else MoveSet(), terminal)
+    names = display_name(arguments.old), display_name(arguments.new)
+    if arguments.html:
+        write_html_report(arguments.html, as_report(comparison, *names))
+    written = file.add(comparison.losses) if file else None
+    findings = comparison.findings()
+    terminal.findings(findings)
+    for note in notes(comparison, *names):
+        terminal.note(f"note: {note}")
+    terminal.note(summary(comparison))
+    if written is None:
+        return FINDINGS if findings else CLEAN
+    added = f"{counted(written.moves, 'move')} and {counted(written.comments, 'comment')}"
+    terminal.note(f"added {added} to {arguments.write}")
+    return FINDINGS if written.left or comparison.respelled else CLEAN
+
+
+def _compare(
+    arguments: argparse.Namespace, shared: Shared, written: MoveSet, terminal: Terminal
+) -> Comparison:
+    locations = arguments.old, arguments.new
+    old, new = (require_pages(load_site(location), location) for location in locations)
+    serving, advice = serve(new, shared.catalog, written)
+    return compare(
+        old,
+        serving,
+        advice=advice,
+        folders=locations if all(map(os.path.isdir, locations)) else None,
+        excludes=shared.excludes,
+        progress=terminal.progress,
+    )

@@ -1,0 +1,100 @@
+"""A comparison of two builds for people: totals, what was not compared, and the HTML report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sphinx_compiler_links.findings import counted
+from sphinx_compiler_links.moves.names import HREF, Place
+from sphinx_compiler_links.moves.resolver import Outcome
+from sphinx_compiler_links.report.html import Report, Row, Side, Totals
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.tasks.diff.compare import Comparison
+from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss
+
+
+def summary(comparison: Comparison) -> str:
+    kept, redirected, lost = _totals(comparison)
+    parts = [f"{kept:,} kept", f"{redirected:,} redirected", f"{lost:,} lost"]
+    if gone := _gone(comparison):
+        parts.insert(2, f"{gone:,} gone on purpose")
+    text = f"{counted(kept + redirected + lost + gone, 'URL')} of pages and anchors: "
+    text += ", ".join(parts)
+    if comparison.losses:
+        confident = sum(loss.confident for loss in comparison.losses)
+        text += f"; {counted(len(comparison.losses), 'move')} suggested, {confident:,} confident"
+    return text
+
+
+def notes(comparison: Comparison, old: str, new: str) -> list[str]:
+    """What the reader must know to trust the result. `old` and `new` name the two sites."""
+    found = []
+    for site, name in ((comparison.old, old), (comparison.new, new)):
+        if site.source == "inventory":
+            found.append(f"{name} is an objects.inv, so anchors were not compared")
+    if comparison.new.source == "folder":
+        found.append(
+            f"{new} has no site record, so it must be a clean build: "
+            "HTML left over from an earlier one would hide a loss"
+        )
+    if comparison.losses and not comparison.by_text:
+        found.append("moves were matched by name and title; two folders give better suggestions")
+    return found
+
+
+def as_report(comparison: Comparison, old: str, new: str) -> Report:
+    gone = _gone(comparison)
+    remarks = [f"The totals leave out {counted(gone, 'URL')} gone on purpose"] if gone else []
+    return Report(
+        title="URLs that the new build keeps and loses",
+        subject=f"{old} → {new}",
+        totals=_totals(comparison),
+        rows=list(_rows(comparison)),
+        notes=[f"{note}." for note in (*notes(comparison, old, new), *remarks)],
+    )
+
+
+def _totals(comparison: Comparison) -> Totals:
+    respelled = set(comparison.respelled)
+    ends = comparison.fates.ends
+    outcomes = Counter(end.outcome for place, end in ends.items() if place.page not in respelled)
+    lost = len(comparison.fates.lost) + len(ends) - outcomes.total()
+    return Totals(outcomes[Outcome.LIVE], outcomes[Outcome.MOVED], lost)
+
+
+def _gone(comparison: Comparison) -> int:
+    respelled = set(comparison.respelled)
+    ends = comparison.fates.ends.items()
+    return sum(end.outcome is Outcome.GONE and place.page not in respelled for place, end in ends)
+
+
+def _rows(comparison: Comparison) -> Iterator[Row]:
+    old, new = comparison.old, comparison.new
+    for finding in comparison.layout_findings():
+        yield Row("lost", Side(finding.link or ""), details=[finding.message])
+    for loss in comparison.losses:
+        target = _side(loss.new, new) if loss.new else None
+        details = list(_details(loss, comparison))
+        yield Row("lost", _side(loss.old, old), target, loss.confident, details)
+    ends = comparison.fates.ends
+    for place, end in sorted(ends.items()):
+        page = ends.get(Place(place.page))
+        goes_with_page = place.anchor and page and end.place == (page.page, place.anchor)
+        if end.moved and not goes_with_page:
+            yield Row("redirected", _side(place, old), _side(end.place, new))
+
+
+def _details(loss: Loss, comparison: Comparison) -> Iterator[str]:
+    if loss.old in comparison.fates.led_to:
+        yield f"It was a redirect to {comparison.fates.led_to[loss.old]}."
+    if loss.basis is Basis.NEAREST:
+        yield "No successor was found."
+    if loss.anchors:
+        yield f"It takes {counted(loss.anchors, 'anchor')} with it."
+
+
+def _side(place: Place, site: Site) -> Side:
+    page = site.pages.get(place.page)
+    title = page and (page.sections.get(place.anchor, "") if place.anchor else page.title)
+    return Side(str(place).removeprefix(HREF), title or "")

@@ -1,0 +1,132 @@
+"""Two builds of a site in, their losses out. The command and the baseline both start here."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+
+from sphinx_compiler_links.findings import Finding, InputError, counted
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.file import format_move
+from sphinx_compiler_links.moves.names import shown
+from sphinx_compiler_links.moves.redirects import plan_redirects
+from sphinx_compiler_links.moves.resolver import Outcome, Resolver
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.load import is_remote
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.tasks.diff.losses import Fates, Serving, changed_urls, find_fates
+from sphinx_compiler_links.tasks.diff.outline import read_outlines
+from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, spelled
+from sphinx_compiler_links.tasks.exclude import Excludes
+from sphinx_compiler_links.tasks.progress import Progress, no_progress
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Site
+    new: Site
+    fates: Fates
+    losses: list[Loss]
+    # Pages whose names resolve, but whose URLs are lost to a change of builder or suffix.
+    respelled: list[str]
+    by_text: bool
+
+    def findings(self) -> list[Finding]:
+        return [*self.layout_findings(), *map(self.finding, self.losses)]
+
+    def finding(self, loss: Loss) -> Finding:
+        old, new = spelled(loss.old) or str(loss.old), spelled(loss.new) if loss.new else None
+        anchors = f", with {counted(loss.anchors, 'anchor')}" if loss.anchors else ""
+        message = f"the {self.kind(loss)} {shown(old)} is lost{anchors}; "
+        if new is None:
+            message += "there is no move to suggest"
+        else:
+            message += f"{_advice(loss)}: {format_move(old, new)}"
+        return Finding("lost", message, link=old, replacement=new, confident=loss.confident)
+
+    def layout_findings(self) -> list[Finding]:
+        if not self.respelled:
+            return []
+        page = self.respelled[0]
+        message = (
+            f"the form of the URL changed for {counted(len(self.respelled), 'page')}, as from "
+            f"{shown(self.old.layout.url(page))} to {shown(self.new.layout.url(page))}; "
+            "no move covers that, so use one builder and suffix for both sites"
+        )
+        return [Finding("lost", message, link=page, confident=False)]
+
+    def kind(self, loss: Loss) -> str:
+        if loss.old.anchor:
+            return "anchor"
+        return "redirect" if loss.old in self.fates.led_to else "page"
+
+
+def _advice(loss: Loss) -> str:
+    if loss.basis is Basis.NEAREST:
+        return (
+            f"no successor found, so try {'its page' if loss.old.anchor else 'the nearest index'}"
+        )
+    return "add the move" if loss.confident else "the best guess"
+
+
+def display_name(location: str) -> str:
+    if not is_remote(location):
+        return location
+    # Imported late, as in `load_site`.
+    from sphinx_compiler_links.site.fetch import without_credentials
+
+    return without_credentials(location)
+
+
+def require_pages(site: Site, location: str) -> Site:
+    """Raises `InputError`, since a comparison with a wrong folder would find nothing lost."""
+    name = display_name(location)
+    if not site.pages:
+        raise InputError(f"{name} has no pages; it should be the output of an HTML build", name)
+    if site.source == "folder" and os.path.isfile(os.path.join(location, "conf.py")):
+        raise InputError(f"{name} is a source folder; name the output of its HTML build", name)
+    return site
+
+
+def serve(site: Site, added: Catalog, more: MoveSet) -> tuple[Serving, Resolver]:
+    """The site as it would be if built with the added moves too, and a resolver with presets."""
+    own = site.catalog()
+    extra = [*added.moves.moves(), *more.moves()]
+    replaced = {move.old for move in extra}
+    moves = MoveSet([*(move for move in own.moves.moves() if move.old not in replaced), *extra])
+    catalog = replace(own, moves=moves)
+    resolver = catalog.resolver(site.live())
+    redirects = {*site.redirects, *(plan_redirects(resolver).redirects if extra else ())}
+    # A preset does not count as served unless the site was built with it, but it can advise.
+    advice = replace(catalog, presets=added.presets, bases=added.bases).resolver(site.live())
+    return Serving(site, resolver, redirects), advice
+
+
+def compare(
+    old: Site,
+    new: Serving,
+    *,
+    advice: Resolver | None = None,
+    folders: tuple[str, str] | None = None,
+    excludes: Excludes | None = None,
+    progress: Progress = no_progress,
+) -> Comparison:
+    """`folders` hold the two sites' HTML. Without them, only names and titles are matched."""
+    fates = find_fates(old, new, excludes or Excludes())
+    resolving = [
+        place.page
+        for place, end in fates.ends.items()
+        if not place.anchor and end.outcome is not Outcome.GONE
+    ]
+    respelled = changed_urls(old, new.site, resolving)
+    comparison = Comparison(old, new.site, fates, [], respelled, by_text=folders is not None)
+    if not fates.lost:
+        return comparison
+    old_folder, new_folder = folders or (None, None)
+    outlines = (
+        read_outlines(old, old_folder, progress),
+        read_outlines(new.site, new_folder, progress),
+    )
+    return replace(
+        comparison, losses=Advisor(fates, new, advice or new.resolver, outlines).losses()
+    )

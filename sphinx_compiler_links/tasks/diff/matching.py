@@ -1,0 +1,162 @@
+"""Finds the successor of each lost item, be it a page or a part of one, by adding up evidence."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from operator import mul
+from typing import NamedTuple
+
+from sphinx_compiler_links.moves.names import Place
+from sphinx_compiler_links.tasks.diff.evidence import Evidence, Item, Witnesses
+
+# A score of 1 is about as much as an equal name gives.
+_PLAUSIBLE = 0.7
+_CONVINCING = 1.8
+_CLEAR_LEAD = 0.4
+# A new item that continues one old item is surely another's successor too if it gained this share.
+_MERGED = 0.4
+# What a mere likeness to such an item is still worth.
+_TAKEN = 0.4
+# So few newcomers in a group are all worth a look, even with nothing in common with the item.
+_FEW = 6
+
+
+class Match(NamedTuple):
+    """`shared` says that the successor also continues some other item."""
+
+    place: Place
+    confident: bool
+    shared: bool
+
+
+class _Option(NamedTuple):
+    score: float
+    other: int
+    taken: bool
+    arrived: float
+
+
+def match(
+    old: Sequence[Item],
+    new: Sequence[Item],
+    settled: Mapping[Place, Place],
+    lost: Collection[Place],
+    weights: Evidence,
+) -> dict[Place, Match]:
+    """`settled` has the successors that are known. An item with no plausible one is left out."""
+    return _Matcher(old, new, settled, weights).run(lost) if lost else {}
+
+
+class _Matcher:
+    def __init__(
+        self,
+        old: Sequence[Item],
+        new: Sequence[Item],
+        settled: Mapping[Place, Place],
+        weights: Evidence,
+    ) -> None:
+        self._old, self._new, self._weights = old, new, weights
+        self._old_at = {item.place: number for number, item in enumerate(old)}
+        self._new_at = {item.place: number for number, item in enumerate(new)}
+        self._sources: dict[int, list[int]] = {}
+        # Where items and groups went: the settled ones, and then the confident matches too.
+        self._went: dict[Place | None, Place] = {}
+        self._groups: dict[str, Counter[str]] = defaultdict(Counter)
+        self._owners: dict[int, int] = {}
+        for before, after in settled.items():
+            if before in self._old_at and after in self._new_at:
+                self._sources.setdefault(self._new_at[after], []).append(self._old_at[before])
+                self._settle(self._old_at[before], self._new_at[after])
+        self._witnesses = Witnesses(old, new, self._sources)
+        self._evidence: dict[int, dict[int, Evidence]] = defaultdict(dict)
+
+    def run(self, lost: Collection[Place]) -> dict[Place, Match]:
+        """The second round decides what the first left open, and knows where the rest went."""
+        wanted = [self._old_at[place] for place in lost]
+        found = self._decide(self._witnesses.candidates(wanted))
+        for item, best in found.items():
+            if best.confident:
+                self._settle(item, self._new_at[best.place])
+                if not best.shared:
+                    self._owners[self._new_at[best.place]] = item
+        still_open = [item for item in wanted if self._old[item].place not in self._went]
+        sure = {item: best for item, best in found.items() if best.confident}
+        found = sure | self._decide(self._near_neighbours(still_open))
+        return {self._old[item].place: best for item, best in found.items()}
+
+    def _settle(self, item: int, other: int) -> None:
+        self._went[self._old[item].place] = self._new[other].place
+        self._groups[self._old[item].group][self._new[other].group] += 1
+
+    def _near_neighbours(self, wanted: list[int]) -> dict[int, set[int]]:
+        newcomers = defaultdict(list)
+        for other, new in enumerate(self._new):
+            if other not in self._sources and other not in self._owners:
+                newcomers[new.group].append(other)
+        likeliest = {group: went.most_common(2) for group, went in self._groups.items()}
+        candidates: dict[int, set[int]] = {}
+        for item in wanted:
+            old, beside = self._old[item], []
+            if before := self._went.get(old.before):
+                beside.append(self._new[self._new_at[before]].after)
+            if after := self._went.get(old.after):
+                beside.append(self._new[self._new_at[after]].before)
+            candidates[item] = {self._new_at[place] for place in beside if place in self._new_at}
+            for group, _ in likeliest.get(old.group, ()):
+                if len(newcomers[group]) <= _FEW:
+                    candidates[item].update(newcomers[group])
+        return candidates
+
+    def _decide(self, candidates: Mapping[int, set[int]]) -> dict[int, Match]:
+        for item, others in candidates.items():
+            fresh = sorted(others - self._evidence[item].keys())
+            self._evidence[item].update(
+                zip(fresh, self._witnesses.compare(item, fresh), strict=True)
+            )
+        sizes = {group: went.total() for group, went in self._groups.items()}
+        ranked = {item: self._rank(item, self._owners, sizes) for item in candidates}
+        # Where several want one successor, the likeliest owns it, and the others think again.
+        owners: dict[int, int] = {}
+        for item in sorted(filter(ranked.get, ranked), key=lambda item: -ranked[item][0].score):
+            owners.setdefault(ranked[item][0].other, item)
+        owners |= self._owners
+        found = {}
+        for item, first in ranked.items():
+            options = self._rank(item, owners, sizes)
+            if options and options[0].score >= _PLAUSIBLE:
+                best = options[0]
+                confident = best.other == first[0].other and _is_convincing(options)
+                found[item] = Match(self._new[best.other].place, confident, best.taken)
+        return found
+
+    def _rank(
+        self, item: int, owners: Mapping[int, int], sizes: Mapping[str, int]
+    ) -> list[_Option]:
+        old, options = self._old[item], []
+        for other, evidence in self._evidence[item].items():
+            new = self._new[other]
+            went_there = self._groups[old.group][new.group] if old.group in sizes else 0
+            group = went_there and went_there / sizes[old.group]
+            values = [*evidence[:-2], group, self._order(old, new)]
+            rival = owners.get(other, item)
+            if rival != item and (evidence.phrases or evidence.ids):
+                values[:2] = self._witnesses.arrived_beyond(item, other, rival)
+            taken = rival != item or other in self._sources
+            text, ids, *likeness = map(mul, values, self._weights)
+            score = text + ids + sum(likeness) * (_TAKEN if taken else 1)
+            options.append(_Option(score, other, taken, values[0] if old.words else values[1]))
+        return sorted(options, key=lambda option: (-option.score, option.other))
+
+    def _order(self, old: Item, new: Item) -> float:
+        pairs = [pair for pair in [(old.before, new.before), (old.after, new.after)] if any(pair)]
+        agree = sum(b is not None and self._went.get(a) == b for a, b in pairs)
+        return agree / len(pairs) if pairs else 0
+
+
+def _is_convincing(options: Sequence[_Option]) -> bool:
+    best = options[0]
+    lead = best.score - (options[1].score if len(options) > 1 else 0)
+    if best.taken:
+        return best.arrived >= _MERGED and lead >= _CLEAR_LEAD
+    return best.score >= _CONVINCING and lead >= _CLEAR_LEAD

@@ -1,0 +1,158 @@
+"""A page as a run of parts: its top, its sections and its API entries, each with its own words."""
+
+from __future__ import annotations
+
+import os
+import re
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import Place
+from sphinx_compiler_links.site.folder import join_path
+from sphinx_compiler_links.site.model import Page, Site
+from sphinx_compiler_links.site.page import content_of, heading_text, parse_html
+from sphinx_compiler_links.tasks.diff.losses import is_generated
+from sphinx_compiler_links.tasks.progress import Progress
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+ENTRY_LEVEL = 7
+
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_NOT_PROSE = "script, style, .contents, .linenos, .section-number, .viewcode-link"
+# A noncharacter, which marks the start of each part so that one call gets all of a page's text.
+_MARK = "\ufdd0"
+_FOREIGN_PUNCTUATION = re.compile(r"[^\x00-\x7f\w]")
+# Scripts that put no spaces between words: Thai, kana and Chinese characters.
+_UNSPACED = re.compile("(?=[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")
+_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+
+
+@dataclass
+class Part:
+    """`anchor` is empty for the top of a page. `words` are hashes, and leave out subsections."""
+
+    anchor: str
+    heading: str
+    level: int = 0
+    # All the ids of the heading, and those that label something further down in the part.
+    ids: list[str] = field(default_factory=list)
+    inner_ids: list[str] = field(default_factory=list)
+    words: Sequence[int] = ()
+
+
+@dataclass
+class Outline:
+    """`before` and `after` are the page's neighbours in reading order."""
+
+    parts: list[Part]
+    before: str | None = None
+    after: str | None = None
+
+    def words(self) -> Sequence[int]:
+        words = array("I")
+        for part in self.parts:
+            words.extend(part.words)
+        return words
+
+
+def read_outlines(site: Site, folder: str | None, progress: Progress) -> dict[str, Outline]:
+    """With no folder, the outlines have only the headings and ids that `site` knows."""
+    names = [name for name in site.pages if not is_generated(name)]
+    outlines = {}
+    for name in progress(names, f"Reading {folder or 'names'}", len(names)):
+        if folder is not None:
+            with suppress(InputError):
+                content = read_bytes(os.path.join(folder, site.layout.file(name)))
+                outlines[name] = _from_html(parse_html(content), site.pages[name], site)
+        if name not in outlines:
+            outlines[name] = Outline(_from_headings(site.pages[name]))
+    for page, anchor in map(Place.of, site.labels.values()):
+        if anchor and page in outlines and anchor not in site.pages[page].sections:
+            outlines[page].parts[0].ids.append(anchor)
+    return outlines
+
+
+def words_of(text: str) -> Sequence[int]:
+    if not text.isascii():
+        text = _UNSPACED.sub(" ", _FOREIGN_PUNCTUATION.sub(" ", text))
+    return array("I", map(crc32, text.lower().encode().translate(_ONLY_WORDS).split()))
+
+
+def _from_headings(page: Page) -> list[Part]:
+    parts = [Part("", page.title)]
+    for anchor, heading in page.sections.items():
+        if heading and heading == parts[-1].heading and parts[-1].anchor:
+            parts[-1].ids.append(anchor)
+        else:
+            parts.append(Part(anchor, heading, 2 if heading else ENTRY_LEVEL, [anchor]))
+    return parts
+
+
+def _from_html(tree: LexborHTMLParser, page: Page, site: Site) -> Outline:
+    main = content_of(tree)
+    if main is None:
+        return Outline(_from_headings(page))
+    # Innermost first, since a node that went with its parent must not be touched again.
+    for node in reversed(main.css(_NOT_PROSE)):
+        node.remove()
+    parts = _mark_parts(main, page)
+    texts = main.text(separator=" ").split(_MARK, len(parts) - 1)
+    for part, text in zip(parts, texts, strict=False):
+        part.words = words_of(text)
+    return Outline(parts, _linked(tree, "prev", page, site), _linked(tree, "next", page, site))
+
+
+def _mark_parts(main: LexborNode, page: Page) -> list[Part]:
+    parts = [Part("", page.title)]
+    # A section's ids come before its heading.
+    waiting: list[str] = []
+    has_title = False
+    for node in main.css(":is([id], h1, h2, h3, h4, h5, h6)"):
+        tag, anchor = node.tag or "", node.id
+        if tag in _LEVELS or tag == "dt":
+            ids, waiting = [*waiting, *filter(None, [anchor])], []
+            if tag == "h1" and not has_title:
+                has_title = True
+                parts[0].ids += ids
+            elif ids:
+                parts.append(_part(node, ids, page))
+                node.insert_before(_MARK)
+        elif anchor and (_is_section(node) or (waiting and tag == "span")):
+            waiting.append(anchor)
+        elif anchor and anchor in page.sections:
+            parent = node.parent
+            is_alias = parent is not None and parent.tag == "dt"
+            (parts[-1].ids if is_alias else parts[-1].inner_ids).append(anchor)
+    return parts
+
+
+def _part(heading: LexborNode, ids: list[str], page: Page) -> Part:
+    # An automatic id changes with any edit above it, so it is the last choice.
+    anchor = next((anchor for anchor in ids if anchor in page.sections), ids[0])
+    level = _LEVELS.get(heading.tag or "", ENTRY_LEVEL)
+    lasting = [anchor for anchor in ids if anchor in page.sections]
+    if level == ENTRY_LEVEL:
+        return Part(anchor, "", level, lasting)
+    return Part(anchor, heading_text(heading), level, lasting)
+
+
+def _is_section(node: LexborNode) -> bool:
+    if node.tag != "div":
+        return node.tag == "section"
+    return "section" in (node.attributes.get("class") or "").split()
+
+
+def _linked(tree: LexborHTMLParser, relation: str, page: Page, site: Site) -> str | None:
+    link = tree.head.css_first(f"link[rel={relation}]") if tree.head else None
+    if link is None:
+        return None
+    names = site.layout.pages_at(join_path(page.url, link.attributes.get("href") or ""))
+    return next((name for name in names if name in site.pages), None)

@@ -1,0 +1,117 @@
+"""Where each lost page went."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from sphinx_compiler_links.moves.names import Place
+from sphinx_compiler_links.tasks.diff.evidence import Evidence, Item
+from sphinx_compiler_links.tasks.diff.matching import Match, match
+from sphinx_compiler_links.tasks.diff.outline import Outline, Part
+from sphinx_compiler_links.tasks.diff.similarity import phrases, plain
+
+_WEIGHTS = Evidence(
+    phrases=2.5,
+    ids=1,
+    vocabulary=2,
+    name=1,
+    title=1.2,
+    path=0.4,
+    unrelated=-0.6,
+    group=0.4,
+    order=0.5,
+)
+# A page became a section if that section has this share of the text that arrived.
+_MOST = 0.8
+
+
+def match_pages(
+    old: Mapping[str, Outline],
+    new: Mapping[str, Outline],
+    settled: Mapping[str, str],
+    lost: Collection[str],
+) -> dict[str, Match]:
+    """A match names a section where the page became one."""
+    if not lost:
+        return {}
+    known = {Place(before): Place(after) for before, after in settled.items()}
+    found = match(_items(old), _items(new), known, list(map(Place, lost)), _WEIGHTS)
+    return {
+        page: best._replace(place=Place(best.place.page, _became(old[page], new[best.place.page])))
+        for (page, _), best in found.items()
+    }
+
+
+class Indexes:
+    """Finds the nearest index page for a page that has no successor."""
+
+    def __init__(self, pages: Collection[str], went: Mapping[str, str]) -> None:
+        self._pages, self._went = pages, went
+        self._folders: dict[str, Counter[str]] = defaultdict(Counter)
+        for before, after in went.items():
+            self._folders[posixpath.dirname(before)][posixpath.dirname(after)] += 1
+        self._shallowest = min(pages, key=lambda page: (page.count("/"), page), default=None)
+
+    def nearest(self, page: str) -> str | None:
+        found = (index for index in self._candidates(page) if index in self._pages)
+        return next(found, self._shallowest)
+
+    def _candidates(self, page: str) -> Iterator[str | None]:
+        folder = page
+        while folder := posixpath.dirname(folder):
+            yield from map(self._went.get, _indexes_of(folder))
+            yield from _indexes_of(folder)
+            for successor, _ in self._folders[folder].most_common(1):
+                yield from _indexes_of(successor)
+        yield from (self._went.get("index"), "index", "contents")
+
+
+def _indexes_of(folder: str) -> tuple[str, ...]:
+    return (f"{folder}/index", folder, f"{folder}/README") if folder else ()
+
+
+def _items(outlines: Mapping[str, Outline]) -> list[Item]:
+    return [
+        Item(
+            Place(page),
+            name=posixpath.basename(page.removesuffix("/index")),
+            title=outline.parts[0].heading,
+            ids=[anchor for part in outline.parts for anchor in (*part.ids, *part.inner_ids)],
+            words=outline.words(),
+            group=posixpath.dirname(page),
+            before=Place(outline.before) if outline.before else None,
+            after=Place(outline.after) if outline.after else None,
+        )
+        for page, outline in outlines.items()
+    ]
+
+
+def _became(old: Outline, new: Outline) -> str:
+    """The anchor of the section of `new` that the page became, if it is not the whole page."""
+    top, (new_top, *sections) = old.parts[0], new.parts
+    if plain(top.heading) == plain(new_top.heading) or not set(top.ids).isdisjoint(new_top.ids):
+        return ""
+    for part in sections:
+        has_title = part.heading and plain(part.heading) == plain(top.heading)
+        if has_title or not set(top.ids).isdisjoint(part.ids):
+            return part.anchor
+    return _holding_text(old, new.parts)
+
+
+def _holding_text(old: Outline, parts: list[Part]) -> str:
+    text = set(phrases(old.words(), 1))
+    shared = [text.intersection(phrases(part.words, 1)) for part in parts]
+    arrived = len(set().union(*shared))
+    # A page that is mostly the old text is its successor as a whole.
+    if not arrived or len(old.words()) > _MOST * sum(len(part.words) for part in parts):
+        return ""
+    # Last first, since a subsection that has it all follows its parent.
+    for start in range(len(parts) - 1, 0, -1):
+        end = start + 1
+        while end < len(parts) and parts[end].level > parts[start].level:
+            end += 1
+        if len(set().union(*shared[start:end])) >= _MOST * arrived >= len(text) / 4:
+            return parts[start].anchor
+    return ""

@@ -1,0 +1,193 @@
+"""A suggested move for each lost name: pages first, then the anchors that those moves leave."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import GONE, Place, is_external, parse_name
+from sphinx_compiler_links.moves.resolver import Outcome, Resolver
+from sphinx_compiler_links.tasks.diff.anchors import match_anchors
+from sphinx_compiler_links.tasks.diff.losses import Fates, Serving
+from sphinx_compiler_links.tasks.diff.matching import Match
+from sphinx_compiler_links.tasks.diff.outline import Outline
+from sphinx_compiler_links.tasks.diff.pages import Indexes, match_pages
+
+
+class Basis(Enum):
+    """Why a place is suggested."""
+
+    SURE = "the evidence is clear"
+    GUESS = "it is the likeliest place"
+    NEAREST = "there is no likely place, so it is the nearest index, or the anchor's page"
+
+
+@dataclass(frozen=True)
+class Loss:
+    """`anchors` counts those of a lost page that are lost with it, and not listed on their own."""
+
+    old: Place
+    new: Place | None
+    basis: Basis
+    anchors: int = 0
+
+    @property
+    def confident(self) -> bool:
+        return self.basis is Basis.SURE
+
+
+class Advisor:
+    """`advice` may know moves that the new site does not serve, such as a preset's."""
+
+    def __init__(
+        self,
+        fates: Fates,
+        new: Serving,
+        advice: Resolver,
+        outlines: tuple[Mapping[str, Outline], Mapping[str, Outline]],
+    ) -> None:
+        self._fates, self._new = fates, new
+        self._advice = replace(new, resolver=advice)
+        self._before, self._after = outlines
+        self._went = {
+            place: end.place
+            for place, end in fates.ends.items()
+            if place not in fates.led_to and end.page in self._after
+        }
+        self._losses: dict[Place, Loss] = {}
+
+    def losses(self) -> list[Loss]:
+        content = [place for place in self._fates.lost if place not in self._fates.led_to]
+        self._place_pages([place for place in content if not place.anchor])
+        self._place_anchors([place for place in content if place.anchor])
+        for place in self._fates.lost:
+            if place in self._fates.led_to:
+                self._losses[place] = self._follow_redirect(place)
+        listed = self._listed([place for place in content if place.anchor])
+        return sorted(map(_writable, listed), key=lambda loss: loss.old)
+
+    def _note(self, place: Place, end: Place | None, basis: Basis) -> None:
+        self._losses[place] = Loss(place, end, basis)
+        if end and basis is Basis.SURE and end.page in self._after:
+            self._went[place] = end
+
+    def _place_pages(self, lost: list[Place]) -> None:
+        for place in lost:
+            if (end := self._advice.resolve(place)).moved:
+                self._note(place, end.place, Basis.SURE)
+        rest = [place.page for place in lost if place not in self._losses]
+        for page, best in match_pages(self._before, self._after, self._pages(), rest).items():
+            self._note(Place(page), best.place, _basis(best))
+        self._indexes = Indexes(self._after, self._pages())
+        for place in lost:
+            if place not in self._losses:
+                self._note(place, self._nearest_index(place.page), Basis.NEAREST)
+
+    def _pages(self) -> dict[str, str]:
+        return {place.page: end.page for place, end in self._went.items() if not place.anchor}
+
+    def _nearest_index(self, page: str) -> Place | None:
+        index = self._indexes.nearest(page)
+        return Place(index) if index else None
+
+    def _place_anchors(self, lost: list[Place]) -> None:
+        for place in lost:
+            if end := self._declared(place) or self._carried(place):
+                self._note(place, end, Basis.SURE)
+        rest = [place for place in lost if place not in self._losses]
+        found = match_anchors(self._before, self._after, self._went, rest)
+        for place in rest:
+            if best := found.get(place):
+                self._note(place, best.place, _basis(best))
+            else:
+                self._note(place, self._end_of(Place(place.page)), Basis.NEAREST)
+
+    def _declared(self, place: Place) -> Place | None:
+        end = self._advice.resolve(place)
+        exists = not end.anchor or self._has(end.place)
+        return end.place if end.moved and end.anchor_found and exists else None
+
+    def _carried(self, place: Place) -> Place | None:
+        """Where the confident move of its page takes an anchor, if it is there."""
+        page = self._losses.get(Place(place.page))
+        if page is None or page.new is None or not page.confident:
+            return None
+        end = Place(page.new.page, place.anchor)
+        return end if self._has(end) else None
+
+    def _has(self, place: Place) -> bool:
+        page = self._new.site.pages.get(place.page)
+        return is_external(place.page) or bool(page and place.anchor in (page.anchors or ()))
+
+    def _end_of(self, place: Place) -> Place | None:
+        if loss := self._losses.get(place):
+            return loss.new
+        end = self._new.end_of(place)
+        return end and end.place
+
+    def _follow_redirect(self, place: Place) -> Loss:
+        """An old redirect should lead to wherever its target is now."""
+        target = self._fates.led_to[place]
+        if not place.anchor and (end := self._advice.resolve(place)).moved:
+            return Loss(place, end.place, Basis.SURE)
+        if is_external(target.page):
+            return Loss(place, target, Basis.SURE)
+        for known in (target, Place(target.page)):
+            if loss := self._losses.get(known):
+                return Loss(place, loss.new, loss.basis)
+            if found := self._new.end_of(known):
+                is_sure = known == target and found.outcome is not Outcome.GONE
+                return Loss(place, found.place, Basis.SURE if is_sure else Basis.GUESS)
+        return Loss(place, self._nearest_index(place.page), Basis.NEAREST)
+
+    def _listed(self, anchors: list[Place]) -> list[Loss]:
+        """Leaves out the anchors that need no line beyond that of their lost page."""
+        losses = dict(self._losses)
+        by_page = defaultdict(list)
+        for place in anchors:
+            by_page[Place(place.page)].append(losses[place])
+        for place, own in by_page.items():
+            page = losses.get(place)
+            if page is None or page.new is None or page.new.page == GONE:
+                continue
+            is_split = len({loss.new.page for loss in own if loss.new and loss.confident}) > 1
+            unlisted = [loss for loss in own if self._goes_with(loss, page, is_split)]
+            for loss in unlisted:
+                del losses[loss.old]
+            missing = sum(not self._has(Place(page.new.page, loss.old.anchor)) for loss in unlisted)
+            losses[place] = replace(page, anchors=missing)
+        return list(losses.values())
+
+    def _goes_with(self, anchor: Loss, page: Loss, is_split: bool) -> bool:
+        assert page.new is not None
+        carried = Place(page.new.page, anchor.old.anchor)
+        if page.confident:
+            return anchor.new == carried
+        if anchor.confident:
+            return anchor.new == carried and not is_split
+        return page.basis is Basis.NEAREST or anchor.basis is Basis.NEAREST or self._has(carried)
+
+
+def spelled(place: Place) -> str | None:
+    """A place as a moves file names it, or None if none can, as with a `*` in an id."""
+    name = str(place)
+    # A page whose own name ends in a suffix needs a second one, since the last is taken off.
+    for text in (name, str(place._replace(page=f"{place.page}.html"))):
+        with suppress(InputError):
+            if "*" not in text and parse_name(text) == name:
+                return text
+    return None
+
+
+def _writable(loss: Loss) -> Loss:
+    if spelled(loss.old) and loss.new and spelled(loss.new):
+        return loss
+    return replace(loss, new=None, basis=Basis.NEAREST)
+
+
+def _basis(best: Match) -> Basis:
+    return Basis.SURE if best.confident else Basis.GUESS

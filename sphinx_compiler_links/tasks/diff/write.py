@@ -1,0 +1,78 @@
+"""`--write`: confident moves as lines of a moves file, and the others as comments."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.file import append_lines, decode, format_move, parse_moves
+from sphinx_compiler_links.moves.names import GONE, Move, Place, parse_move
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.load import looks_like_site
+from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss, spelled
+
+_REMARKS = {Basis.GUESS: "a guess", Basis.NEAREST: "no successor found"}
+
+
+class Written(NamedTuple):
+    """`left` counts the losses that got no move."""
+
+    moves: int
+    comments: int
+    left: int
+
+
+class MovesFile:
+    """What a moves file already says. It need not exist. Raises `InputError`."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        content = read_bytes(path) if os.path.exists(path) else b""
+        if looks_like_site(content):
+            raise InputError(f"{path} is a site record or an inventory, not a moves file", path)
+        declared = parse_moves(content, path)
+        self.moves = MoveSet(declared.moves)
+        self.problems: list[Finding] = [*declared.findings, *self.moves.conflicts]
+        lines = (line.lstrip("\ufeff \t") for line in decode(content, path).splitlines())
+        comments = [line.lstrip("#") for line in lines if line.startswith("#")]
+        ours = [line for line in comments if line.endswith(tuple(_REMARKS.values()))]
+        # Any comment of two words reads as a move, so only ours speak for an old name alone.
+        self._commented = {move[:2] for move in _moves_in(comments)}
+        self._guessed = {move.old for move in _moves_in(ours)}
+
+    def add(self, losses: Sequence[Loss]) -> Written:
+        """Nothing is said twice, and a move that someone has commented out stays so."""
+        moves, comments = [], []
+        for loss in losses:
+            for old, new in _lines_for(loss):
+                move = parse_move(old, new)
+                if move[:2] in self._commented or self._has_exact_move(move.old):
+                    continue
+                if loss.confident:
+                    moves.append(format_move(old, new))
+                elif move.old not in self._guessed:
+                    comments.append(f"# {format_move(old, new)}  # {_REMARKS[loss.basis]}")
+        if moves or comments:
+            append_lines(self.path, [*moves, *comments])
+        return Written(len(moves), len(comments), len(losses) - len(moves))
+
+    def _has_exact_move(self, name: str) -> bool:
+        page, anchor = Place.of(name)
+        table = self.moves.pages
+        step = table.anchor_step(page, anchor) if anchor else table.page_step(page)
+        return step is not None and step.move.old.count("*") == name.count("*")
+
+
+def _moves_in(lines: Sequence[str]) -> list[Move]:
+    return parse_moves("\n".join(lines).encode(), "").moves
+
+
+def _lines_for(loss: Loss) -> Iterator[tuple[str, str]]:
+    old, new = spelled(loss.old), spelled(loss.new) if loss.new else GONE
+    if old and new:
+        yield old, new
+        if loss.anchors:
+            yield f"{old}#*", new
