@@ -41,9 +41,10 @@ def read_bytes(path: StrPath, *, limited: bool = True) -> bytes:
     raise InputError(f"cannot read {os.fspath(path)}: {cause}", os.fspath(path))
 
 
-def write_atomically(path: StrPath, content: bytes) -> None:
+def write_atomically(path: StrPath, content: bytes, temporary: str | None = None) -> None:
     """Replace `path` in one step, keeping its permissions. A symlink is replaced, not followed."""
-    temporary = os.path.join(os.path.dirname(path), f".compiler-links-{secrets.token_hex(6)}.tmp")
+    name = f".compiler-links-{secrets.token_hex(6)}.tmp"
+    temporary = temporary or os.path.join(os.path.dirname(path), name)
     try:
         with open(temporary, "xb") as file:
             file.write(content)

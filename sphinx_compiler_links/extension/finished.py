@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sphinx_compiler_links.extension import builders, sources
 from sphinx_compiler_links.extension.build import Build
-from sphinx_compiler_links.files import read_bytes, write_atomically
+from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.publish.head import set_canonical
@@ -64,8 +65,9 @@ def _page(build: Build, name: str, is_rendered: bool) -> Page:
     except InputError:
         return Page(url)  # Only some files were built, or the page is past the limit.
     # Themes and extensions print canonical links in their own ways, so only the HTML can tell.
-    if is_rendered and build.canonicals.has_base and not os.path.islink(path):
+    if is_rendered and build.canonicals.has_base:
         edited = set_canonical(content, build.canonicals.url(name))
         if edited != content:
-            write_atomically(path, edited)
+            with suppress(InputError):  # A page behind a symlink lies outside the output folder.
+                build.output.write(build.layout.file(name), edited)
     return read_page(content, url)

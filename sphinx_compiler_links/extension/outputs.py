@@ -56,7 +56,7 @@ def write_outputs(build: Build) -> Output:
     for page, cause in published.refused.items():
         del routes[page]
         message = f"{shown(page)} gets no redirect page: {cause}"
-        build.findings.append(_at_move(resolver, page, "invalid", message))
+        build.findings.append(at_move(resolver, page, "invalid", message))
     _forward_anchors(build, plan.forwards)
     _add_aliases(build, site, plan)
     build.memory.stamps = {page: found for page in site.pages if (found := stamp(build, page))}
@@ -83,13 +83,13 @@ def _with_free_path(
         if layout.folders and page.endswith("/index") and twin(page) in redirects:
             if redirects[twin(page)].target != route.target:
                 message = f"{shown(page)} and {shown(twin(page))} are one URL, but move apart"
-                build.findings.append(_at_move(resolver, page, "conflict", message))
+                build.findings.append(at_move(resolver, page, "conflict", message))
             continue
         routes[page] = route
     return routes
 
 
-def _at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
+def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
     step = resolver.page_step(page)
     return step.move.finding(code, message) if step else Finding(code, message)
 

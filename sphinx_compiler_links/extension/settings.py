@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,8 +59,12 @@ class Settings:
 def add_settings(app: Sphinx) -> None:
     for name, default in DEFAULTS.items():
         # We check types and decide on rebuilds ourselves, since moves also live in files.
-        fresh = default.copy() if isinstance(default, dict | list) else default
-        app.add_config_value(PREFIX + name, fresh, "", Any)
+        app.add_config_value(PREFIX + name, _behind_a_call(copy(default)), "", Any)
+
+
+def _behind_a_call(default: object) -> Callable[[object], object]:
+    """Sphinx converts a `-D` value by the default's type, and would refuse a path for a dict."""
+    return lambda _config: default
 
 
 def read_settings(app: Sphinx, lines: ConfLines, findings: list[Finding]) -> Settings:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from docutils import nodes
@@ -35,8 +37,16 @@ class SourceAnchors(Mapping[str, Collection[str] | None]):
         if page not in self._env.all_docs:
             return None
         if page not in self.consulted:
-            self.consulted[page] = _anchors(self._env.get_doctree(page))
+            self.consulted[page] = _anchors(self._doctree(page))
         return self.consulted[page]
+
+    def _doctree(self, page: str) -> nodes.document:
+        # Not `env.get_doctree`: Sphinx 7.2 saves its cache with the environment, and would write
+        # pages from that stale copy in later builds.
+        doctree: nodes.document = pickle.loads(
+            Path(self._env.doctreedir, f"{page}.doctree").read_bytes()
+        )
+        return doctree
 
 
 def local_labels(env: BuildEnvironment) -> dict[str, tuple[str, str]]:

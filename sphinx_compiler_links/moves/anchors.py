@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 
 from sphinx_compiler_links.moves.names import Move, Place, is_external, is_safe_page
 from sphinx_compiler_links.moves.resolver import Resolver
@@ -19,6 +19,7 @@ class OldAnchors:
         self._resolver = resolver
         self._live = resolver.live.pages if resolver.live else {}
         self._on_route: dict[str, frozenset[str]] = {}
+        self._ends: dict[str, str] = {}
         self.by_page: dict[str, set[str]] = {}
         for table in resolver.tables:
             for name in table.anchors:
@@ -32,31 +33,25 @@ class OldAnchors:
                     break
 
     def on_route(self, page: str) -> frozenset[str]:
-        """The anchors that some hop from `page` to its end treats specially."""
-        route: dict[str, bool] = {}
-        while page not in self._on_route and page not in route:
-            step = None if page in self._live else self._resolver.page_step(page)
-            target = self._resolver.target_of(step) if step else None
-            route[page] = bool(target and target.anchor)
-            if target is None or is_external(target.page) or self._resolver.resolve(page).loop:
-                break
-            page = target.page
+        """The anchors that have a move at some hop from `page` to its end."""
+        route, page = self._hops(page, self._on_route)
         anchors = self._on_route.get(page, frozenset())
-        for hop, has_own_anchor in reversed(route.items()):
-            added = self.by_page.get(hop, set())
-            if has_own_anchor:
-                added = added.union(self._at_end(hop))
-            if not added <= anchors:
+        for hop in reversed(route):
+            if not anchors.issuperset(added := self.by_page.get(hop, ())):
                 anchors = anchors.union(added)
             self._on_route[hop] = anchors
         return anchors
+
+    def at_end(self, page: str) -> Collection[str]:
+        """The anchors of the page that the page moves lead to."""
+        return self._live.get(self._last_hop(page)) or ()
 
     def id_for_slug(self, page: str, slug: str) -> str:
         """The HTML id that a MyST heading slug stood for on `page`, or else the slug itself.
 
         The old heading is gone, so the two can only be compared by their letters and digits.
         """
-        known = [*sorted(self.on_route(page)), *sorted(self._at_end(page))]
+        known = [*sorted(self.on_route(page)), *sorted(self.at_end(page))]
         if slug in known:
             return slug
         letters = _letters(slug)
@@ -64,8 +59,22 @@ class OldAnchors:
         wanted = {letters, letters.lstrip("0123456789")} - {""}
         return next((anchor for anchor in known if _letters(anchor) in wanted), slug)
 
-    def _at_end(self, page: str) -> Collection[str]:
-        return self._live.get(self._resolver.resolve(page).page) or ()
+    def _last_hop(self, page: str) -> str:
+        route, page = self._hops(page, self._ends)
+        end = self._ends.get(page, page)
+        self._ends.update(dict.fromkeys(route, end))
+        return end
+
+    def _hops(self, page: str, known: Container[str]) -> tuple[list[str], str]:
+        """The pages on a chain up to its end or to a known one, and the page where it stopped."""
+        route: dict[str, None] = {}
+        while page not in known and page not in route:
+            route[page] = None
+            step = None if page in self._live else self._resolver.page_step(page)
+            if step is None or is_external(step.target) or self._resolver.resolve(page).loop:
+                break
+            page = self._resolver.target_of(step).page
+        return list(route), page
 
     def _add(self, name: str) -> bool:
         page, anchor = Place.of(name)
@@ -98,9 +107,9 @@ class OldAnchors:
         page, pattern = self._resolver.target_of(Step(move, move.new))
         if "*" in page or "*" not in pattern:
             return
-        end = self._resolver.resolve(page).page
+        end = self._last_hop(page)
         moved_on = (*self.by_page.get(page, ()), *self.by_page.get(end, ()))
-        for anchor in (*self._at_end(page), *moved_on):
+        for anchor in (*self.at_end(page), *moved_on):
             if (stem := stem_of(pattern, anchor)) is not None:
                 yield move.old.replace("*", stem)
 

@@ -183,6 +183,8 @@ def _split(line: str) -> tuple[list[str], list[str]]:
 
 def _foreign_format(line: str, words: list[str], bare: list[str]) -> str | None:
     """The cause, if the line is a move in some other notation."""
+    if len(words) == 2 and not bare:
+        return None
     if any(map(_ARROW.search, bare)) or (len(words) == 1 and _ARROW.search(words[0])):
         return _HAS_ARROW
     first_is_bare = bare[:1] == words[:1]

@@ -90,9 +90,13 @@ class _Planner:
         other = self._end(page, ANY)
         if other is None and target:
             other = Place(target.page, target.anchor or ANY)
+        anchors = self._anchors.on_route(page)
+        if target and other != Place(target.page, ANY):
+            # Other fragments are not simply kept, so those that the target has must be listed.
+            anchors = anchors.union(self._anchors.at_end(page))
         sections = {
             anchor: end
-            for anchor in sorted(self._anchors.on_route(page))
+            for anchor in sorted(anchors)
             if (end := self._end(page, anchor)) and end != _filled(other, anchor)
         }
         return Route(target, other, sections) if target or other or sections else None

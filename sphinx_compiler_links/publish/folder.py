@@ -26,6 +26,10 @@ class OutputFolder:
     def __init__(self, root: StrPath) -> None:
         self.root = os.path.join(root, "")
         self._checked = {""}
+        # Always the same name, so that what a killed build left there can be cleared away.
+        self._temporary = self.root + ".compiler-links.tmp"
+        with suppress(OSError):
+            os.unlink(self._temporary)
 
     def write(self, file: str, content: bytes, *, likely_there: bool = False) -> bool:
         """Make the file hold `content`. False if it did already."""
@@ -44,7 +48,7 @@ class OutputFolder:
         except OSError as error:
             if error.errno in _BAD_NAME:
                 raise InputError(cause_of(error)) from None
-            raise
+            raise OSError(error.errno, error.strerror, path) from None
         return True
 
     def read(self, file: str) -> bytes | None:
@@ -77,7 +81,7 @@ class OutputFolder:
             raise InputError(f"{file} is {kind} in the output folder, and is left alone")
         if _holds(path, content):
             return False
-        write_atomically(path, content)
+        write_atomically(path, content, self._temporary)
         return True
 
     def _make_folder(self, folder: str) -> None:

@@ -1,0 +1,152 @@
+import random
+import zlib
+
+import pytest
+
+from support import html
+
+BASE = "https://d.example/"
+
+
+def stamps(built, *files):
+    return [(built.out / file).stat().st_mtime_ns for file in files]
+
+
+def inventory(built):
+    return zlib.decompress((built.out / "objects.inv").read_bytes().split(b"\n", 4)[4]).decode()
+
+
+def test_a_moved_page_becomes_a_redirect_and_unchanged_pages_follow(project):
+    project.pages("old", "new").page("user", ":doc:`old`")
+    project.write("index.rst", "Home\n====\n\n.. toctree::\n\n   old\n").build()
+    built = project.delete("old.rst").moves({"old": "new"}).build()
+    assert built.refresh("old.html") == "new.html"
+    assert built.links("user.html") == built.links("index.html") == [("new.html", "Title of new")]
+
+
+def test_a_deleted_move_takes_its_page_and_its_folder_away(project):
+    project.moves("a/b/old index\nkept index\n").build()
+    built = project.moves("kept index\n").build()
+    assert (built.has("a"), built.has("kept.html")) == (False, True)
+    assert "a/b/old" not in inventory(built)
+
+
+def test_a_page_that_comes_back_stands(project):
+    project.moves({"old": "index"}).build()
+    assert "Title of old" in project.moves({}).page("old").build().read("old.html")
+
+
+def test_a_file_that_is_no_longer_ours_is_not_removed(project):
+    (project.moves({"old": "index"}).build().out / "old.html").write_text("Mine now.")
+    assert project.moves({}).build().read("old.html") == "Mine now."
+
+
+def test_a_redirect_page_that_was_deleted_or_edited_is_restored(project):
+    first = project.moves({"a": "index", "b": "index"}).build()
+    before = first.files()
+    (first.out / "a.html").unlink()
+    (first.out / "b.html").write_text("x")
+    assert project.build().files() == before
+
+
+def test_a_build_with_no_change_redoes_nothing(project):
+    project.write("source_module.py", "def f():\n    pass\n").write("_templates/more.html", "More")
+    project.use("sphinx.ext.autodoc", "sphinx.ext.viewcode").configure(
+        f"import sys; sys.path.insert(0, {str(project.source)!r})",
+        templates_path=["_templates"],
+        html_additional_pages={"more": "more.html"},
+        html_baseurl=BASE,
+    )
+    project.page("api", ".. autofunction:: source_module.f", ["New"]).page("user", ":doc:`code`")
+    project.moves(
+        {"code": "_modules/source_module#f", "extra": "more", "api#old": "api#new", "x": "y"}
+    )
+    first = project.build(strict=False)
+    watched = ("user.html", "api.html", "code.html", "extra.html", "compiler-links.json")
+    files, times = first.files(), stamps(first, *watched)
+    assert first.codes == ["missing_target"]
+    assert first.links("user.html")[0][0] == "_modules/source_module.html#f"
+    for _ in range(2):
+        again = project.build(strict=False)
+        assert "0 added, 0 changed, 0 removed" in again.log
+        changed = {name for name, content in again.files().items() if files.get(name) != content}
+        assert changed <= {"searchindex.js"}  # Sphinx's own, which it loads and dumps again.
+        assert again.warnings == first.warnings
+        assert stamps(again, *watched) == times
+    assert inventory(again).count("extra std:doc") == 1
+
+
+def test_anchors_are_checked_and_followed_on_a_rebuild(project):
+    project.use("myst_parser").write("user.md", "---\norphan: true\n---\n# U\n[x](forms.rst#old)")
+    project.page("forms", sections=["New"]).moves({"forms#old": "forms#new"})
+    assert project.build().links("user.html") == [("forms.html#new", "x")]
+    retitled = project.page("forms", sections=["Newer"]).build(strict=False)
+    assert retitled.codes == ["missing_anchor"]
+    restored = project.page("forms", sections=["Old", "New"]).build(strict=False)
+    assert restored.codes == ["shadowed"]
+    assert restored.links("user.html") == [("forms.html#old", "x")]
+    assert "data-compiler-links" not in restored.read("forms.html")
+
+
+def test_builders_that_share_doctrees_each_catch_up(project):
+    shared = ["-d", str(project.root / "shared")]
+    project.pages("a", "b").page("user", ":doc:`old`").moves({"old": "a"}).build(*shared)
+    project.build(*shared, builder="text")
+    project.moves({"old": "b"})
+    assert "Title of b" in project.build(*shared, builder="text").read("user.txt")
+    assert project.build(*shared).links("user.html") == [("b.html", "Title of b")]
+
+
+def test_another_layout_in_the_same_folder_leaves_no_page_behind(project):
+    project.moves({"old": "index"}).build()
+    built = project.build(builder="dirhtml", out="html")
+    assert (built.has("old.html"), built.has("old/index.html")) == (False, True)
+
+
+NAMES = ["a", "b", "c", "d/a", "d/index", "e/a"]
+
+
+def change(project, rng, live, moves):
+    """One random edit: a move, a deletion, a restoration, a retitled section or a dropped move."""
+    absent = [name for name in NAMES if name not in live]
+    kind = rng.choice(["move", "move", "delete", "restore", "section", "forget", "folder"])
+    if kind in {"move", "delete"} and live:
+        old = rng.choice(sorted(live))
+        live.remove(old)
+        project.delete(f"{old}.rst")
+        if kind == "move":
+            moves[old] = rng.choice([*live, *absent]) + rng.choice(["", "", "#one"])
+    if kind in {"move", "restore"} and absent:
+        live.append(rng.choice(absent))
+        project.page(live[-1], sections=["One"])
+    if kind == "section" and live:
+        page = rng.choice(sorted(live))
+        project.page(page, sections=[rng.choice(["One", "Two"])])
+        moves[f"{page}#one"] = f"{rng.choice(sorted(live))}#two"
+    if kind == "forget" and moves:
+        del moves[rng.choice(sorted(moves))]
+    if kind == "folder":
+        moves[rng.choice(["d/*", "f/*"])] = "e/*"
+    project.moves("".join(f"{old} {new}\n" for old, new in moves.items()))
+
+
+@pytest.mark.parametrize(("seed", "builder"), [(1, "html"), (2, "dirhtml"), (3, "html")])
+def test_after_any_history_an_incremental_build_equals_a_clean_one(project, seed, builder):
+    rng, live, moves = random.Random(seed), NAMES[:4], {}
+    for name in live:
+        project.page(name, sections=["One"])
+    links = " ".join(f":doc:`x </{name}>` {BASE}{name}.html#one" for name in NAMES)
+    project.page("user", links).configure(html_baseurl=BASE, compiler_links_server_files=["nginx"])
+    project.write("index.rst", "Home\n====\n\n.. toctree::\n\n   a\n   d/a\n")
+    for step in range(7):
+        change(project, rng, live, moves)
+        incremental = project.build(builder=builder, strict=False)
+        clean = project.build(builder=builder, out=f"clean{step}", strict=False)
+        expected, found = clean.files(), incremental.files()
+        del expected["searchindex.js"]
+        assert {name: found.get(name) for name in expected} == expected
+        leftovers = [
+            found[name] for name in found.keys() - expected.keys() if name.endswith(".html")
+        ]
+        assert not any(html.refresh(content) for content in leftovers)
+        assert incremental.codes == clean.codes

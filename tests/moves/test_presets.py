@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import pytest
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves import presets
+from sphinx_compiler_links.moves.file import read_moves
+from sphinx_compiler_links.moves.table import MoveSet
+from support.moves import catalog, resolver, where
+
+THEN = "https://pytorch.org/docs/stable/"
+NOW = "https://docs.pytorch.org/docs/stable/"
+GUIDE = f"{NOW}user_guide/torch_compiler/"
+OLD = "https://pytorch.org/docs/master/"
+
+
+def mapped(url, preset="pytorch"):
+    declared = catalog(preset=preset)
+    return declared.link_mapper(declared.resolver(None), None).new_url(url)
+
+
+@pytest.mark.parametrize(
+    ("preset", "old", "new"),
+    [
+        (
+            "pytorch@2.1",
+            f"{OLD}dynamo/faq.html#why-is-my-code-crashing",
+            f"{THEN}torch.compiler_faq.html#why-is-my-code-crashing",
+        ),
+        (
+            "pytorch@2.1",
+            f"{OLD}dynamo/troubleshooting.html#graph-breaks",
+            f"{THEN}torch.compiler_troubleshooting.html#graph-breaks",
+        ),
+        (
+            "pytorch",
+            f"{OLD}dynamo/troubleshooting.html#graph-breaks",
+            f"{NOW}torch.compiler_troubleshooting_old.html#graph-breaks",
+        ),
+        ("pytorch", f"{OLD}dynamo/troubleshooting", f"{GUIDE}torch.compiler_troubleshooting.html"),
+        ("pytorch", f"{OLD}dynamo/", f"{GUIDE}torch.compiler.html"),
+        ("pytorch", "http://docs.pytorch.org/docs/main/export.html", f"{GUIDE}export.html"),
+        (
+            "pytorch",
+            f"{OLD}dynamo/deep-dive.html#torchdynamo-deeper-dive",
+            f"{GUIDE}torch.compiler_dynamo_overview.html#dynamo-internals",
+        ),
+        ("pytorch@2.3", f"{OLD}dynamo/deep-dive.html", f"{THEN}torch.compiler_deepdive.html"),
+        ("pytorch@2.9", f"{OLD}compile/nn-module.html", f"{NOW}torch.compiler_nn_module.html"),
+        ("pytorch@2.10", f"{OLD}ir.html", f"{GUIDE}torch.compiler_ir.html"),
+        (
+            "pytorch",
+            "https://pytorch.org/tutorials/intermediate/dynamo_tutorial.html",
+            "https://docs.pytorch.org/tutorials/intermediate/torch_compile_tutorial.html",
+        ),
+    ],
+)
+def test_a_url_goes_to_its_last_known_place(preset, old, new):
+    assert mapped(old, preset) == new
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://pytorch.org/docs/2.0/dynamo/faq.html",
+        f"{OLD}nn.html",
+        f"{THEN}torch.compiler_api.html",
+        "https://pytorch.org/vision/stable/export.html",
+        "https://notpytorch.org/docs/stable/export.html",
+    ],
+)
+def test_other_urls_stay(url):
+    assert mapped(url) == url
+
+
+def test_docnames_apply_only_in_pytorchs_own_docs():
+    name = "compile/generated/torch.compile"
+    options = {"preset": "pytorch", "current": ("https://pytorch.org/docs/2.1/",)}
+    assert where(resolver("", "generated/torch.compile", **options), name) != "UNKNOWN"
+    options["current"] = ("https://pytorch.org/vision/stable/",)
+    assert where(resolver("", "generated/torch.compile", **options), name) == "UNKNOWN"
+    assert where(resolver("", "generated/torch.compile x/torch.compiler", **options), name) == (
+        "generated/torch.compile"
+    )
+
+
+def test_in_a_tree_of_2_1_a_section_stops_there():
+    tree = resolver("", "torch.compiler_troubleshooting#graph-breaks", preset="pytorch")
+    for anchor in ("graph-breaks", "accuracy-debugging"):
+        end = where(tree, f"dynamo/troubleshooting#{anchor}")
+        assert end == f"torch.compiler_troubleshooting#{anchor}"
+
+
+def test_the_bundled_data_is_sound():
+    files = [read_moves(path) for path in Path(presets.__file__).parent.glob("*/*.txt")]
+    moves = [move for declared in files for move in declared.moves]
+    assert moves
+    assert not [finding for declared in files for finding in declared.findings]
+    assert not MoveSet(moves).conflicts
+
+
+@pytest.mark.parametrize("spec", ["tensorflow", "pytorch@", "pytorch@latest", "../pytorch"])
+def test_an_unknown_preset_is_refused(spec):
+    with pytest.raises(InputError, match="pytorch"):
+        presets.load_preset(spec)

@@ -1,0 +1,53 @@
+"""Faults for `Project.build(prepare=...)`. Each runs in the build's own process."""
+
+import errno
+import os
+import signal
+
+
+def _at_redirect_page(number, fault):
+    real, seen = os.write, []
+
+    def write(descriptor, content):
+        if b"sphinx-compiler-links" in content[:256]:
+            seen.append(descriptor)
+            if len(seen) >= number:
+                fault(lambda: real(descriptor, content[:20]))
+        return real(descriptor, content)
+
+    os.write = write
+
+
+def killed_at_the_fifth_page():
+    _at_redirect_page(5, lambda _write_some: os.kill(os.getpid(), signal.SIGKILL))
+
+
+def disk_full_at_the_fifth_page():
+    def fail(write_some):
+        write_some()
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    _at_redirect_page(5, fail)
+
+
+def killed_before_a_file_is_put_in_place():
+    real = os.replace
+
+    def replace(source, target):
+        if str(target).endswith(".html"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        real(source, target)
+
+    os.replace = replace
+
+
+def without_the_rights_of_root():
+    """Root may write anywhere, so take away the capability that lets it, and nothing else."""
+    if os.geteuid() == 0:
+        import ctypes
+
+        header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+        libc = ctypes.CDLL(None)
+        assert libc.capget(header, sets) == 0
+        sets[0] &= ~(1 << 1)  # CAP_DAC_OVERRIDE, in the effective set.
+        assert libc.capset(header, sets) == 0
