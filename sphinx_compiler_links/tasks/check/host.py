@@ -27,6 +27,7 @@ class Host:
         self.unreadable: list[Finding] = []
         self._excludes = excludes
         self._listings: dict[str, dict[str, bool]] = {}
+        self._by_lower_case: dict[str, dict[str, str]] = {}
         self._pages: dict[str, Page | None] = {}
         self._suffixes: dict[str, tuple[str, str] | None] = {}
 
@@ -67,11 +68,12 @@ class Host:
         """The file that would be served if letter case did not count."""
         found = ""
         for part in filter(None, path.lower().split("/")):
-            name = next((name for name in self._listing(found) if name.lower() == part), None)
-            if name is None:
+            if found not in self._by_lower_case:
+                self._by_lower_case[found] = {name.lower(): name for name in self._listing(found)}
+            if (name := self._by_lower_case[found].get(part)) is None:
                 return None
             found = posixpath.join(found, name)
-        return self.file_at(found)
+        return self.file_at(f"{found}/" if path.endswith("/") else found)
 
     def _scan(self, file: str) -> Page | None:
         try:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import posixpath
-import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import quote_fragment
 from sphinx_compiler_links.moves.names import is_url
-from sphinx_compiler_links.site.versions import read_versions
+from sphinx_compiler_links.site.versions import Version, is_built_site, read_versions
 from sphinx_compiler_links.tasks.check.addresses import Addresses, Outside, split_link
 from sphinx_compiler_links.tasks.check.canonicals import Canonicals
 from sphinx_compiler_links.tasks.check.hints import Hints
@@ -71,6 +70,16 @@ def _why_no_folder(root: str) -> str:
     return "is not a folder" if os.path.exists(root) else "does not exist"
 
 
+def _versions_in(root: str) -> list[Version]:
+    """Inside a build, a folder with a name such as `dev` is only a part of the docs."""
+    return [
+        version
+        for version in read_versions(root)
+        if not is_built_site(root)
+        or is_built_site(os.path.join(root, version.alias_of or version.name))
+    ]
+
+
 class _Target(NamedTuple):
     """What an address leads to, with enough to pass most links at a glance."""
 
@@ -86,7 +95,7 @@ class _Checker:
     def __init__(
         self, host: Host, addresses: Addresses, catalog: Catalog, excludes: Excludes
     ) -> None:
-        versions = read_versions(host.root)
+        versions = _versions_in(host.root)
         aliases = {v.name: v.alias_of for v in versions if v.alias_of and not v.is_symlink}
         self._host = host
         self._addresses = addresses
@@ -119,7 +128,7 @@ class _Checker:
             if not self._excludes.match(verdict.target.partition("#")[0]):
                 self._groups[verdict].append(self._finding(file, page, line, link, verdict))
         self._checked.pages += 1
-        page.links = []  # Only the anchors are needed from here on.
+        page.links, page.lines = [], []  # Only the anchors are needed from here on.
 
     def result(self) -> Checked:
         def order(verdict: Verdict) -> tuple[bool, str, str]:
@@ -140,13 +149,13 @@ class _Checker:
         self._checked.links += len(page.links)
         targets = self._targets if page.base is None else {}
         targets[""] = self._target("", file, page)
-        for line, link in page.links:
+        for line, link in zip(page.lines, page.links, strict=True):
             address, mark, fragment = link.partition("#")
             target = targets.get(address)
             if target is None:
                 target = targets[address] = self._target(address, file, page)
             if fragment in target.good_fragments or (target.is_direct and not mark):
-                target.kept.add(sys.intern(fragment))
+                target.kept.add(fragment)
             elif target.path is not Outside.ELSEWHERE and (
                 verdict := self._check_link(link, file, page)
             ):
@@ -187,6 +196,8 @@ class _Checker:
                 continue
             fragment = quote_fragment(anchor)
             visit = self._visitor.visit(file, fragment)
+            path = self._addresses.path_of(split_link(url, page.base)[0], file)
+            self._checked.from_host_root += path is Outside.FROM_HOST_ROOT
             verdict = judge(file, fragment, visit)
             if verdict and (visit.fault or visit.redirects > 1):
                 yield page.jump_line or 1, url, verdict
