@@ -7,12 +7,14 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from sphinx_compiler_links import __version__
 from sphinx_compiler_links.cli.options import add_shared_options
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, Terminal
-from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.files import cause_of
+from sphinx_compiler_links.findings import Finding, InputError
 
 # Each is a module here, with `EXAMPLES`, `add_arguments(parser)` and `run(arguments, terminal)`.
 COMMANDS = {
@@ -44,19 +46,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = _run(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        try:
+            return _run(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            sys.stdout.flush()  # Also after --help, which ends by raising `SystemExit`.
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return _PIPE_CLOSED
-    return status
+    except OSError as error:
+        _drop_output()
+        where = f"{error.filename}: " if error.filename else ""
+        Terminal(as_json=False).fail([Finding("invalid", where + cause_of(error))])
+        return BAD_INPUT
+
+
+def _drop_output() -> None:
+    """Python flushes once more as it exits, and would complain then."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(argv: list[str]) -> int:
-    arguments = _parser(argv).parse_args(argv)
+    arguments = _parse(argv)
     terminal = Terminal(as_json=arguments.format == "json")
     try:
         status: int = arguments.run(arguments, terminal)
@@ -66,7 +79,7 @@ def _run(argv: list[str]) -> int:
     return status
 
 
-def _parser(argv: list[str]) -> argparse.ArgumentParser:
+def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="compiler-links",
         description="Mend and check the links of docs that have moved.",
@@ -91,4 +104,7 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
             module.add_arguments(command)
             add_shared_options(command)
             command.set_defaults(run=module.run)
-    return parser
+            # Paths may stand on both sides of options. Older Pythons lose a `--` that way.
+            parse = command.parse_args if "--" in argv else command.parse_intermixed_args
+            return parse(argv[1:])
+    return parser.parse_args(argv)

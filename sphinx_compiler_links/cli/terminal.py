@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 CLEAN, FINDINGS, BAD_INPUT = 0, 1, 2
 
+_PATCH_STYLES = {"-": "red", "+": "green", "@": "cyan"}
+
 
 class Terminal:
     """rich is imported only on a terminal, so that scripts and hooks start quickly."""
@@ -37,12 +39,28 @@ class Terminal:
         if self.as_json:
             sys.stdout.write(as_json(findings))
 
+    def remarks(self, findings: Sequence[Finding]) -> None:
+        """Findings on standard error, for when standard output holds a patch."""
+        for finding in findings:
+            _write(sys.stderr, _parts(finding, finding.code, "yellow"))
+
+    def patch(self, lines: Iterable[bytes]) -> None:
+        """Byte for byte into a pipe or a file, and as safe text on a terminal."""
+        if not sys.stdout.isatty():
+            sys.stdout.flush()
+            sys.stdout.buffer.writelines(lines)
+            return
+        for line in lines:
+            text = line.rstrip(b"\r\n").decode(errors="backslashreplace")
+            self.line((text, _PATCH_STYLES.get(text[:1], "")))
+
     def line(self, *parts: str | tuple[str, str]) -> None:
         """A line of text output. A part is text, or text with a style such as `"bold red"`."""
         _write(sys.stdout, parts)
 
     def note(self, text: str) -> None:
         """A summary or a remark, which is no finding."""
+        sys.stdout.flush()  # In a log with both streams, a summary must come last.
         _write(sys.stderr, [text])
 
     def progress(self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:

@@ -1,0 +1,52 @@
+"""`compiler-links canonical`."""
+
+from __future__ import annotations
+
+import argparse
+
+from sphinx_compiler_links.cli.options import read_shared_options
+from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
+from sphinx_compiler_links.cli.terminal import BAD_INPUT, Terminal
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.links import base_url
+from sphinx_compiler_links.tasks.canonical.pages import rewrite_pages
+from sphinx_compiler_links.tasks.canonical.versions import read_shelf
+
+EXAMPLES = """\
+examples:
+  site/ holds 1.0/, 2.0/, main/ and stable/, and is published at --base-url:
+    compiler-links canonical site/ --base-url https://docs.example.org/ --diff
+    compiler-links canonical site/ --base-url https://docs.example.org/
+
+  Index 2.0, and follow moves that have no redirect page:
+    compiler-links canonical site/ --base-url https://docs.example.org/ \\
+        --stable 2.0 --moves docs/moves.txt
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "root", metavar="ROOT", help="a folder with a built site for each version; needs --base-url"
+    )
+    parser.add_argument(
+        "--stable",
+        metavar="NAME",
+        default="stable",
+        help="the subfolder that search engines should index (default: stable)",
+    )
+    add_dry_run_options(parser)
+
+
+def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
+    if not arguments.base_url:
+        raise InputError("canonical needs --base-url, the URL that ROOT is published at")
+    shared = read_shared_options(arguments)
+    if shared.problems:
+        terminal.fail(shared.problems)
+        return BAD_INPUT
+    base, stable = base_url(arguments.base_url), arguments.stable.rstrip("/\\")
+    shelf = read_shelf(arguments.root, base, stable, terminal.progress)
+    if shelf.stable_release is None and shelf.releases:
+        terminal.note(f"Nothing says which release {stable} is, so it is taken to be the newest.")
+    rewrites = rewrite_pages(shelf, shared.catalog, shared.excludes, terminal.progress)
+    return carry_out(rewrites, "canonical link", arguments, terminal)

@@ -1,0 +1,48 @@
+"""`compiler-links fix`."""
+
+from __future__ import annotations
+
+import argparse
+
+from sphinx_compiler_links.cli.options import read_shared_options
+from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
+from sphinx_compiler_links.cli.terminal import BAD_INPUT, Terminal
+from sphinx_compiler_links.tasks.fix.fixer import Fixer
+from sphinx_compiler_links.tasks.fix.selection import select_files
+
+EXAMPLES = """\
+examples:
+  Mend links to PyTorch's moved pages, after a look at the changes:
+    compiler-links fix blog/ README.md --diff
+    compiler-links fix blog/ README.md
+
+  Mend links to your own site:
+    compiler-links fix blog/ --moves docs/moves.txt --base-url https://docs.example.org/
+
+  Also mend :doc:, :ref:, toctree entries and MyST links:
+    compiler-links fix docs/ --root docs/ --moves docs/moves.txt
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
+    parser.add_argument(
+        "--root",
+        metavar="DIR",
+        help="the root of the sources or of the built site: it says what is live, "
+        "and relative links in the files below it are mended too",
+    )
+    add_dry_run_options(parser)
+
+
+def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
+    shared = read_shared_options(arguments)
+    if shared.problems:
+        terminal.fail(shared.problems)
+        return BAD_INPUT
+    fixer = Fixer(shared.catalog, shared.record, arguments.root)
+    if fixer.lacks_base_url:
+        terminal.note("Absolute links to your own pages are mended only with --base-url.")
+    files = select_files(arguments.paths, shared.excludes, shared.moves_files)
+    rewrites = map(fixer.rewrite, terminal.progress(files, "Mending links", len(files)))
+    return carry_out(filter(None, rewrites), "link", arguments, terminal)

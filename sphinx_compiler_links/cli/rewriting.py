@@ -1,0 +1,75 @@
+"""What the commands that edit files share: `--check`, `--diff`, the summary and the status."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from collections.abc import Iterable
+
+from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
+from sphinx_compiler_links.findings import Finding, counted
+from sphinx_compiler_links.report.patch import unified_diff
+from sphinx_compiler_links.tasks.rewrite import (
+    FIXED,
+    UNCERTAIN,
+    UNREADABLE,
+    UNWRITABLE,
+    Rewrite,
+    save,
+)
+
+
+def add_dry_run_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing, and list what would change"
+    )
+    parser.add_argument(
+        "--diff", action="store_true", help="write nothing, and print the changes as a patch"
+    )
+
+
+def carry_out(
+    rewrites: Iterable[Rewrite], noun: str, arguments: argparse.Namespace, terminal: Terminal
+) -> int:
+    """Nothing is printed before the end, so that a closed pipe cannot leave the work half done."""
+    is_dry_run = arguments.check or arguments.diff
+    shows_patch = arguments.diff and not terminal.as_json
+    findings: list[Finding] = []
+    patch: list[bytes] = []
+    files = 0
+    for rewrite in rewrites:
+        files += 1
+        mended = rewrite.mended if is_dry_run else save(rewrite)
+        findings += sorted([*mended, *rewrite.left], key=lambda finding: finding.line or 0)
+        if shows_patch and mended:
+            patch += unified_diff(rewrite.file, rewrite.old.content, rewrite.new)
+    if shows_patch:
+        terminal.patch(patch)
+        terminal.remarks([finding for finding in findings if not _is_change(finding)])
+    else:
+        terminal.findings(findings)
+    terminal.note(_summary(findings, noun, files, is_dry_run))
+    codes = {finding.code for finding in findings}
+    if codes & {UNREADABLE, UNWRITABLE}:
+        return BAD_INPUT
+    return FINDINGS if codes - {FIXED} else CLEAN
+
+
+def _is_change(finding: Finding) -> bool:
+    return finding.code not in {UNCERTAIN, UNREADABLE, UNWRITABLE}
+
+
+def _summary(findings: list[Finding], noun: str, files: int, is_dry_run: bool) -> str:
+    changes = [finding.file for finding in findings if _is_change(finding)]
+    if changes:
+        verb = "Would change" if is_dry_run else "Changed"
+        changed_files = f"{len(set(changes)):,} of {counted(files, 'file')}"
+        parts = [f"{verb} {counted(len(changes), noun)} in {changed_files}"]
+    else:
+        parts = [f"No change in {counted(files, 'file')}"]
+    codes = Counter(finding.code for finding in findings)
+    if codes[UNCERTAIN]:
+        parts.append(f"{counted(codes[UNCERTAIN], noun)} left for you to judge")
+    if failures := codes[UNREADABLE] + codes[UNWRITABLE]:
+        parts.append(f"{counted(failures, 'file')} could not be read or written")
+    return "; ".join(parts) + "."

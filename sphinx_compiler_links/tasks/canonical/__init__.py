@@ -1,0 +1,1 @@
+"""`canonical`: the canonical links in a folder of built versions."""

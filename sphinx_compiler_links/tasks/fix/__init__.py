@@ -1,0 +1,1 @@
+"""`fix`: legacy links in text files, rewritten in place."""

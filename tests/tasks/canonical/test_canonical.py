@@ -1,0 +1,200 @@
+import shutil
+import subprocess
+import zlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import html, programs
+from support.folder import Folder
+
+BASE = "https://example.org/docs/"
+
+
+class Versions(Folder):
+    def version(self, name, *pages, **redirects):
+        for page in ("home", *pages):
+            self.write(f"{name}/{page}.html", f"<head>\n<title>{name}</title>\n</head>\n<p>Text\n")
+        return self.redirects(name, **redirects)
+
+    def redirects(self, name, **targets):
+        for page, target in targets.items():
+            self.write(f"{name}/{page}.html", f'<meta http-equiv=refresh content="0;url={target}">')
+        return self
+
+    def states(self, name, number):
+        header = f"# Sphinx inventory version 2\n# Project: P\n# Version: {number}\n# zlib\n"
+        self.write(f"{name}/objects.inv", header.encode() + zlib.compress(b""))
+
+    def canonical(self, *arguments):
+        return self.run("canonical", ".", "--base-url", BASE, *arguments)
+
+    def mend(self, *arguments):
+        ran = self.canonical(*arguments)
+        assert ran.status == 0, ran.stderr
+        assert self.canonical(*arguments, "--check").status == 0
+        return ran
+
+    def named_by(self, page):
+        (url,) = html.canonicals(self.read(f"{page}.html"))
+        return url.removeprefix(BASE).removesuffix(".html")
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Versions(tmp_path)
+
+
+def test_a_page_names_itself_or_its_successor_in_stable(site):
+    site.version("1.0", "same", "declared", "redirected", "absolute", "relayed")
+    site.version("1.5", "halfway", relayed="halfway.html")
+    site.version("stable", "same", "new", redirected="halfway.html", halfway="new.html#a")
+    site.redirects("stable", absolute=f"{BASE}stable/new.html")
+    site.write("moves.txt", "declared new#section")
+    site.mend("--moves", "moves.txt")
+    assert site.named_by("1.0/same") == site.named_by("stable/same") == "stable/same"
+    for page in ("declared", "redirected", "absolute", "relayed"):
+        assert site.named_by(f"1.0/{page}") == "stable/new"
+
+
+def test_a_newer_page_names_its_earlier_name_in_stable(site):
+    site.version("stable", "old").version("main", "new", "fresh", old="new.html").mend()
+    assert (site.named_by("main/new"), site.named_by("main/fresh")) == ("stable/old", "main/fresh")
+
+
+def test_a_dropped_page_names_the_newest_release_that_is_no_newer_than_stable(site):
+    for name in ("1.9", "1.10", "1.11rc1", "3.0", "main"):
+        site.version(name, "dropped")
+    site.version("2.0", dropped="missing.html").mend("--stable", "2.0")
+    for name in ("1.9", "1.10", "1.11rc1", "3.0", "main"):
+        assert site.named_by(f"{name}/dropped") == "1.10/dropped"
+    assert site.named_by("3.0/home") == "2.0/home"
+
+
+@pytest.mark.parametrize("kind", ["copy", "symlink", "redirects", "own build"])
+def test_stable_is_known_for_the_release_that_it_is(site, kind):
+    site.version("1.0", "a", "dropped").version("2.0", "a").version("3.0", "a", "dropped")
+    site.version("4.0", "a")
+    if kind == "copy":
+        shutil.copytree(site.path / "2.0", site.path / "stable")
+    elif kind == "symlink":
+        (site.path / "stable").symlink_to("2.0")
+    elif kind == "redirects":
+        site.redirects("stable", a="../2.0/a.html", home="../2.0/home.html")
+    else:
+        site.version("stable", "a", "extra").states("stable", "2.0")
+    site.mend()
+    assert site.named_by("1.0/a") == site.named_by("2.0/a") == "stable/a"
+    assert site.named_by("1.0/dropped") == site.named_by("3.0/dropped") == "1.0/dropped"
+
+
+def test_a_stable_of_unknown_number_is_taken_as_the_newest(site):
+    site.version("1.0", "dropped").version("2.0", "dropped").version("stable")
+    for name in ("1.0", "2.0", "stable"):
+        site.states(name, "0.1")
+    assert "taken to be the newest" in site.mend().stderr
+    assert site.named_by("1.0/dropped") == "2.0/dropped"
+
+
+def test_a_folder_of_redirects_is_named_only_where_it_mirrors_the_page(site):
+    site.version("1.0", "old", "unmirrored").version("2.0", "new", "unmirrored")
+    site.redirects("stable", new="/docs/2.0/new.html", old="../2.0/new.html")
+    before = site.read("stable/new.html")
+    site.mend()
+    assert site.named_by("1.0/old") == "stable/new"
+    assert site.named_by("1.0/unmirrored") == "2.0/unmirrored"
+    assert site.read("stable/new.html") == before
+
+
+def test_pytorchs_frozen_releases_need_no_moves(site):
+    new = "user_guide/torch_compiler/torch.compiler_faq"
+    site.version("2.0", "dynamo/faq").version("2.1", "torch.compiler_faq").version("stable", new)
+    site.mend()
+    assert site.named_by("2.0/dynamo/faq") == f"stable/{new}"
+    site.mend("--preset", "none")
+    assert site.named_by("2.0/dynamo/faq") == "2.0/dynamo/faq"
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_only_the_canonical_link_and_og_url_change(site, encoding):
+    def page(url, extra=""):
+        head = f"<link href='{url}' rel=canonical>{extra}<meta property=og:url content='{url}'>"
+        return f"<head>\r\n{head}</head>Größe <a href='old.html'>".encode(encoding)
+
+    site.version("stable", "a")
+    path = site.write("1.0/a.html", page("old.html", "<link rel=canonical href=b>"))
+    ran = site.mend("--format", "json")
+    assert path.read_bytes() == page(f"{BASE}stable/a.html")
+    assert (ran.findings[0]["line"], ran.findings[0]["link"]) == (2, "old.html")
+
+
+def test_a_redirect_page_agrees_with_its_target_and_gets_no_new_link(site):
+    site.version("stable", "a").version("1.0", "a", bare="a.html")
+    site.write("1.0/b.html", "<link rel=canonical href=a.html>" + site.read("1.0/bare.html"))
+    site.mend()
+    assert site.named_by("1.0/b") == "stable/a"
+    assert html.canonicals(site.read("1.0/bare.html")) == []
+
+
+def test_other_folders_assets_and_excluded_pages_are_left(site):
+    site.version("stable", "404", "_static/macros").version("blog")
+    site.version("1.0", "dropped").version("1.1", "dropped")
+    ran = site.mend("--exclude", "1.1", "--format", "json")
+    assert [found["replacement"].removeprefix(BASE) for found in ran.findings] == [
+        "1.0/dropped.html",
+        "stable/home.html",
+        "stable/home.html",
+    ]
+
+
+def test_the_diff_writes_nothing_and_applies(site):
+    site.version("stable").version("1.0")
+    before = site.snapshot()
+    ran = site.canonical("--diff")
+    assert (ran.status, site.snapshot()) == (1, before)
+    git = [programs.require("git"), "apply"]
+    subprocess.run(git, input=ran.stdout.encode(), cwd=site.path, check=True)
+    assert site.canonical("--check").status == 0
+
+
+def test_built_versions_may_differ_in_layout_and_a_record_is_not_trusted_blindly(site, project):
+    project.pages("orm", "deleted", "leftover").build(out="1.0")
+    project.delete("orm.rst").pages("orm/guide").moves({"orm": "orm/guide"})
+    project.build(builder="dirhtml", out="stable")
+    built = project.delete("leftover.rst").build(builder="dirhtml", out="stable")
+    (built.out / "deleted/index.html").unlink()
+    for name in ("1.0", "stable"):
+        shutil.copytree(project.root / name, site.path / name)
+    site.mend()
+    assert site.named_by("1.0/orm") == "stable/orm/guide/"
+    assert site.named_by("1.0/index") == "stable/"
+    assert site.named_by("1.0/deleted") == "1.0/deleted"
+    assert site.named_by("1.0/leftover") == "1.0/leftover"
+
+
+def test_mistakes_say_what_to_do(site):
+    assert "needs --base-url" in site.run("canonical", ".").stderr
+    assert "a subfolder with a built site" in site.canonical().stderr
+    ran = site.version("1.0").version("2.0").canonical()
+    assert (ran.status, "name one of 2.0, 1.0 with --stable" in ran.stderr) == (2, True)
+
+
+_NAMES = st.sampled_from("abcd")
+_VERSIONS = ("1.0", "1.1", "2.0", "3.0", "main")
+
+
+@given(st.tuples(*[st.dictionaries(_NAMES, st.none() | _NAMES) for _ in _VERSIONS]))
+def test_a_canonical_link_always_names_a_real_page_that_names_itself(tmp_path_factory, contents):
+    site = Versions(tmp_path_factory.mktemp("versions"))
+    real = set()
+    for name, pages in zip(_VERSIONS, contents, strict=True):
+        own = [page for page, target in pages.items() if not target]
+        site.version(name, *own, **{page: f"{to}.html" for page, to in pages.items() if to})
+        real.update(f"{name}/{page}" for page in own)
+    site.mend("--stable", "2.0")
+    for page in real:
+        named = site.named_by(page)
+        assert named in real
+        assert site.named_by(named) == named
+        assert named == page or not named.startswith(("3.0", "main"))
