@@ -79,7 +79,7 @@ routes = st.one_of(
     names.map(Route.to),
     st.builds(Route, places, places, st.dictionaries(names, places)),
     st.builds(Route, st.none(), st.none(), st.dictionaries(names, places, min_size=1)),
-    st.builds(Route, places, st.just(Place(f"generated/{ANY}", ANY))),
+    st.builds(Route, places, st.just(Place(f"generated/{ANY}", ANY)), st.just({})),
 )
 
 

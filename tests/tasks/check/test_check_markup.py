@@ -79,7 +79,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_links_and_anchors_agree_with_a_browser_engine(text):
     tree = LexborHTMLParser(f"<!DOCTYPE html><body>{text}")

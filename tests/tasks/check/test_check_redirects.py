@@ -37,7 +37,7 @@ def test_links_are_followed_through_the_redirect_pages_of_each_tool(project, too
     ]
 
 
-def test_anchor_moves_are_followed(project):
+def test_anchor_moves_are_followed_as_in_a_browser(project, serve, arrives):
     project.page("forms", sections=["New"]).page("one", sections=["A"]).pages("three")
     project.page("upgrade", sections=["To 4"])
     project.moves(
@@ -68,6 +68,10 @@ def test_anchor_moves_are_followed(project):
     }
     write_site(site, {"links.html": links(*expected, "forms.html#new", "split.html")})
     assert {f.link: (f.code, f.replacement) for f in findings(site)} == expected
+    url = serve(site)
+    for link, (_, replacement) in expected.items():
+        if replacement and "://" not in replacement:
+            arrives(url + link, url + replacement)
 
     (site / "links.html").unlink()
     (site / "one.html").unlink()
