@@ -55,10 +55,10 @@ def read_folder(root: StrPath, *, anchors: bool = True) -> Site:
     """Raises `InputError`. With `anchors=False`, pages outside a record are not parsed."""
     if not os.path.isdir(root):
         raise InputError(f"{os.fspath(root)} is not a folder", os.fspath(root))
-    return read_record(root) or _scan(root, anchors)
+    return read_record(root) or scan_folder(root, anchors)
 
 
-def _scan(root: StrPath, anchors: bool) -> Site:
+def scan_folder(root: StrPath, anchors: bool) -> Site:
     """Redirect pages of any tool become moves."""
     files = list(walk_files(root, ASSET_FOLDERS))
     inventory = _inventory(root)

@@ -14,6 +14,7 @@ from sphinx_compiler_links.tasks.diff.outline import Outline
 _WEIGHTS = Evidence(
     phrases=2.5,
     ids=0.8,
+    opening=0,
     vocabulary=1.5,
     name=0.6,
     title=0.6,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -19,6 +19,11 @@ from sphinx_compiler_links.tasks.diff.similarity import (
 
 # Beyond this many words, only a sample of the phrases is compared, which bounds the memory.
 _WORDS_IN_FULL = 1_000_000
+# Beyond this many items, those that have a predecessor are searched only for what they gained.
+_SEARCHED_IN_FULL = 2000
+# With this many rare phrases in one new item and few in any other, the search can stop.
+_OBVIOUS = 12
+_NAMESAKES = 4
 # Texts of this length on one subject are at least this much alike, however they are worded.
 _TELLING_WORDS = 40
 _SAME_SUBJECT = 0.15
@@ -35,14 +40,17 @@ class Item(NamedTuple):
     group: str
     before: Place | None
     after: Place | None
+    # The first words of a page. Where it is split, a visitor with no fragment wants these.
+    opening: Sequence[int] = ()
 
 
 class Evidence(NamedTuple):
     """Each from 0 to 1. The same record holds the weights."""
 
-    # The shares of the old item's text and ids that arrived in the new one.
+    # The shares of the old item's text, ids and opening that arrived in the new one.
     phrases: float
     ids: float
+    opening: float
     # How alike the two are.
     vocabulary: float
     name: float
@@ -64,49 +72,71 @@ class Witnesses:
     ) -> None:
         self._old, self._new = old, new
         stride = 1 + sum(len(item.words) for item in old) // _WORDS_IN_FULL
-        sides = (old, new)
-        runs = [(phrases(item.words, stride) for item in side) for side in sides]
-        self._phrases = Arrival(runs[0], runs[1], sources, enough=max(1, 6 / stride))
-        ids = [[tokens(item.ids) for item in side] for side in sides]
-        self._ids = Arrival(ids[0], ids[1], sources, enough=1)
-        self._vocabulary = Likeness(*((vocabulary(i.words) for i in side) for side in sides))
-        self._names = Likeness(*((spelling(item.name) for item in side) for side in sides))
-        self._titles = Likeness(*((spelling(item.title) for item in side) for side in sides))
-        self._paths = Likeness(
-            *((tokens(plain(str(item.place)).split()) for item in side) for side in sides)
+        self._phrases = Arrival(
+            old, new, lambda item: phrases(item.words, stride), sources, enough=max(1, 6 / stride)
         )
+        self._ids = Arrival(old, new, lambda item: tokens(item.ids), sources, enough=1)
+        self._openings = Arrival(old, new, lambda item: phrases(item.opening), sources, enough=6)
+        self._vocabulary = Likeness(old, new, lambda item: vocabulary(item.words))
+        self._names = Likeness(old, new, lambda item: spelling(item.name))
+        self._titles = Likeness(old, new, lambda item: spelling(item.title))
+        self._paths = Likeness(old, new, lambda item: tokens(plain(str(item.place)).split()))
         self._namesakes = Counter(item.name for item in old)
         self._same_titles = Counter(item.title for item in old)
+        self._sources = sources
 
     def candidates(self, wanted: Collection[int]) -> dict[int, set[int]]:
         """A few new items for each old one, so that the time does not grow with their product."""
-        found: dict[int, set[int]] = {item: set() for item in wanted}
-        for respect in (
-            self._phrases,
-            self._ids,
-            self._vocabulary,
-            self._titles,
-            self._names,
-            self._paths,
+        found = self._with_same_name(wanted)
+        by_text = self._phrases.search(wanted)
+        obvious = {
+            item: votes[0][0]
+            for item, votes in by_text.items()
+            if len(votes) == 1 and votes[0][1] >= _OBVIOUS
+        }
+        rest = [item for item in wanted if item not in obvious]
+        among: Collection[int] = range(len(self._new)) if rest else ()
+        if len(among) > _SEARCHED_IN_FULL:
+            among = sorted(set(among).difference(obvious.values(), self._sources))
+        likenesses = (self._vocabulary, self._titles, self._names, self._paths)
+        for votes in (
+            by_text,
+            self._ids.search(rest),
+            self._openings.search(rest),
+            *(likeness.search(rest, among) for likeness in likenesses),
         ):
-            for item, others in respect.search(wanted, 3).items():
-                found[item].update(others)
+            for item, others in votes.items():
+                found[item].update(other for other, _ in others)
         return found
+
+    def _with_same_name(self, wanted: Collection[int]) -> dict[int, set[int]]:
+        by_name = defaultdict(list)
+        for other, new in enumerate(self._new):
+            for name in {new.name, new.title}:
+                by_name[name].append(other)
+        rare = {name: others for name, others in by_name.items() if len(others) <= _NAMESAKES}
+        return {
+            item: {*rare.get(self._old[item].name, ()), *rare.get(self._old[item].title, ())}
+            for item in wanted
+        }
 
     def compare(self, item: int, others: Sequence[int]) -> list[Evidence]:
         old = self._old[item]
         # A name that many old items have, like "Examples", is likely to turn up by chance.
         name_worth = self._namesakes[old.name] ** -0.25
         title_worth = self._same_titles[old.title] ** -0.25
+        # Where there is text to go by, names that merely share a word say little.
+        sharpness = 2 if len(old.words) >= _TELLING_WORDS else 1
         alike = self._vocabulary.compare(item, others)
         lengths = [min(len(old.words), len(self._new[other].words)) for other in others]
         telling = [min(1, length / _TELLING_WORDS) for length in lengths]
         columns = (
             self._phrases.compare(item, others),
             self._ids.compare(item, others),
+            self._openings.compare(item, others),
             [share * trust**0.5 for share, trust in zip(alike, telling, strict=True)],
-            [share * name_worth for share in self._names.compare(item, others)],
-            [share * title_worth for share in self._titles.compare(item, others)],
+            [share**sharpness * name_worth for share in self._names.compare(item, others)],
+            [share**sharpness * title_worth for share in self._titles.compare(item, others)],
             self._paths.compare(item, others),
             [t * max(0, 1 - a / _SAME_SUBJECT) for a, t in zip(alike, telling, strict=True)],
         )
@@ -114,4 +144,5 @@ class Witnesses:
 
     def arrived_beyond(self, item: int, other: int, rival: int) -> tuple[float, float]:
         """The shares of text and ids that arrived in `other`, and cannot have come from `rival`."""
-        return self._phrases.beyond(item, other, rival), self._ids.beyond(item, other, rival)
+        [text], [ids] = (part.compare(item, [other], rival) for part in (self._phrases, self._ids))
+        return text, ids

@@ -11,13 +11,15 @@ from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.tasks.diff.evidence import Evidence, Item, Witnesses
 
 # A score of 1 is about as much as an equal name gives.
-_PLAUSIBLE = 0.7
+_PLAUSIBLE = 0.9
 _CONVINCING = 1.8
 _CLEAR_LEAD = 0.4
 # A new item that continues one old item is surely another's successor too if it gained this share.
 _MERGED = 0.4
 # What a mere likeness to such an item is still worth.
 _TAKEN = 0.4
+# The shares at which a successor counts as the whole item, and as a piece of it.
+_WHOLE, _PIECE = 0.75, 0.1
 # So few newcomers in a group are all worth a look, even with nothing in common with the item.
 _FEW = 6
 
@@ -35,6 +37,7 @@ class _Option(NamedTuple):
     other: int
     taken: bool
     arrived: float
+    evidence: Evidence
 
 
 def match(
@@ -145,7 +148,8 @@ class _Matcher:
             taken = rival != item or other in self._sources
             text, ids, *likeness = map(mul, values, self._weights)
             score = text + ids + sum(likeness) * (_TAKEN if taken else 1)
-            options.append(_Option(score, other, taken, values[0] if old.words else values[1]))
+            arrived = values[0] if old.words else values[1]
+            options.append(_Option(score, other, taken, arrived, evidence))
         return sorted(options, key=lambda option: (-option.score, option.other))
 
     def _order(self, old: Item, new: Item) -> float:
@@ -154,9 +158,20 @@ class _Matcher:
         return agree / len(pairs) if pairs else 0
 
 
+def _is_split(best: Evidence, others: Sequence[Evidence]) -> bool:
+    """Which piece of a split page stands for the whole is a choice, unless one has its name."""
+    if best.phrases >= _WHOLE or max(best.name, best.title) >= _WHOLE:
+        return False
+    return any(
+        other.opening > max(best.opening, _PIECE) or other.phrases > _PIECE for other in others
+    )
+
+
 def _is_convincing(options: Sequence[_Option]) -> bool:
     best = options[0]
     lead = best.score - (options[1].score if len(options) > 1 else 0)
+    if _is_split(best.evidence, [option.evidence for option in options[1:] if not option.taken]):
+        return False
     if best.taken:
         return best.arrived >= _MERGED and lead >= _CLEAR_LEAD
     return best.score >= _CONVINCING and lead >= _CLEAR_LEAD

@@ -151,7 +151,7 @@ def _is_section(node: LexborNode) -> bool:
 
 
 def _linked(tree: LexborHTMLParser, relation: str, page: Page, site: Site) -> str | None:
-    link = tree.head.css_first(f"link[rel={relation}]") if tree.head else None
+    link = tree.css_first(f"link[rel={relation}]")
     if link is None:
         return None
     names = site.layout.pages_at(join_path(page.url, link.attributes.get("href") or ""))

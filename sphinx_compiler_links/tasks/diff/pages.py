@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
@@ -13,18 +14,23 @@ from sphinx_compiler_links.tasks.diff.outline import Outline, Part
 from sphinx_compiler_links.tasks.diff.similarity import phrases, plain
 
 _WEIGHTS = Evidence(
-    phrases=2.5,
+    phrases=2,
     ids=1,
+    opening=1.5,
     vocabulary=2,
     name=1,
     title=1.2,
     path=0.4,
     unrelated=-0.6,
     group=0.4,
-    order=0.5,
+    order=0.7,
 )
+# With no text to go by, an equal name or title is nearly enough.
+_WITHOUT_TEXT = _WEIGHTS._replace(name=1.6, title=1.6)
 # A page became a section if that section has this share of the text that arrived.
 _MOST = 0.8
+_OPENING_WORDS = 80
+_FIRST_WORD, _LAST_WORD = re.compile(r"^[^-_.]+[-_.]"), re.compile(r"[-_.][^-_.]+$")
 
 
 def match_pages(
@@ -37,7 +43,9 @@ def match_pages(
     if not lost:
         return {}
     known = {Place(before): Place(after) for before, after in settled.items()}
-    found = match(_items(old), _items(new), known, list(map(Place, lost)), _WEIGHTS)
+    has_text = any(part.words for outline in old.values() for part in outline.parts)
+    weights = _WEIGHTS if has_text else _WITHOUT_TEXT
+    found = match(_items(old), _items(new), known, list(map(Place, lost)), weights)
     return {
         page: best._replace(place=Place(best.place.page, _became(old[page], new[best.place.page])))
         for (page, _), best in found.items()
@@ -47,8 +55,11 @@ def match_pages(
 class Indexes:
     """Finds the nearest index page for a page that has no successor."""
 
-    def __init__(self, pages: Collection[str], went: Mapping[str, str]) -> None:
+    def __init__(
+        self, old: Collection[str], pages: Collection[str], went: Mapping[str, str]
+    ) -> None:
         self._pages, self._went = pages, went
+        self._sizes = Counter(map(posixpath.dirname, old))
         self._folders: dict[str, Counter[str]] = defaultdict(Counter)
         for before, after in went.items():
             self._folders[posixpath.dirname(before)][posixpath.dirname(after)] += 1
@@ -63,8 +74,13 @@ class Indexes:
         while folder := posixpath.dirname(folder):
             yield from map(self._went.get, _indexes_of(folder))
             yield from _indexes_of(folder)
-            for successor, _ in self._folders[folder].most_common(1):
-                yield from _indexes_of(successor)
+            for successor, pages in self._folders[folder].most_common(1):
+                if 3 * pages >= self._sizes[folder]:
+                    yield from _indexes_of(successor)
+            # `api` took the place of `old-api`, or of `api-v1`.
+            parent, name = posixpath.split(folder)
+            for shorter in (*_FIRST_WORD.split(name)[1:], *_LAST_WORD.split(name)[:-1]):
+                yield from _indexes_of(posixpath.join(parent, shorter))
         yield from (self._went.get("index"), "index", "contents")
 
 
@@ -83,6 +99,7 @@ def _items(outlines: Mapping[str, Outline]) -> list[Item]:
             group=posixpath.dirname(page),
             before=Place(outline.before) if outline.before else None,
             after=Place(outline.after) if outline.after else None,
+            opening=outline.words()[:_OPENING_WORDS],
         )
         for page, outline in outlines.items()
     ]
@@ -101,8 +118,8 @@ def _became(old: Outline, new: Outline) -> str:
 
 
 def _holding_text(old: Outline, parts: list[Part]) -> str:
-    text = set(phrases(old.words(), 1))
-    shared = [text.intersection(phrases(part.words, 1)) for part in parts]
+    text = set(phrases(old.words()))
+    shared = [text.intersection(phrases(part.words)) for part in parts]
     arrived = len(set().union(*shared))
     # A page that is mostly the old text is its successor as a whole.
     if not arrived or len(old.words()) > _MOST * sum(len(part.words) for part in parts):

@@ -1,4 +1,8 @@
-"""How alike an old item and a new one are in one respect. Rare features count most."""
+"""How alike an old item and a new one are in one respect. Rare features count most.
+
+Items are known by their positions. Their features are numbers, kept in arrays, which take a
+tenth of the memory of sets.
+"""
 
 from __future__ import annotations
 
@@ -6,121 +10,127 @@ import math
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import chain, compress
+from typing import Generic, TypeVar
 from zlib import crc32
 
+T = TypeVar("T")
 Features = Collection[int]
+# For each old item, some new ones with the number of its rare features that they have; most first.
+Votes = dict[int, list[tuple[int, int]]]
 
 # A search reads this many of an item's rarest features, and at most this many index entries.
 _PROBES = 48
 _ENTRIES = 400
+_RESULTS = 3
+# So many items of each side are enough to tell common features from rare ones.
+_SAMPLE = 1000
 _NUMBERING = re.compile(r"^(?:\d+\.)+\s")
 _WORD = re.compile(r"[^\W_]+")
 
 
-class Respect:
-    """The features of every old and new item. Items are known by their positions."""
-
-    def __init__(self, old: Iterable[Features], new: Iterable[Features]) -> None:
-        # Arrays take a tenth of the memory of sets.
-        self.old = [array("q", features) for features in old]
-        self.new = [array("q", features) for features in new]
-        self._old_counts = Counter(chain.from_iterable(self.old))
-        self._new_counts = Counter(chain.from_iterable(self.new))
-
-    def search(self, wanted: Iterable[int], limit: int) -> dict[int, list[int]]:
-        """For each old item, the new ones that share most of its rare features."""
-        probes = {item: self._rarest(self.old[item]) for item in wanted}
-        asked = set(chain.from_iterable(probes.values()))
-        holders = defaultdict(list)
-        for item, features in enumerate(self.new):
-            for feature in asked.intersection(features):
-                holders[feature].append(item)
-        found = {}
-        for item, rarest in probes.items():
-            votes = Counter(chain.from_iterable(map(holders.__getitem__, rarest))).most_common(
-                limit
-            )
-            found[item] = [other for other, count in votes if 3 * count > votes[0][1]]
-        return found
-
-    def _rarest(self, features: Features) -> list[int]:
-        counts = self._new_counts
-        rarest = sorted(filter(counts.__contains__, features), key=counts.__getitem__)[:_PROBES]
-        entries = 0
-        for taken, feature in enumerate(rarest):
-            entries += counts[feature]
-            if entries > _ENTRIES:
-                return rarest[:taken]
-        return rarest
-
-
-class Likeness(Respect):
+class Likeness(Generic[T]):
     """The cosine of two items, with features weighted by inverse document frequency."""
 
-    def __init__(self, old: Iterable[Features], new: Iterable[Features]) -> None:
-        super().__init__(old, new)
-        items = len(self.old) + len(self.new)
-        counts = self._old_counts + self._new_counts
-        self._weight = {f: math.log(1 + items / n) ** 2 for f, n in counts.items()}.__getitem__
-        self._new_sizes: dict[int, float] = {}
+    def __init__(self, old: Sequence[T], new: Sequence[T], of: Callable[[T], Features]) -> None:
+        self._old = cache(lambda item: array("q", of(old[item])))
+        self._new = cache(lambda item: array("q", of(new[item])))
+        sample = [*map(self._old, _sample(len(old))), *map(self._new, _sample(len(new)))]
+        counts = Counter(chain.from_iterable(sample))
+        by_count = [math.log(1 + len(sample) / max(n, 1)) ** 2 for n in range(len(sample) + 1)]
+        self._weights = {feature: by_count[count] for feature, count in counts.items()}
+        self._unseen = by_count[0]
+        self._new_size = cache(lambda item: self._size(self._new(item)))
+
+    def search(self, wanted: Iterable[int], among: Iterable[int]) -> Votes:
+        return _search({i: self._old(i) for i in wanted}, {i: self._new(i) for i in among})
 
     def compare(self, item: int, others: Iterable[int]) -> list[float]:
-        features = set(self.old[item])
-        size = sum(map(self._weight, features))
+        features = set(self._old(item))
+        size = self._size(features)
         return [
-            sum(map(self._weight, shared)) / math.sqrt(size * self._size(other))
-            if (shared := features.intersection(self.new[other]))
+            self._size(shared) / math.sqrt(size * self._new_size(other))
+            if (shared := features.intersection(self._new(other)))
             else 0
             for other in others
         ]
 
-    def _size(self, other: int) -> float:
-        if other not in self._new_sizes:
-            self._new_sizes[other] = sum(map(self._weight, self.new[other]))
-        return self._new_sizes[other]
+    def _size(self, features: Features) -> float:
+        return sum(map(self._weights.get, features, [self._unseen] * len(features)))
 
 
-class Arrival(Respect):
+class Arrival(Generic[T]):
     """The share of an old item that is in a new one, and that was not there before.
 
     `sources` has the old items that a new one is known to continue. A feature that several old
-    items have is shared out among them, so boilerplate says little, and an item needs features
+    items have is worth little, so that boilerplate proves nothing, and an item needs features
     worth `enough` to reach a share of 1.
     """
 
     def __init__(
         self,
-        old: Iterable[Features],
-        new: Iterable[Features],
+        old: Sequence[T],
+        new: Sequence[T],
+        of: Callable[[T], Features],
         sources: Mapping[int, Sequence[int]],
         enough: float,
     ) -> None:
         self._enough = enough
-        old = [array("q", features) for features in old]
-        gained = (
-            set(features).difference(*(old[source] for source in sources[item]))
-            if item in sources
-            else features
-            for item, features in enumerate(new)
-        )
-        super().__init__(old, gained)
+        self._old = [array("q", of(item)) for item in old]
+        self._counts = Counter(chain.from_iterable(self._old))
+        self._by_count = [max(count, 1) ** -2.0 for count in range(len(old) + 1)]
+        self._new = {}
+        for number, item in enumerate(new):
+            had = (self._old[source] for source in sources.get(number, ()))
+            if gained := set(of(item)).difference(*had):
+                self._new[number] = array("q", gained)
 
-    def compare(self, item: int, others: Iterable[int]) -> list[float]:
-        features = set(self.old[item])
+    def search(self, wanted: Iterable[int]) -> Votes:
+        return _search({item: self._old[item] for item in wanted}, self._new)
+
+    def compare(self, item: int, others: Iterable[int], rival: int | None = None) -> list[float]:
+        """What may have come from the old item `rival` does not count as arrived."""
+        features = set(self._old[item])
         size = max(self._worth(features), self._enough)
-        return [self._worth(features.intersection(self.new[other])) / size for other in others]
-
-    def beyond(self, item: int, other: int, rival: int) -> float:
-        """Like `compare`, but what may have come from the old item `rival` does not count."""
-        features = set(self.old[item])
-        own = features.difference(self.old[rival]).intersection(self.new[other])
-        return self._worth(own) / max(self._worth(features), self._enough)
+        if rival is not None:
+            features.difference_update(self._old[rival])
+        return [self._worth(features.intersection(self._new.get(o, ()))) / size for o in others]
 
     def _worth(self, features: Features) -> float:
-        return sum(map((1.0).__truediv__, map(self._old_counts.__getitem__, features)))
+        return sum(map(self._by_count.__getitem__, map(self._counts.__getitem__, features)))
+
+
+def _sample(size: int) -> range:
+    return range(0, size, 1 + size // _SAMPLE)
+
+
+def _search(wanted: Mapping[int, Features], among: Mapping[int, Features]) -> Votes:
+    if not wanted:
+        return {}
+    counts = Counter(chain.from_iterable(among.values()))
+    probes = {item: _rarest(features, counts) for item, features in wanted.items()}
+    asked = set(chain.from_iterable(probes.values()))
+    holders = defaultdict(list)
+    for other, features in among.items():
+        for feature in asked.intersection(features):
+            holders[feature].append(other)
+    found = {}
+    for item, rarest in probes.items():
+        votes = Counter(chain.from_iterable(map(holders.__getitem__, rarest))).most_common(_RESULTS)
+        found[item] = [(other, count) for other, count in votes if 5 * count > votes[0][1]]
+    return found
+
+
+def _rarest(features: Features, counts: Mapping[int, int]) -> list[int]:
+    rarest = sorted(filter(counts.__contains__, features), key=counts.__getitem__)[:_PROBES]
+    entries = 0
+    for taken, feature in enumerate(rarest):
+        entries += counts[feature]
+        if entries > _ENTRIES:
+            return rarest[:taken]
+    return rarest
 
 
 def vocabulary(words: Sequence[int]) -> Features:
@@ -129,10 +139,18 @@ def vocabulary(words: Sequence[int]) -> Features:
     return [*counts, *(-word for word, count in counts.items() if count > 2)]
 
 
-def phrases(words: Sequence[int], stride: int) -> Features:
-    """One in `stride` of the runs of three words. A run is taken in every text or in none."""
-    runs = set(map(hash, zip(words, words[1:], words[2:], strict=False)))
-    return runs if stride == 1 else [run for run in runs if not run % stride]
+def phrases(words: Sequence[int], stride: int = 1) -> Features:
+    """About one in `stride` of the runs of three words, picked alike in every text."""
+    runs = zip(words, words[1:], words[2:], strict=False)
+    if stride == 1:
+        return set(map(hash, runs))
+    first_bytes = array("I", words).tobytes()[::4]
+    return set(map(hash, compress(runs, first_bytes.translate(_one_in(stride)))))
+
+
+@cache
+def _one_in(stride: int) -> bytes:
+    return bytes(byte % stride == 0 for byte in range(256))
 
 
 def tokens(names: Iterable[str]) -> Features:

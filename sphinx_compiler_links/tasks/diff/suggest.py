@@ -82,7 +82,7 @@ class Advisor:
         rest = [place.page for place in lost if place not in self._losses]
         for page, best in match_pages(self._before, self._after, self._pages(), rest).items():
             self._note(Place(page), best.place, _basis(best))
-        self._indexes = Indexes(self._after, self._pages())
+        self._indexes = Indexes(self._before, self._after, self._pages())
         for place in lost:
             if place not in self._losses:
                 self._note(place, self._nearest_index(place.page), Basis.NEAREST)

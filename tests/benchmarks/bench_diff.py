@@ -1,0 +1,206 @@
+"""`diff`: how often it finds where a page went, and how long it takes when all of them moved."""
+
+import json
+import random
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from html import escape
+from pathlib import PurePosixPath
+
+from selectolax.lexbor import LexborHTMLParser
+
+from benchmarks.harness import COMMAND, SkippedError, race, time_command, verdict
+
+_BUILD = [
+    *(sys.executable, "-m", "sphinx", "-C", "-q"),
+    *("-D", "extensions=myst_parser", "-D", "myst_heading_anchors=6"),
+    *("-D", "myst_enable_extensions=colon_fence", "-D", "highlight_language=none"),
+]
+
+
+@dataclass
+class Tally:
+    moves: int = 0
+    right: int = 0
+    confident: int = 0
+    confident_right: int = 0
+
+    def add(self, truth, answers):
+        """`answers` has a place and whether it is confident. A true place of None is a deletion."""
+        for old, new in truth.items():
+            place, confident = answers.get(old, ("", False))
+            is_right = new is not None and place.partition("#")[0] == new.partition("#")[0]
+            self.moves += new is not None
+            self.right += is_right
+            self.confident += confident
+            self.confident_right += confident and is_right
+
+    def __str__(self):
+        return (
+            f"{self.right} of {self.moves} right; "
+            f"{self.confident} confident, {self.confident_right} of them right"
+        )
+
+    def verdicts(self, right, covered, precision):
+        for target, share, least in (
+            ("the best guess is right", self.right / self.moves, right),
+            ("confident", self.confident / self.moves, covered),
+            ("confident ones are right", self.confident_right / max(self.confident, 1), precision),
+        ):
+            yield verdict(f"{target}, {least:.0%} or more", f"{share:.1%}", share >= least)
+
+
+def run(options):
+    if options.sites:
+        yield from _real_sites(options)
+    else:
+        print("\ndiff: real sites skipped, since --sites is not given")
+    if not options.python_docs.is_dir():
+        raise SkippedError("Python's docs are missing; install python3.11-doc")
+    pages = _read_pages(options.python_docs)
+    yield from _shuffled(options, pages)
+    yield from _all_moved(options, pages)
+
+
+def _answers(output):
+    findings = json.loads(output)["findings"]
+    return {row["link"]: (row["replacement"] or "", row["confident"]) for row in findings}
+
+
+def _diff(old, new):
+    return time_command([*COMMAND, "diff", old, new, "--format", "json"])
+
+
+def _same_file_name(truth, folder):
+    """The peer that needs no tool: the one new page with the old page's file name."""
+    by_name = defaultdict(list)
+    for path in folder.rglob("*.html"):
+        by_name[path.stem].append(path.relative_to(folder).with_suffix("").as_posix())
+    namesakes = {old: by_name[PurePosixPath(old).name] for old in truth}
+    return {old: (pages[0], True) for old, pages in namesakes.items() if len(pages) == 1}
+
+
+def _report(title, cases):
+    """Each case is the true moves, and the folder of its `old` and `new` builds."""
+    tallies, anchors = defaultdict(Tally), []
+    for truth, folder in cases:
+        old, new = folder / "old", folder / "new"
+        answers = _answers(_diff(old, new).output)
+        anchors += [confident for name, (_, confident) in answers.items() if "#" in name]
+        tallies["diff"].add(truth, answers)
+        if (inventory := old / "objects.inv").exists():
+            tallies["diff, from objects.inv"].add(truth, _answers(_diff(inventory, new).output))
+        tallies["same file name"].add(truth, _same_file_name(truth, new))
+    print(f"\n{title}")
+    for name, tally in tallies.items():
+        print(f"  {name:<28}{tally}")
+    print(f"  {'anchors that need a move':<28}{len(anchors)}, of which {sum(anchors)} confident")
+    return tallies["diff"]
+
+
+def _real_sites(options):
+    cases = []
+    for table in sorted(options.sites.glob("*/truth.tsv")):
+        folder = options.work / table.parent.name
+        builds = [
+            subprocess.Popen(
+                [*_BUILD, table.parent / side, folder / side], stderr=subprocess.DEVNULL
+            )
+            for side in ("old", "new")
+        ]
+        if any([build.wait() for build in builds]):  # noqa: C419 - wait for both
+            raise SkippedError(f"{table.parent} does not build; it needs myst-parser")
+        lines = table.read_text(encoding="utf-8").splitlines()
+        cases.append((dict(line.split("\t") for line in lines), folder))
+    if not cases:
+        raise SkippedError(f"no site in {options.sites} has a truth.tsv")
+    yield from _report("Real reorganisations", cases).verdicts(0.9, 0.8, 0.97)
+
+
+def _read_pages(root):
+    """Each page as a list of sections, each a heading and its paragraphs."""
+    pages = {}
+    for path in sorted(root.glob("*/*.html")):
+        sections = []
+        for node in LexborHTMLParser(path.read_bytes()).css("[role=main] :is(h1, h2, h3, p, li>a)"):
+            text = re.sub(r"^[\d.]+ |¶", "", " ".join(node.text().split()))
+            if node.tag.startswith("h"):
+                sections.append((text, []))
+            elif sections:
+                sections[-1][1].append(text)
+        if sections:
+            pages[path.relative_to(root).with_suffix("").as_posix()] = sections
+    return pages
+
+
+def _write(folder, name, sections):
+    body = ""
+    for number, (heading, paragraphs) in enumerate(sections):
+        anchor, tag = re.sub(r"\W+", "-", heading.lower()).strip("-"), "h2" if number else "h1"
+        text = "".join(f"<p>{escape(paragraph)}</p>\n" for paragraph in paragraphs)
+        body += f'<section id="{anchor}"><{tag}>{escape(heading)}</{tag}>\n{text}</section>\n'
+    menu = "".join(f'<li><a href="../{n}.html">Chapter {n}</a></li>' for n in range(100))
+    path = folder / f"{name}.html"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    page = f'<meta charset="utf-8"><nav><ul>{menu}</ul></nav><div role="main">{body}</div>'
+    path.write_text(page, encoding="utf-8")
+
+
+def _edited(sections, share, chance, filler):
+    """Replaces this share of the paragraphs with others, and retitles as many of the headings."""
+
+    def retitled(heading):
+        words = " ".join(chance.choices(filler, k=3)).split()
+        return " ".join([*heading.split()[:1], *words[:3]])
+
+    return [
+        (
+            retitled(heading) if chance.random() < share else heading,
+            [chance.choice(filler) if chance.random() < share else text for text in paragraphs],
+        )
+        for heading, paragraphs in sections
+    ]
+
+
+def _shuffled(options, pages):
+    """Other text than the real sites': most pages move, many get a new name, and all are edited."""
+    chance, folder, truth = random.Random(1), options.work / "shuffled", {}
+    names = sorted(pages)
+    chance.shuffle(names)
+    filler = [text for name in names[:40] for _, texts in pages[name] for text in texts]
+    for name in names[40:70]:
+        _write(folder / "new", name, pages[name])
+    for number, name in enumerate(names[70:]):
+        _write(folder / "old", name, pages[name])
+        fate = chance.choices(["stays", "moves", "is renamed", "is deleted"], [20, 35, 40, 5])[0]
+        stem = f"page{number}" if fate == "is renamed" else name
+        new = name if fate == "stays" else f"part{chance.randrange(8)}/{stem}"
+        if fate != "stays":
+            truth[name] = None if fate == "is deleted" else new
+        if fate != "is deleted":
+            share = chance.choice([0, 0.1, 0.3, 0.6])
+            _write(folder / "new", new, _edited(pages[name], share, chance, filler))
+    tally = _report("Python's docs, shuffled and edited", [(truth, folder)])
+    yield from tally.verdicts(0.96, 0.9, 0.98)
+
+
+def _all_moved(options, pages):
+    """Each paragraph stands in several pages, and one heading in ten changes."""
+    chance, folder, truth = random.Random(2), options.work / "large", {}
+    sections = [section for page in pages.values() for section in page]
+    texts = [text for _, paragraphs in sections for text in paragraphs]
+    for number in range(5000):
+        page = [(heading, chance.choices(texts, k=6)) for heading, _ in chance.sample(sections, 5)]
+        old, new = f"old{number % 50}/a{number}", f"new{number % 70}/b{number * 7919 % 5000}"
+        _write(folder / "old", old, page)
+        _write(folder / "new", new, _edited(page, 0.1, chance, texts))
+        truth[old] = new
+    contestants = {"diff": lambda: _diff(folder / "old", folder / "new")}
+    timing = race("5,000 pages that all moved", contestants, options.rounds)["diff"]
+    tally = Tally()
+    tally.add(truth, _answers(timing.samples[0].output))
+    yield verdict("under 30 s", f"{timing.seconds:.1f} s", timing.seconds < 30)
+    yield verdict("96% or more are found", str(tally), tally.right >= 0.96 * tally.moves)

@@ -1,0 +1,233 @@
+"""`compiler-links diff`, as a user runs it."""
+
+import importlib.util
+import shutil
+
+import pytest
+
+from support import programs
+from support.command import run
+from support.prose import page, prose, section, write_site
+
+A, B, C, D = map(prose, "abcd")
+AUTOMATIC_IDS = """
+.. code-block:: python
+   :linenos:
+
+   pass
+
+.. index:: word
+
+A note [#]_
+
+.. [#] Its text.
+"""
+
+
+@pytest.fixture
+def sites(tmp_path):
+    """One page moved and had a section retitled, and one was deleted."""
+    old = {
+        "setup": page("Setup", A, section("Proxy", B)),
+        "old": page("Old", C, section("Part", D)),
+    }
+    write_site(tmp_path / "old", old)
+    write_site(tmp_path / "new", {"guide/setup": page("Setup", A, section("Firewalls", B))})
+    return tmp_path
+
+
+def diff(folder, *options):
+    return run("diff", "old", "new", *options, cwd=folder)
+
+
+def suggestions(old, new, *options):
+    ran = run("diff", old, new, "--format", "json", *options)
+    assert ran.status == bool(ran.findings), ran.stderr
+    return {row["link"]: (row["replacement"], row["confident"]) for row in ran.findings}
+
+
+def test_each_loss_is_a_line_with_its_move(sites):
+    ran = diff(sites)
+    assert ran.status == 1
+    assert ran.stdout.splitlines() == [
+        "lost: the page 'old' is lost, with 1 anchor; "
+        "no successor found, so try the nearest index: old index",
+        "lost: the page 'setup' is lost; add the move: setup guide/setup",
+        "lost: the anchor 'setup#proxy' is lost; add the move: setup#proxy guide/setup#firewalls",
+    ]
+    assert "1 kept, 0 redirected, 4 lost" in ran.stderr
+    assert "new has no site record, so it must be a clean build" in ran.stderr
+
+
+def test_json_has_names_as_in_a_moves_file(sites):
+    finding = diff(sites, "--format", "json").findings[1]
+    assert finding.pop("message")
+    assert finding == {
+        "code": "lost",
+        "file": None,
+        "line": None,
+        "link": "setup",
+        "replacement": "guide/setup",
+        "confident": True,
+    }
+
+
+def test_excluded_names_and_given_moves_are_no_losses(sites):
+    (sites / "moves.txt").write_text("old -\nsetup guide/setup\n")
+    ran = diff(sites, "--moves", "moves.txt", "--exclude", "*#proxy")
+    assert (ran.status, ran.stdout) == (0, "")
+    assert "1 redirected, 2 gone on purpose, 0 lost" in ran.stderr
+
+
+def test_write_keeps_the_file_and_adds_nothing_twice(sites):
+    file = sites / "moves.txt"
+    file.write_bytes(b"# old pages\r\na index")
+    assert diff(sites, "--write", file).status == 1
+    written = file.read_bytes()
+    assert written.decode().split("\r\n") == [
+        "# old pages",
+        "a index",
+        "setup guide/setup",
+        "setup#proxy guide/setup#firewalls",
+        "# old index  # no successor found",
+        "# old#* index  # no successor found",
+        "",
+    ]
+    assert diff(sites, "--write", file).status == 1
+    assert file.read_bytes() == written
+    file.write_bytes(written.replace(b"\n# ", b"\n"))
+    assert diff(sites, "--write", file).status == 0
+
+
+@pytest.mark.parametrize("line", ["setup.rst nowhere", "# setup guide/setup", "* guide/*"])
+def test_write_respects_what_the_file_says_of_a_page(sites, line):
+    file = sites / "moves.txt"
+    file.write_text(f"{line}\n")
+    diff(sites, "--write", file, "--exclude", "old", "--exclude", "*#*")
+    assert file.read_text() == f"{line}\n"
+
+
+def test_write_supplies_the_exact_lines_that_a_wildcard_needs(sites):
+    file = sites / "moves.txt"
+    file.write_text("ol* guide/setup\n")
+    diff(sites, "--write", file)
+    assert "old guide/setup" in file.read_text().splitlines()
+
+
+def test_write_exits_with_0_once_every_loss_has_its_move(sites):
+    assert diff(sites, "--write", "moves.txt", "--exclude", "old").status == 0
+
+
+@pytest.mark.parametrize("content", ["one two three\n", '{"format_version": 1}'])
+def test_write_leaves_a_file_that_is_no_moves_file_alone(sites, content):
+    (sites / "other.txt").write_text(content)
+    ran = diff(sites, "--write", "other.txt")
+    assert ran.status == 2
+    assert "other.txt" in ran.stderr
+    assert (sites / "other.txt").read_text() == content
+
+
+@pytest.mark.parametrize(
+    ("old", "cause"),
+    [("missing", "no such file"), ("empty", "has no pages"), ("docs", "is a source folder")],
+)
+def test_a_wrong_folder_is_bad_input(sites, old, cause):
+    (sites / "empty").mkdir()
+    (write_site(sites / "docs/_build", {}).parent / "conf.py").touch()
+    ran = run("diff", old, "new", cwd=sites)
+    assert ran.status == 2
+    assert cause in ran.stderr
+
+
+def test_an_inventory_url_that_answers_with_html_says_so(sites, serve):
+    (sites / "old/objects.inv").write_text("<!DOCTYPE html><title>Sign in</title>")
+    ran = run("diff", serve(sites / "old") + "objects.inv", sites / "new")
+    assert ran.status == 2
+    assert "is an HTML page, not an objects.inv" in ran.stderr
+
+
+def test_a_preset_advises_but_hides_no_loss(tmp_path):
+    old = write_site(tmp_path / "old", {"dynamo/faq": page("Old", A)})
+    new = write_site(tmp_path / "new", {"torch.compiler_faq": page("New", B)})
+    assert suggestions(old, new) == {"dynamo/faq": ("torch.compiler_faq", True)}
+    assert suggestions(old, new, "--preset", "none")["dynamo/faq"][1] is False
+
+
+def test_the_report_shows_old_and_new_as_text(tmp_path, tab):
+    title = '<img src=x onerror="document.title=1">'
+    write_site(tmp_path / "old", {"a": page(title, A, anchor="top")})
+    write_site(tmp_path / "new", {"b": page("Newer", A)})
+    assert diff(tmp_path, "--html", "report.html").status == 1
+    tab.goto((tmp_path / "report.html").as_uri())
+    row = tab.locator("tbody tr").inner_text()
+    assert title in row
+    assert "Newer" in row
+    assert tab.locator("img").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("theme", "builder", "has_record"),
+    [
+        ("alabaster", "html", False),
+        ("furo", "dirhtml", False),
+        ("pydata_sphinx_theme", "html", True),
+        ("sphinx_rtd_theme", "dirhtml", True),
+    ],
+)
+def test_a_reorganisation_goes_from_diff_to_a_green_build(project, theme, builder, has_record):
+    if not importlib.util.find_spec(theme):
+        programs.missing(f"{theme} is not installed")
+    project.configure(extensions=["sphinx_compiler_links"] * has_record, html_theme="classic")
+    project.page("setup", f"{A}\n\n{AUTOMATIC_IDS}\n\nProxy\n-----\n\n{B}", title="Setup")
+    project.page("forms", f"{C}\n\nOld way\n-------\n\n{D}", title="Forms")
+    old = project.build(builder=builder, out="old").out
+    project.delete("setup.rst").configure(html_theme=theme)
+    project.page("guide/install", f"{A}\n\nProxy\n-----\n\n{B}", title="Installing")
+    project.page("forms", f"{C}\n\nValidation\n----------\n\n{D}", title="All about forms")
+    new = project.build(builder=builder, out="new").out
+    assert suggestions(old, new) == {
+        "setup": ("guide/install", True),
+        "forms#old-way": ("forms#validation", True),
+    }
+    assert run("diff", old, new, "--write", project.source / "moves.txt").status == 0
+    project.configure(
+        extensions=["sphinx_compiler_links"],
+        compiler_links_moves="moves.txt",
+        compiler_links_baseline=str(old),
+    )
+    mended = project.build(builder=builder, out="new").out
+    assert suggestions(old, mended) == {}
+    # The same pages without their record, and then without their redirects.
+    (mended / "compiler-links.json").unlink()
+    assert suggestions(old, mended) == {}
+    project.configure(compiler_links_moves={}, compiler_links_baseline="")
+    assert suggestions(mended, project.build(builder=builder, out="bare").out) == {
+        "setup": ("guide/install", True),
+        "forms#old-way": ("forms#validation", True),
+    }
+
+
+def test_a_record_or_an_inventory_stands_for_the_old_site(project, serve):
+    old = project.page("setup", sections=["Install"]).build(out="old").out
+    shutil.copytree(old, project.root / "new")
+    project.delete("setup.rst").page("guide/setup", sections=["Installation"], title="Setup")
+    new = project.build(out="new").out
+    assert (new / "setup.html").exists(), "the test is also about HTML that was left over"
+    found = suggestions(serve(old) + "compiler-links.json", new)
+    assert {name: place for name, (place, _) in found.items()} == {
+        "setup": "guide/setup",
+        "setup#install": "guide/setup#installation",
+    }
+    ran = run("diff", old / "objects.inv", new)
+    assert ran.stdout.endswith(": setup guide/setup\n")
+    assert "anchors were not compared" in ran.stderr
+
+
+def test_urls_are_compared_not_docnames(project):
+    project.pages("api")
+    files, folders = project.build().out, project.build(builder="dirhtml").out
+    ran = run("diff", files, folders)
+    assert ran.status == 1
+    assert "from 'api.html' to 'api/'" in ran.stdout
+    project.delete("api.rst").pages("api/index")
+    assert suggestions(folders, project.build(builder="dirhtml", out="new").out) == {}

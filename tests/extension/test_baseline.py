@@ -1,0 +1,76 @@
+"""`compiler_links_baseline`: a build fails when a published URL would break."""
+
+import pytest
+
+
+@pytest.fixture
+def published(project):
+    project.page("old", sections=["Usage"], title="Widgets").page("forms", sections=["Install"])
+    out = project.build(out="published").out
+    project.configure(compiler_links_baseline="../published")
+    return out
+
+
+def test_a_renamed_page_and_a_retitled_section_are_lost_until_they_have_moves(project, published):
+    project.delete("old.rst").page("guide/new", sections=["Usage"], title="Widgets")
+    project.page("forms", sections=["Installation"])
+    result = project.build(strict=False)
+    section, page = result.warnings
+    assert result.codes == ["lost", "lost"]
+    assert "conf.py:3: " in page
+    assert ": old guide/new " in page
+    assert "compiler-links diff" in page
+    assert ": forms#install forms#installation " in section
+    again = project.build("-W", "--keep-going", strict=False)
+    assert (again.status, again.warnings) == (1, result.warnings)
+    project.moves("old guide/new\nforms#install forms#installation\n").build()
+
+
+def test_a_page_that_is_gone_on_purpose_is_not_lost(project, published):
+    result = project.delete("old.rst").moves("old -\n").build()
+    assert not result.has("old.html")
+
+
+def test_the_baseline_never_changes_the_output(project, published):
+    with_baseline = project.delete("old.rst").build(strict=False)
+    assert with_baseline.codes == ["lost"]
+    without = project.configure(compiler_links_baseline="").build(out="plain")
+    assert with_baseline.files() == without.files()
+
+
+def test_a_published_redirect_must_survive_too(project):
+    project.pages("new").moves({"old": "new"}).build(out="published")
+    project.configure(compiler_links_moves={}, compiler_links_baseline="../published")
+    [warning] = project.build(strict=False).warnings
+    assert "the redirect 'old' is lost; add the move: old new " in warning
+
+
+def test_a_wildcard_that_makes_no_redirect_page_does_not_save_a_url(project, published):
+    [warning] = (
+        project.delete("old.rst").moves("o* index\no*#usage -\n").build(strict=False).warnings
+    )
+    assert "add the move: old index " in warning
+
+
+def test_an_inventory_serves_for_pages_only(project, published, serve):
+    project.configure(compiler_links_baseline=serve(published) + "objects.inv")
+    result = project.delete("old.rst").page("forms").build(strict=False)
+    assert result.codes == ["lost"]
+    assert "anchors were not compared" in result.log
+
+
+@pytest.mark.parametrize(
+    ("location", "cause"),
+    [
+        ("{url}objects.inv", "is an HTML page, not an objects.inv"),
+        ("{url}compiler-links.json", "the server answered 404"),
+        ("../nowhere", "nowhere"),
+        ("../html", "this build's own output"),
+    ],
+)
+def test_a_baseline_that_cannot_be_had_is_unavailable(project, serve, tmp_path, location, cause):
+    (tmp_path / "objects.inv").write_text("<!DOCTYPE html><title>Sign in</title>")
+    project.configure(compiler_links_baseline=location.format(url=serve(tmp_path)))
+    result = project.build(strict=False)
+    assert (result.status, result.codes) == (0, ["unavailable"])
+    assert cause in result.warnings[0]
