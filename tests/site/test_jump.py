@@ -85,7 +85,7 @@ routes = st.one_of(
 
 @given(routes, st.sampled_from([Layout(), Layout(folders=True)]))
 def test_our_redirect_page_reads_back_as_its_route(route, layout):
-    read = read_jump(RedirectPages({}, layout, None).render("a/old", layout.file("a/old"), route))
+    read = read_jump(RedirectPages({}, layout, None).render("a/old", route))
     assert not read.is_live
     for anchor in ("", "other", *route.sections):
         end = route.end_for(anchor)

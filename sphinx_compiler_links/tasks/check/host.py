@@ -14,6 +14,7 @@ from sphinx_compiler_links.tasks.check.page import Page, scan_page
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 PAGE_SUFFIXES = (".html", ".xhtml", ".htm")
+_LONGEST_PATH = 4096
 # Every Sphinx build says here how its links and its files end.
 _OPTIONS_FILE = "_static/documentation_options.js"
 _SUFFIX_OPTION = re.compile(r"""\b(FILE|LINK)_SUFFIX:\s*['"]([^'"]*)""")
@@ -50,6 +51,8 @@ class Host:
 
     def file_at(self, path: str) -> str | None:
         """The file that a request gets, or None for a 404."""
+        if len(path) > _LONGEST_PATH:
+            return None
         indexes = [posixpath.join(path, f"index{suffix}") for suffix in PAGE_SUFFIXES]
         file = next(filter(self._is_file, [path, *indexes]), None)
         if file is None and (suffixes := self._suffixes_in(posixpath.dirname(path))):

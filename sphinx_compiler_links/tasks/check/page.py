@@ -22,10 +22,10 @@ _CLASS = rb'(?: class="[^"<]*"|)'
 # Finds the next token of interest. Nearly all of a Sphinx page is end tags and ordinary tags,
 # which this passes over, or plain links and ids, which it reads. The tokenizer gets the rest.
 _NEXT = re.compile(
-    rb'<(?=[^/])(?!span class="[^"<]*">)(?:'
+    rb'<(?!/[a-z][a-z0-9]*>)(?!span class="[^"<]*">)(?:'
     rb'a%(class)b href="([^"&\n]*)"(?:\s+title="[^"]*"|)>'
     rb"|(?!%(ordinary)b%(class)b>)"
-    rb'(?:%(ordinary)b%(class)b id="([^"&]*)"%(class)b>|[a-zA-Z!?][^>]{0,500}>?))'
+    rb'(?:%(ordinary)b%(class)b id="([^"&]+)"%(class)b>|[a-zA-Z!?/][^>]{0,500}>?))'
     % {b"class": _CLASS, b"ordinary": _ORDINARY}
 )
 _HREF, _ID = 1, 2
@@ -124,7 +124,7 @@ def _as_utf8(content: bytes) -> bytes:
 def _meaning_alone(text: bytes) -> _Meaning | None:
     """None unless this is a whole tag that has no say in how the bytes after it are read."""
     tag, end = markup.next_token(text + b" ", 0)
-    if tag is None or end != len(text) or tag.name in {"template", "title"}:
+    if tag is None or tag.closing or end != len(text) or tag.name in {"template", "title"}:
         return None
     return _meaning(tag.name, text)
 
@@ -132,7 +132,7 @@ def _meaning_alone(text: bytes) -> _Meaning | None:
 def _read_token(page: Page, content: bytes, start: int, line: int) -> int:
     """Adds what the token means to the page, and returns where it ends."""
     tag, end = markup.next_token(content, start)
-    if tag is None:
+    if tag is None or tag.closing:
         return end
     text = content[start : tag.end]
     _add(page, (_meaning_of_script if tag.name == "script" else _meaning)(tag.name, text), line)
@@ -146,15 +146,15 @@ def _meaning(name: str, text: bytes) -> _Meaning:
     attributes = markup.attributes(text, Tag(name, 0, len(text), closing=False))
     values = {key: attribute.value for key, attribute in attributes.items()}
     anchors = (values.get("id"), values.get("name") if name == "a" else None)
-    urls = tuple(
-        (text.count(b"\n", 0, attributes[key].start), url)
-        for key in _URL_ATTRIBUTES.get(name, ())
-        if key in values
-        for url in (_urls_of_srcset(values[key]) if key == "srcset" else [values[key]])
-    )
+    urls: list[tuple[int, str]] = []
+    for key in _URL_ATTRIBUTES.get(name, ()):
+        if key in values:
+            offset = text.count(b"\n", 0, attributes[key].start)
+            listed = _urls_of_srcset(values[key]) if key == "srcset" else [values[key]]
+            urls += ((offset, url) for url in listed)
     meaning = _Meaning(
         tuple(filter(None, anchors)),
-        urls,
+        tuple(urls),
         is_canonical=name == "link" and "canonical" in values.get("rel", "").lower().split(),
         base=values.get("href") if name == "base" else None,
         may_jump=DATA_ATTRIBUTE in values or "refresh" in values.get("http-equiv", "").lower(),

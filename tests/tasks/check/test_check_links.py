@@ -47,7 +47,15 @@ def test_a_link_that_a_browser_can_follow_passes(tmp_path, link, base):
     "link",
     [
         *["missing.html", "missing.html#x", "setup", "Setup.html", "../Guide/setup.html"],
-        *["setup.html/", "setup.html/x", "../empty/", "%00", "%ff", "%2e%2e/%2e%2e/x", "x" * 5000],
+        *[
+            "setup.html/",
+            "setup.html/x",
+            "../empty/",
+            "%00",
+            "%ff",
+            "%2e%2e/%2e%2e/x",
+            "x/" * 100_000,
+        ],
     ],
     ids=lambda link: link[:30],
 )

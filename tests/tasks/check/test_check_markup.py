@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
@@ -73,7 +73,7 @@ PIECES = [
     *['<a href="a">', '<a class="b" href="c" title="d">', "<A HREF=e>", "<a name='f'>", "</a>"],
     *['<span class="g">', '<div id="h">', '<p class="i" id="j&amp;">', "<br />", "<img src=k>"],
     *["<a ", "<p ", "<img ", "href", "src", "id", "=", '"', "'", ">", "/", " ", "\n", "x", "&lt"],
-    *['<span class="', '<a href="', '<div id="', "<!--", "-->", "<!", "<?", "<"],
+    *['<span class="', '<a href="', '<div id="', "<!--", "-->", "<!", "<?", "<", "</"],
     *["<script>", "</script>", "<style>", "</style>", "<title>", "</title>"],
     *["<textarea>", "</textarea>", "<template>", "</template>"],
 ]
@@ -81,6 +81,7 @@ PIECES = [
 
 @settings(max_examples=600)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+@example('</ <a href="a"></p title="<a href=b>"><div id="">')
 def test_links_and_anchors_agree_with_a_browser_engine(text):
     tree = LexborHTMLParser(f"<!DOCTYPE html><body>{text}")
 
