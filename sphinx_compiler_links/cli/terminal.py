@@ -34,6 +34,7 @@ class Terminal:
 
     def fail(self, findings: Sequence[Finding]) -> None:
         """Bad input. With `--format json`, scripts get it as findings too."""
+        sys.stdout.flush()
         for finding in findings:
             _write(sys.stderr, _parts(finding, "error", "red"))
         if self.as_json:

@@ -91,6 +91,14 @@ def test_no_command_imports_sphinx():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
+def test_the_summary_comes_last_in_a_log_of_both_streams(posts):
+    environment = {**os.environ, "PYTHONUNBUFFERED": ""}
+    log = subprocess.check_output(
+        [*COMMAND, "fix", "."], cwd=posts, env=environment, stderr=subprocess.STDOUT, text=True
+    )
+    assert log.splitlines()[1:] == ["Changed 1 link in 1 of 1 file."]
+
+
 def test_a_pipe_gets_neither_colour_nor_progress(posts):
     ran = run("fix", ".", "--check", cwd=posts)
     assert ran.stdout.startswith("post.md:1: legacy: https://")

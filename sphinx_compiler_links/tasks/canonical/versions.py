@@ -12,7 +12,7 @@ from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import HREF, Place, is_external, is_safe_page, shown
 from sphinx_compiler_links.publish.head import set_canonical
-from sphinx_compiler_links.site.folder import scan_folder, read_record
+from sphinx_compiler_links.site.folder import read_record, scan_folder
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.versions import read_versions, release_number

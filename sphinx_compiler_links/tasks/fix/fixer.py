@@ -11,6 +11,7 @@ from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.site.markup import Edit, apply_edits
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.tasks.fix import columns
 from sphinx_compiler_links.tasks.fix.mend import Mend
 from sphinx_compiler_links.tasks.fix.root import Root, read_root
 from sphinx_compiler_links.tasks.fix.selection import Selected
@@ -59,9 +60,13 @@ class Fixer:
         mends = list(self._urls.mends(text.content, is_html=is_html))
         if self._root:
             mends += self._root.mends(file.real_path, text.content)
+        mends = list(_apart(mends))
         if doubt := _doubt_about(file.path, text):
             mends = [mend._replace(doubt=doubt) for mend in mends]
-        return _rewrite(file.path, text, list(_apart(mends)))
+        elif file.path.endswith(columns.SUFFIXES):
+            is_rst = file.path.endswith(".rst")
+            mends = list(columns.with_column_doubts(text.content, mends, has_titles=is_rst))
+        return _rewrite(file.path, text, mends)
 
     def _is_file(self, url: str) -> bool:
         address = url.partition("#")[0].partition("?")[0].partition("://")[2]

@@ -54,6 +54,7 @@ class SourceRoot:
             (found, content[found.start : found.end].decode(errors="replace"))
             for found in parse(content, suffix).references
         ]
+        is_utf8 = content.decode(errors="ignore").encode() == content
         listed: defaultdict[int, set[str]] = defaultdict(set)
         for found, target in references:
             if found.kind == "entry":
@@ -64,6 +65,8 @@ class SourceRoot:
             else:
                 new = self._reference(found.kind, document, target)
             if new and new.target != target:
+                if not (new.target or "").isascii() and not is_utf8:
+                    new = new._replace(doubt="the file is not UTF-8, and the name is not ASCII")
                 yield Mend(found.start, found.end, *new)
 
     def _reference(self, kind: str, document: str, target: str) -> _New | None:

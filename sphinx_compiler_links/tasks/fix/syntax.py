@@ -13,9 +13,11 @@ _CODE_DIRECTIVES = "code-block|code-cell|code|sourcecode|doctest|testcode|testou
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _RST_CODE = re.compile(rf"\.\. +(?:{_CODE_DIRECTIVES}) ?::|(?!\.\. ).*::$")
 _LIST_MARK = re.compile(r"(?:[-*+]|\d+[.)]|#\.) +")
-_RST_LITERAL = re.compile(r"(?<![`\w])``(?=\S)(?:[^\n]|\n(?![ \t\r]*\n)){1,2000}?(?<=\S)``(?!`)")
+_RST_LITERAL = re.compile(
+    r"(?<![`\w])``(?=\S)(?:(?! ``\w)[^\n]|\n(?![ \t\r]*\n)){1,2000}?(?<=\S)``(?!`)"
+)
 _FENCE = re.compile(
-    r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?!.*`)|~{3,}|:{3,})\s*(?:\{([\w:-]+)\})?(.*)"
+    r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,}|:{3,})\s*(?:\{([\w:-]+)\})?(.*)"
 )
 _CODE_SPAN = re.compile(
     r"(\{[\w:+.-]+\})?(?<![`\\])(`+)(?!`)(?:[^\n]|\n(?![ \t\r]*\n)){1,2000}?(?<!`)\2(?!`)"

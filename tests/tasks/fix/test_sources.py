@@ -120,6 +120,15 @@ def test_what_cannot_be_rewritten_is_reported(docs, name, text, reason):
     assert [reason in found["message"] for found in ran.findings] == [True]
 
 
+def test_a_name_beyond_ascii_is_written_only_into_utf8(docs):
+    docs.write("moves.txt", "old größe")
+    docs.write("docs/größe.rst", "é :doc:`old`")
+    latin = docs.write("docs/latin.rst", "é :doc:`old`".encode("latin-1"))
+    assert docs.fix(*OPTIONS).status == 1
+    assert docs.read("docs/größe.rst") == "é :doc:`größe`"
+    assert latin.read_text("latin-1") == "é :doc:`old`"
+
+
 def test_relative_links_need_a_root(docs):
     docs.write("docs/a.rst", ":doc:`old`")
     assert docs.fix("docs", "--moves", "moves.txt").findings == []

@@ -162,6 +162,30 @@ def test_what_may_be_part_of_a_longer_url_is_reported_and_left(folder, text):
     assert [(found["code"], found["line"]) for found in ran.findings] == [("uncertain", 2)]
 
 
+_BORDER = "=" * 50
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"+{_BORDER}+\n| URL  |\n+{_BORDER}+\n",
+        f"{_BORDER} ==\nHead\n{_BORDER} ==\nURL    é\n{_BORDER} ==\n",
+        f"URL\n{_BORDER}\n",
+    ],
+)
+def test_a_link_that_would_break_the_columns_of_rst_is_reported_and_left(folder, text):
+    folder.write("a.rst", f"{text}\nURL".replace("URL", OLD))
+    assert [found["code"] for found in folder.fix("a.rst").findings] == ["uncertain", "fixed"]
+    assert folder.read("a.rst") == f"{text.replace('URL', OLD)}\n{NEW}"
+
+
+@pytest.mark.parametrize(
+    "text", ["== ==\né  URL\n== ==\n\nURL", "| URL |\n", f"URL\n{_BORDER}{_BORDER}\n"]
+)
+def test_a_link_changes_where_rst_has_room_for_it(folder, text):
+    assert fixed(folder, text.replace("URL", OLD), name="a.rst") == text.replace("URL", NEW)
+
+
 @pytest.mark.parametrize("name", ["de.po", "messages.pot"])
 def test_message_catalogs_are_reported_and_left(folder, name):
     folder.write(name, f'msgid "See {OLD} now"\n')
