@@ -21,7 +21,7 @@ def finished_site(build: Build) -> Site:
     """Reads the pages that this build wrote, and gives each its canonical link on the way."""
     layout = build.layout
     generated = build.memory.generated_pages().union(builders.viewcode_pages(build.app))
-    rendered = {*build.env.found_docs, *(page for page in generated if stamp(build, page))}
+    rendered = {*build.env.found_docs, *(page for page in generated if _stamp(build, page))}
     taken = set(map(layout.file, rendered))
     extra = {layout.page_of_file(file) for file in build.extra_files if file not in taken}
     pages = {name: _page(build, name, is_rendered=True) for name in rendered}
@@ -46,7 +46,14 @@ def other_files(build: Build) -> Iterator[str]:
         yield from (f"{folder}/{file}" for file in walk_files(build.output.root + folder))
 
 
-def stamp(build: Build, page: str) -> list[int] | None:
+def remember_stamps(build: Build, site: Site) -> None:
+    """So that the next build reads only the pages that it writes. It always writes the indexes."""
+    indexes = build.memory.generated_pages().difference(builders.viewcode_pages(build.app))
+    stamps = {page: _stamp(build, page) for page in site.pages.keys() - indexes}
+    build.memory.stamps = {page: stamp for page, stamp in stamps.items() if stamp}
+
+
+def _stamp(build: Build, page: str) -> list[int] | None:
     """Tells one writing of a page's file from another. None if there is no file."""
     try:
         status = os.stat(build.output.root + build.layout.file(page))
@@ -57,7 +64,7 @@ def stamp(build: Build, page: str) -> list[int] | None:
 
 def _page(build: Build, name: str, is_rendered: bool) -> Page:
     known = build.previous.site.pages.get(name) if build.previous.site else None
-    if known and name in build.memory.stamps and build.memory.stamps[name] == stamp(build, name):
+    if known and name in build.memory.stamps and build.memory.stamps[name] == _stamp(build, name):
         return known
     url, path = build.layout.url(name), build.output.root + build.layout.file(name)
     try:

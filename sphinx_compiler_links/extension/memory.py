@@ -17,9 +17,11 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from sphinx_compiler_links import __version__
+from sphinx_compiler_links.extension.builders import viewcode_pages
 from sphinx_compiler_links.extension.sources import SourceAnchors
 from sphinx_compiler_links.files import write_if_changed
 from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.publish.publisher import Receipt
 
 
 def digest(*parts: Iterable[str]) -> str:
@@ -35,7 +37,7 @@ def cache_folder(app: Sphinx) -> Path:
 
 class Memory:
     def __init__(self, app: Sphinx) -> None:
-        self._env = app.env
+        self._app, self._env = app, app.env
         self._path = cache_folder(app) / f"{digest([app.builder.name, str(app.outdir)])[:16]}.json"
         self._last: dict[str, Any] = {}
         with suppress(OSError, ValueError):
@@ -47,6 +49,7 @@ class Memory:
         self._generates = False
         # The time and size of each page's file when it was last read.
         self.stamps: dict[str, list[int]] = self._last.get("stamps", {})
+        self.receipt = Receipt(*self._last.get("receipt", ()))
 
     def is_current(self, fingerprint: str, anchors: SourceAnchors) -> bool:
         """Whether the pages on disk were written with these moves, documents and anchors."""
@@ -58,7 +61,7 @@ class Memory:
 
     def forget(self) -> None:
         """Every document is about to be written. If that is cut short, the next build must know."""
-        self._last, self.stamps = {}, {}
+        self._last, self.stamps, self.receipt = {}, {}, Receipt()
         self._unwritten = set(self._env.found_docs)
         with suppress(OSError):
             self._path.unlink()
@@ -97,8 +100,9 @@ class Memory:
             "fingerprint": self._fingerprint,
             "anchors": consulted,
             "legacy": self._legacy_by_document(),
-            "generated": sorted(self.generated_pages()),
+            "generated": sorted(self.generated_pages() - set(viewcode_pages(self._app))),
             "stamps": self.stamps,
+            "receipt": self.receipt,
         }
         # Without it, the next build only does more work.
         with suppress(OSError):

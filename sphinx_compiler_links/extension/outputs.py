@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from sphinx_compiler_links.extension.build import Build
-from sphinx_compiler_links.extension.finished import finished_site, other_files, stamp
+from sphinx_compiler_links.extension.finished import finished_site, other_files, remember_stamps
 from sphinx_compiler_links.extension.sources import local_labels
 from sphinx_compiler_links.extension.templates import render_pages
 from sphinx_compiler_links.findings import Finding, InputError
@@ -50,6 +50,7 @@ def write_outputs(build: Build) -> Output:
     routes = _with_free_path(build, resolver, plan.redirects, live_files)
     published = Publisher(build.output, site, build.previous.site, live_files).publish(
         render_pages(build, site, routes),
+        build.memory.receipt,
         keep_old=keep_old,
         write_record=build.previous.may_write_record,
     )
@@ -59,7 +60,8 @@ def write_outputs(build: Build) -> Output:
         build.findings.append(at_move(resolver, page, "invalid", message))
     _forward_anchors(build, plan.forwards)
     _add_aliases(build, site, plan)
-    build.memory.stamps = {page: found for page in site.pages if (found := stamp(build, page))}
+    build.memory.receipt = published.receipt
+    remember_stamps(build, site)
     return Output(site, resolver, plan, routes, live_files, published)
 
 
@@ -102,7 +104,7 @@ def _forward_anchors(build: Build, forwards: dict[str, Route]) -> None:
         if is_live and (content := build.output.read(file)) is not None:
             route = forwards.get(page)
             script = table_script(page, route, build.layout, ON_LOST_ANCHOR) if route else ""
-            build.output.write(file, set_script(content, script.encode()), likely_there=True)
+            build.output.write(file, set_script(content, script.encode()))
 
 
 def _add_aliases(build: Build, site: Site, plan: Plan) -> None:
@@ -119,4 +121,4 @@ def _add_aliases(build: Build, site: Site, plan: Plan) -> None:
     except InputError as error:
         build.findings.append(Finding("invalid", f"{error.message}; build again with -a"))
     else:
-        build.output.write(INVENTORY_NAME, updated, likely_there=True)
+        build.output.write(INVENTORY_NAME, updated)

@@ -23,5 +23,6 @@ def stop_their_writers(app: Sphinx) -> None:
     ):
         # Sphinx gives a listener's id only to the extension that connects it.
         for listener in list(app.events.listeners[event]):
-            if getattr(listener.handler, "__module__", "").startswith(modules):
+            # A function from conf.py has no module.
+            if (getattr(listener.handler, "__module__", None) or "").startswith(modules):
                 app.disconnect(listener.id)

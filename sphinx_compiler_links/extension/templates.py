@@ -38,9 +38,8 @@ def render_pages(build: Build, site: Site, routes: dict[str, Route]) -> dict[str
         except InputError as error:
             build.findings.append(error.finding())
             broken.add(template)
-    file_of, render = site.layout.file, pages.render
     return {
-        page: rendered[page] if page in rendered else render(page, file_of(page), route)
+        page: rendered[page] if page in rendered else pages.render(page, route)
         for page, route in routes.items()
     }
 

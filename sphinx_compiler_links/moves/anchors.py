@@ -44,7 +44,7 @@ class OldAnchors:
 
     def at_end(self, page: str) -> Collection[str]:
         """The anchors of the page that the page moves lead to."""
-        return self._live.get(self._last_hop(page)) or ()
+        return self._live.get(self.last_hop(page)) or ()
 
     def id_for_slug(self, page: str, slug: str) -> str:
         """The HTML id that a MyST heading slug stood for on `page`, or else the slug itself.
@@ -59,7 +59,7 @@ class OldAnchors:
         wanted = {letters, letters.lstrip("0123456789")} - {""}
         return next((anchor for anchor in known if _letters(anchor) in wanted), slug)
 
-    def _last_hop(self, page: str) -> str:
+    def last_hop(self, page: str) -> str:
         route, page = self._hops(page, self._ends)
         end = self._ends.get(page, page)
         self._ends.update(dict.fromkeys(route, end))
@@ -107,7 +107,7 @@ class OldAnchors:
         page, pattern = self._resolver.target_of(Step(move, move.new))
         if "*" in page or "*" not in pattern:
             return
-        end = self._last_hop(page)
+        end = self.last_hop(page)
         moved_on = (*self.by_page.get(page, ()), *self.by_page.get(end, ()))
         for anchor in (*self.at_end(page), *moved_on):
             if (stem := stem_of(pattern, anchor)) is not None:

@@ -91,7 +91,7 @@ class _Planner:
         if other is None and target:
             other = Place(target.page, target.anchor or ANY)
         anchors = self._anchors.on_route(page)
-        if target and other != Place(target.page, ANY):
+        if target and other != Place(self._anchors.last_hop(page), ANY):
             # Other fragments are not simply kept, so those that the target has must be listed.
             anchors = anchors.union(self._anchors.at_end(page))
         sections = {

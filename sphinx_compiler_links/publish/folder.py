@@ -31,14 +31,12 @@ class OutputFolder:
         with suppress(OSError):
             os.unlink(self._temporary)
 
-    def write(self, file: str, content: bytes, *, likely_there: bool = False) -> bool:
+    def write(self, file: str, content: bytes) -> bool:
         """Make the file hold `content`. False if it did already."""
         path = self.root + file
         try:
             if (folder := file.rpartition("/")[0]) not in self._checked:
                 self._make_folder(folder)
-            if likely_there and _holds(path, content):
-                return False
             try:
                 _create(path, content)
             except FileExistsError:
@@ -50,6 +48,14 @@ class OutputFolder:
                 raise InputError(cause_of(error)) from None
             raise OSError(error.errno, error.strerror, path) from None
         return True
+
+    def is_untouched(self, file: str, size: int, since_ns: int) -> bool:
+        """Whether a file has this size, and has not changed since that time."""
+        try:
+            status = os.lstat(self.root + file)
+        except (OSError, ValueError):
+            return False
+        return status.st_size == size and max(status.st_mtime_ns, status.st_ctime_ns) <= since_ns
 
     def read(self, file: str) -> bytes | None:
         """None unless it is a regular file that is reached through no symlink."""

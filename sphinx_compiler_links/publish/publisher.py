@@ -6,12 +6,15 @@ then write them. So the record always lists every page of ours that may be on di
 
 from __future__ import annotations
 
+import hashlib
 import os
+import time
 import unicodedata
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import is_safe_page
@@ -21,8 +24,16 @@ from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME, dump_record
 
 
+class Receipt(NamedTuple):
+    """A digest of all redirect pages, and a time at which the folder was known to hold them."""
+
+    digest: str = ""
+    time_ns: int = 0
+
+
 @dataclass
 class Published:
+    receipt: Receipt
     written: int = 0
     removed: int = 0
     # Old pages whose file could not be written, each with the cause.
@@ -41,13 +52,13 @@ class Publisher:
         self._live_files = live_files
 
     def publish(
-        self, pages: Mapping[str, bytes], *, keep_old: bool, write_record: bool
+        self, pages: Mapping[str, bytes], last: Receipt, *, keep_old: bool, write_record: bool
     ) -> Published:
         """`pages` has the content for each old page. Raises `OSError` if the disk fails."""
-        site, result = self._site, Published()
+        site, digest = self._site, _digest(pages)
+        result = Published(last if last.digest == digest else Receipt(digest))
         claimed = set(self._previous.redirects)
-        same_layout = self._previous.layout == site.layout
-        stale = sorted(claimed - pages.keys() if same_layout else claimed)
+        stale = sorted(claimed - pages.keys() if self._previous.layout == site.layout else claimed)
         site.redirects = list(pages)
         if keep_old:
             self._keep([page for page in stale if page not in pages and page not in site.pages])
@@ -55,17 +66,25 @@ class Publisher:
             result.removed = sum(map(self._remove, stale))
         if write_record:
             self._write_record()
-        file_of, write = site.layout.file, self._folder.write
-        for page, content in pages.items():
-            try:
-                result.written += write(file_of(page), content, likely_there=page in claimed)
-            except InputError as error:
-                result.refused[page] = error.message
+        self._write_pages(pages, result)
         if result.refused:
             site.redirects = [page for page in site.redirects if page not in result.refused]
             if write_record:
                 self._write_record()
         return result
+
+    def _write_pages(self, pages: Mapping[str, bytes], result: Published) -> None:
+        folder, file_of, known_at = self._folder, self._site.layout.file, result.receipt.time_ns
+        for page, content in pages.items():
+            file = file_of(page)
+            try:
+                # Reading each file back is many times slower, once it has left the disk cache.
+                if not (known_at and folder.is_untouched(file, len(content), known_at)):
+                    result.written += folder.write(file, content)
+            except InputError as error:
+                result.refused[page] = error.message
+        if result.written or not known_at:
+            result.receipt = Receipt(result.receipt.digest, time.time_ns())
 
     def _keep(self, pages: list[str]) -> None:
         self._site.redirects += pages
@@ -87,7 +106,15 @@ class Publisher:
         return False
 
     def _write_record(self) -> None:
-        self._folder.write(RECORD_NAME, dump_record(self._site), likely_there=True)
+        self._folder.write(RECORD_NAME, dump_record(self._site))
+
+
+def _digest(pages: Mapping[str, bytes]) -> str:
+    hashed = hashlib.sha256("\n".join(pages).encode(errors="replace"))
+    # Many pages share their content, so each distinct one is hashed once.
+    digests = {content: hashlib.sha256(content).digest() for content in set(pages.values())}
+    hashed.update(b"".join(map(digests.__getitem__, pages.values())))
+    return hashed.hexdigest()
 
 
 def is_our_page(content: bytes) -> bool:

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.layout import Layout, relative_url
 from sphinx_compiler_links.moves.names import HREF, Place, is_external, is_url
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.publish import script
@@ -33,15 +33,19 @@ class RedirectPages:
         self._pages = pages
         self._layout = layout
         self._canonical = canonical
-        self._rendered: dict[tuple[str, Place | None, Place | None], bytes] = {}
+        self._addresses: dict[tuple[Place | None, Place | None], str] = {}
+        self._by_link: dict[tuple[str, str], bytes] = {}
 
-    def render(self, page: str, file: str, route: Route) -> bytes:
-        if route.sections:
-            return self._render(page, route).encode(errors="replace")
-        # Pages in one folder with one route are equal, and large lists have many such.
-        key = file[: file.rfind("/") + 1], route.target, route.other
-        if (content := self._rendered.get(key)) is None:
-            content = self._rendered[key] = self._render(page, route).encode(errors="replace")
+    def render(self, page: str, route: Route) -> bytes:
+        """Pages with one target and one link to it are equal, and large lists have many such."""
+        address = None if route.sections else self._addresses.get(route[:2])
+        if address is None:
+            if route.target is None or not script.is_plain(route):
+                return self._render(page, route)
+            address = self._addresses[route[:2]] = self._layout.address(route.target)
+        key = address, relative_url(self._layout.url(page), address)
+        if (content := self._by_link.get(key)) is None:
+            content = self._by_link[key] = self._render(page, route)
         return content
 
     def render_template(
@@ -71,12 +75,15 @@ class RedirectPages:
         guard = script.table_script(page, route, layout, script.BEFORE_TEMPLATE)
         return set_script(content, guard.encode())
 
-    def _render(self, page: str, route: Route) -> str:
+    def _render(self, page: str, route: Route) -> bytes:
         if route.target is None:
-            return self._list_of_sections(page, route)
-        url = escape(script.link_to(route.target, page, self._layout))
-        title = escape(self._title(route.target))
-        canonical = self._canonical_url(page, route.target)
+            return self._list_of_sections(page, route).encode(errors="replace")
+        return self._moved_to(page, route, route.target).encode(errors="replace")
+
+    def _moved_to(self, page: str, route: Route, target: Place) -> str:
+        url = escape(script.link_to(target, page, self._layout))
+        title = escape(self._title(target))
+        canonical = self._canonical_url(page, target)
         link = f'<link rel="canonical" href="{escape(canonical)}">\n' if canonical else ""
         return (
             f"{_START}<title>Moved to {title}</title>\n{link}{self._script(page, route)}\n"

@@ -14,7 +14,7 @@ def use_theme(project, theme):
     """`own` prints a link from its option and ignores `pageurl`, as PyTorch's theme did."""
     project.write(
         "own/theme.conf",
-        "[theme]\ninherit = basic\nstylesheet = basic.css\n[options]\ncanonical_url =\n",
+        "[theme]\ninherit = basic\n[options]\ncanonical_url =\n",
     )
     project.write(
         "own/layout.html",

@@ -45,7 +45,7 @@ def test_a_redirect_page_that_was_deleted_or_edited_is_restored(project):
     first = project.moves({"a": "index", "b": "index"}).build()
     before = first.files()
     (first.out / "a.html").unlink()
-    (first.out / "b.html").write_text("x")
+    (first.out / "b.html").write_bytes(before["b.html"].replace(b"index", b"xedni"))
     assert project.build().files() == before
 
 

@@ -23,7 +23,8 @@ def test_a_project_without_the_extension_resolves_our_old_names(project, upstrea
     upstream.moves(moves + "forum https://f.example/")
     linking_to(project.configure(extensions=[]), upstream, builder=builder).page(
         "user",
-        ":external+up:doc:`old page` :doc:`up:v4` :doc:`up:how/new` :ref:`old-label` :doc:`up:forum`",
+        ":external+up:doc:`old page` :doc:`up:v4` :doc:`up:how/new` "
+        ":ref:`old-label` :doc:`up:forum`",
     )
     new = f"{THEIRS}guide/new{suffix}"
     assert project.build().links("user.html") == [
@@ -38,7 +39,8 @@ def test_a_project_without_the_extension_resolves_our_old_names(project, upstrea
 def test_legacy_pytorch_names_resolve_against_todays_inventory(project, upstream):
     today = "user_guide/torch_compiler/torch.compiler_faq"
     upstream.configure(extensions=[]).page(today, title="FAQ")
-    body = ":external+torch:doc:`dynamo/faq` :doc:`torch:compile/faq` :external:doc:`torch.compiler_faq`"
+    body = ":external+torch:doc:`dynamo/faq` :doc:`torch:compile/faq` "
+        ":external:doc:`torch.compiler_faq`"
     built = linking_to(project, upstream, "torch").page("user", body).build()
     assert built.links("user.html") == [(f"{THEIRS}{today}.html", "FAQ")] * 3
 

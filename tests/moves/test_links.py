@@ -11,7 +11,8 @@ SITE, STABLE, LEGACY = "https://d.example/dev/", "https://d.example/stable/", "h
 MOVES = (
     "old new; a/index new; sec new#x; out https://a.example/x; "
     "https://a.example/x https://b.example/y; https://b.example/y https://c.example/z; "
-    "https://a.example/blog/* https://blog.example/*; https://a.example/p?id=1 https://c.example/one; "
+    "https://a.example/blog/* https://blog.example/*; "
+    "https://a.example/p?id=1 https://c.example/one; "
     "https://a.example/dead -"
 )
 
