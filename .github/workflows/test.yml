@@ -1,0 +1,31 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  tox:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { python: "3.10", environments: oldest }
+          - { python: "3.13", environments: "newest,lint,types,docs" }
+    env:
+      COMPILER_LINKS_NO_SKIPS: "1"
+      COMPILER_LINKS_HOST_PARSERS: /tmp/host-parsers
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: sudo apt-get update && sudo apt-get install -y apache2 nginx-light
+      - run: .ci/install-host-parsers "$COMPILER_LINKS_HOST_PARSERS"
+      - run: pip install tox playwright && playwright install --with-deps chromium
+      - run: tox -e ${{ matrix.environments }}

@@ -1,0 +1,51 @@
+"""Whole `sphinx-build` runs beside rediraffe and sphinx-reredirects."""
+
+import shutil
+from functools import partial
+
+from benchmarks.harness import race, verdict
+from benchmarks.projects import (
+    BARE,
+    OURS,
+    REDIRAFFE,
+    REREDIRECTS,
+    Project,
+    added,
+    floor,
+    scattered,
+)
+
+
+def run(options):
+    for count in (10_000, 100_000):
+        root, moves = options.work / str(count), scattered(count)
+        projects = {
+            tool: Project(root, tool, moves) for tool in (BARE, OURS, REDIRAFFE, REREDIRECTS)
+        }
+        yield from _clean(projects, moves, root, options.rounds)
+        yield from _rebuild(projects, count, options.rounds)
+    shutil.rmtree(root)
+
+
+def _clean(projects, moves, root, rounds):
+    contestants = {tool: project.clean_build for tool, project in projects.items()}
+    contestants["floor"] = partial(floor, root / "floor", moves)
+    timings = race(f"Clean build, {len(moves):,} moves", contestants, rounds)
+    seconds = added(timings)
+    share = seconds[OURS] / min(seconds[REDIRAFFE], seconds[REREDIRECTS])
+    over_floor = seconds[OURS] / timings["floor"].seconds
+    yield verdict("at most 0.4 of the faster peer", f"{share:.2f}", share <= 0.4)
+    print(f"         against the floor, where the aim is 1.5: {over_floor:.2f}")
+
+
+def _rebuild(projects, count, rounds):
+    def stamps():
+        return [path.stat().st_mtime_ns for path in sorted(projects[OURS].out.glob("old/*/*"))]
+
+    before = stamps()
+    contestants = {tool: projects[tool].rebuild for tool in (BARE, OURS, REDIRAFFE)}
+    seconds = added(race(f"Rebuild with no change, {count:,} moves", contestants, rounds))
+    share = seconds[OURS] / seconds[REDIRAFFE]
+    yield verdict("no slower than rediraffe", f"{share:.2f} of its time", share <= 1)
+    rewritten = sum(then != now for then, now in zip(before, stamps(), strict=True))
+    yield verdict("no page rewritten", f"{rewritten} of {len(before):,}", not rewritten)
