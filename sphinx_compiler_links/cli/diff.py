@@ -59,6 +59,8 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     terminal.findings(findings)
     for note in notes(comparison, *names):
         terminal.note(f"note: {note}")
+    if shared.catalog.moves or (file and file.moves):
+        terminal.note(f"note: the given moves count as if {names[1]} had been built with them")
     terminal.note(summary(comparison))
     if written is None:
         return FINDINGS if findings else CLEAN

@@ -21,7 +21,7 @@ from sphinx_compiler_links.moves.names import (
     twin,
 )
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME, parse_inventory
-from sphinx_compiler_links.site.jump import Jump, read_jump
+from sphinx_compiler_links.site.jump import FRAGMENT, Jump, read_jump
 from sphinx_compiler_links.site.model import Page, Site
 from sphinx_compiler_links.site.page import read_page
 from sphinx_compiler_links.site.record import RECORD_NAME, check_moves, parse_record
@@ -93,6 +93,16 @@ def _add_moves(site: Site, jumps: dict[str, Jump]) -> None:
             if url and "*" not in name + anchor:
                 with suppress(InputError):
                     site.moves[str(Place(name, anchor))] = _name_at(url, name, site, jumps)
+        if "*" not in name and (url := _for_any_anchor(jump)):
+            with suppress(InputError):
+                site.moves[f"{name}#*"] = _name_at(url, name, site, jumps)
+
+
+def _for_any_anchor(jump: Jump) -> str | None:
+    """The target of a wildcard, if other fragments do not simply go along with the page."""
+    if not jump.other or jump.other in {jump.target, f"{jump.target}#{FRAGMENT}"}:
+        return None
+    return None if "*" in jump.other else jump.other.replace(FRAGMENT, "*")
 
 
 def _name_at(url: str, source: str, site: Site, jumps: dict[str, Jump]) -> str:

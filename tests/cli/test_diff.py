@@ -223,6 +223,18 @@ def test_a_record_or_an_inventory_stands_for_the_old_site(project, serve):
     assert "anchors were not compared" in ran.stderr
 
 
+@pytest.mark.parametrize("has_record", [True, False])
+def test_anchors_that_a_wildcard_forwards_must_survive(project, has_record):
+    before = project.page("api", sections=["Load"]).build(out="before").out
+    project.page("api").page("reference", sections=["Load"]).moves("api#* reference#*\n")
+    forwarding = project.build(out="forwarding").out
+    if not has_record:
+        (forwarding / "compiler-links.json").unlink()
+    assert suggestions(before, forwarding) == {}
+    after = project.moves({}).build(out="after").out
+    assert suggestions(forwarding, after) == {"api#load": ("reference#load", True)}
+
+
 def test_urls_are_compared_not_docnames(project):
     project.pages("api")
     files, folders = project.build().out, project.build(builder="dirhtml").out

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from sphinx_compiler_links.moves.names import Place, is_external, twin
-from sphinx_compiler_links.moves.redirects import plan_redirects
+from sphinx_compiler_links.moves.anchors import OldAnchors
+from sphinx_compiler_links.moves.names import Place, twin
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.exclude import Excludes
@@ -34,10 +34,7 @@ class Serving:
             return end
         if end.outcome not in {Outcome.LIVE, Outcome.MOVED} or not self._answers(place.page):
             return None
-        page = self.site.pages.get(end.page)
-        if not place.anchor or page is None or page.anchors is None:
-            return end
-        return end if end.anchor_found and (not end.anchor or end.anchor in page.anchors) else None
+        return end if not place.anchor or _has_anchor(self.site, end) else None
 
     def _answers(self, page: str) -> bool:
         # A move may have no redirect page, as with a wildcard whose target has no `*`.
@@ -93,24 +90,27 @@ def _working_redirects(old: Site) -> Iterator[tuple[Place, Place]]:
     if not old.redirects and not old.forwards:
         return
     resolver = old.catalog().resolver(old.live())
-    plan = plan_redirects(resolver)
+    anchors = OldAnchors(resolver, old.redirects).by_page
     for name in (*old.redirects, *old.forwards):
-        route = plan.redirects.get(name) or plan.forwards.get(name)
-        if route is None:
-            continue
-        if route.target:
-            yield Place(name), route.target
-        for anchor, end in route.sections.items():
-            # A route also lists the anchors of later hops, which are compared under their names.
-            has_move = any(table.anchor_step(name, anchor) for table in resolver.tables)
-            if has_move and _exists(end, old):
-                yield Place(name, anchor), end
+        for anchor in ("", *sorted(anchors.get(name, ()))):
+            end = resolver.resolve(name, anchor)
+            if end.moved and (not anchor or _is_worth_keeping(Place(name, anchor), end, old)):
+                yield Place(name, anchor), end.place
 
 
-def _exists(place: Place, site: Site) -> bool:
-    if is_external(place.page) or not place.anchor:
+def _is_worth_keeping(place: Place, end: Resolution, old: Site) -> bool:
+    """A wildcard forwards the theme's ids too, and nobody links to those."""
+    page = old.pages.get(end.page)
+    is_furniture = page and end.anchor and end.anchor not in page.sections
+    return _has_anchor(old, end) and (str(place) in old.moves or not is_furniture)
+
+
+def _has_anchor(site: Site, end: Resolution) -> bool:
+    """Whether the anchor that was asked for leads somewhere, as far as can be known."""
+    page = site.pages.get(end.page)
+    if page is None or page.anchors is None:
         return True
-    return place.anchor in (site.pages[place.page].anchors or ())
+    return end.anchor_found and (not end.anchor or end.anchor in page.anchors)
 
 
 def _is_excluded(place: Place, old: Site, excludes: Excludes) -> bool:

@@ -143,7 +143,7 @@ class _Matcher:
             group = went_there and went_there / sizes[old.group]
             values = [*evidence[:-2], group, self._order(old, new)]
             rival = owners.get(other, item)
-            if rival != item and (evidence.phrases or evidence.ids):
+            if rival != item and max(evidence.phrases, evidence.ids) > _PIECE:
                 values[:2] = self._witnesses.arrived_beyond(item, other, rival)
             taken = rival != item or other in self._sources
             text, ids, *likeness = map(mul, values, self._weights)

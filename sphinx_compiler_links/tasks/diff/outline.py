@@ -18,6 +18,7 @@ from sphinx_compiler_links.site.folder import join_path
 from sphinx_compiler_links.site.model import Page, Site
 from sphinx_compiler_links.site.page import content_of, heading_text, parse_html
 from sphinx_compiler_links.tasks.diff.losses import is_generated
+from sphinx_compiler_links.tasks.diff.similarity import plain
 from sphinx_compiler_links.tasks.progress import Progress
 
 if TYPE_CHECKING:
@@ -88,6 +89,9 @@ def words_of(text: str) -> Sequence[int]:
 
 def _from_headings(page: Page) -> list[Part]:
     parts = [Part("", page.title)]
+    # If the page becomes a section, that has the id of its title.
+    if (title_id := plain(page.title).replace(" ", "-")) in (page.anchors or ()):
+        parts[0].ids.append(title_id)
     for anchor, heading in page.sections.items():
         if heading and heading == parts[-1].heading and parts[-1].anchor:
             parts[-1].ids.append(anchor)

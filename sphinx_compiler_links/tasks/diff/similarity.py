@@ -80,7 +80,7 @@ class Arrival(Generic[T]):
         self._enough = enough
         self._old = [array("q", of(item)) for item in old]
         self._counts = Counter(chain.from_iterable(self._old))
-        self._by_count = [max(count, 1) ** -2.0 for count in range(len(old) + 1)]
+        self._by_count: list[float] = [max(count, 1) ** -2.0 for count in range(len(old) + 1)]
         self._new = {}
         for number, item in enumerate(new):
             had = (self._old[source] for source in sources.get(number, ()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -100,11 +100,21 @@ class Advisor:
                 self._note(place, end, Basis.SURE)
         rest = [place for place in lost if place not in self._losses]
         found = match_anchors(self._before, self._after, self._went, rest)
+        self._follow_sections(rest, found)
         for place in rest:
             if best := found.get(place):
                 self._note(place, best.place, _basis(best))
             else:
                 self._note(place, self._end_of(Place(place.page)), Basis.NEAREST)
+
+    def _follow_sections(self, anchors: list[Place], found: Mapping[Place, Match]) -> None:
+        """A page with no successor of its own probably went where most of its anchors did."""
+        sizes = Counter(place.page for place in anchors)
+        votes = Counter((a.page, best.place.page) for a, best in found.items() if best.confident)
+        for (page, end), count in votes.items():
+            loss = self._losses.get(Place(page))
+            if loss and loss.basis is Basis.NEAREST and 2 * count > sizes[page]:
+                self._note(Place(page), Place(end), Basis.GUESS)
 
     def _declared(self, place: Place) -> Place | None:
         end = self._advice.resolve(place)

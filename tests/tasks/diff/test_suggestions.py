@@ -251,6 +251,18 @@ def test_names_and_titles_alone_give_suggestions(diff):
     }
 
 
+def test_a_title_alone_finds_a_page_that_became_a_section(diff):
+    old = {"v4": page("Version 4"), "upgrade": page("Upgrade")}
+    new = {"upgrade": page("Upgrade", section("Version 4"))}
+    assert diff(old, new, by_text=False) == {"v4": ("upgrade#version-4", SURE)}
+
+
+def test_a_page_is_guessed_from_where_its_sections_went(diff):
+    old, new = page("Setup", section("Proxies")), page("Installing", section("Proxies"))
+    found = diff({"setup": old}, {"guide/install": new}, by_text=False)
+    assert found == {"setup": ("guide/install", UNSURE)}
+
+
 def test_names_are_spelled_so_that_a_moves_file_reads_them_back(diff):
     old = {"README.md": page("Read me", A, section("Times", B, anchor="op*"))}
     new = {"about.rst": page("Read me", A, section("Times", B))}

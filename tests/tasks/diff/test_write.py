@@ -1,0 +1,47 @@
+"""Whatever was reorganised, the lines that `--write` adds mend every loss in one round."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.site.folder import read_folder
+from sphinx_compiler_links.tasks.diff.compare import compare, serve
+from sphinx_compiler_links.tasks.diff.write import MovesFile
+from support.prose import page, prose, redirect, section, write_site
+
+NAMES = st.sampled_from(["a", "b", "it's c", "d/index", "d/a", "größe", "x.md"])
+HEADINGS = st.sampled_from(["One", "Two", "Three", "Four"])
+TEXTS = st.integers(0, 5).map(prose)
+PAGES = st.builds(
+    lambda title, text, parts: page(title, text, *(section(*part) for part in parts.items())),
+    st.sampled_from(["Red", "Green", "Blue"]),
+    TEXTS,
+    st.dictionaries(HEADINGS, TEXTS, max_size=3),
+)
+SITES = st.dictionaries(NAMES, PAGES, max_size=5)
+
+
+@given(SITES, SITES, st.booleans())
+def test_taking_every_line_leaves_no_loss(old, new, by_text):
+    with tempfile.TemporaryDirectory() as temporary:
+        root = Path(temporary)
+        write_site(root / "old", old | {"kept": page("Kept"), "first": redirect("a.html")})
+        write_site(root / "new", new | {"kept": page("Kept")})
+        folders, path = (str(root / "old"), str(root / "new")), root / "moves.txt"
+
+        def write():
+            file = MovesFile(str(path))
+            assert not file.problems
+            serving, _ = serve(read_folder(folders[1]), Catalog(), file.moves)
+            found = compare(read_folder(folders[0]), serving, folders=folders if by_text else None)
+            file.add(found.losses)
+            return found.losses
+
+        path.touch()
+        write()
+        path.write_bytes(re.sub(rb"(?m)^# ", b"", path.read_bytes()))
+        assert write() == []
