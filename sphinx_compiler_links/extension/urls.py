@@ -52,8 +52,9 @@ def _map_reference(build: Build, node: nodes.reference) -> None:
     old = node.get("refuri", "")
     if not old.startswith(("http", "HTTP")) or (new := build.view.links.new_url(old)) == old:
         return
-    # Another project's inventory is not something that the author could mend.
-    if "reftitle" not in node or not node["reftitle"].startswith("(in "):
+    # The author cannot mend a URL that came from another project's inventory.
+    from_intersphinx = "reftitle" in node and node.get("internal") is False
+    if not from_intersphinx:
         build.note_legacy(node, old, new)
     node["refuri"] = new
     for text in list(node.findall(nodes.Text)):

@@ -93,7 +93,10 @@ class OldAnchors:
         )
         for page in pages if patterns else ():
             for move, stem in patterns.matches(page):
-                self._add(move.old.replace("*", stem))
+                old, new = (Place.of(name.replace("*", stem)) for name in (move.old, move.new))
+                # `*#old *#new` says nothing about a page that has no such section.
+                if old.page != new.page or new.anchor in self.at_end(new.page):
+                    self._add(str(old))
         for move in wildcards:
             if "*" not in (page := move.old.partition("#")[0]):
                 self._add(page)

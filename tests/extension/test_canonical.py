@@ -19,7 +19,8 @@ def use_theme(project, theme):
     project.write(
         "own/layout.html",
         """{% extends "basic/layout.html" %}{% block extrahead %}
-        <link rel="canonical" href="{{ theme_canonical_url }}{{ pagename }}.html"/>{% endblock %}""",
+        <link rel="canonical" href="{{ theme_canonical_url }}{{ pagename }}.html"/>
+        {% endblock %}""",
     )
     return project.configure(html_theme=theme, html_theme_path=["."])
 

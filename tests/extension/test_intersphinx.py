@@ -40,7 +40,7 @@ def test_legacy_pytorch_names_resolve_against_todays_inventory(project, upstream
     today = "user_guide/torch_compiler/torch.compiler_faq"
     upstream.configure(extensions=[]).page(today, title="FAQ")
     body = ":external+torch:doc:`dynamo/faq` :doc:`torch:compile/faq` "
-        ":external:doc:`torch.compiler_faq`"
+    body += ":external:doc:`torch.compiler_faq`"
     built = linking_to(project, upstream, "torch").page("user", body).build()
     assert built.links("user.html") == [(f"{THEIRS}{today}.html", "FAQ")] * 3
 

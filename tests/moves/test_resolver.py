@@ -126,6 +126,10 @@ def test_a_catch_all_does_not_take_an_anchor_that_is_live(moves):
     assert route.end_for("other") == ("b", "other")
 
 
+def test_a_section_retitled_on_many_pages_is_forwarded_only_where_it_is():
+    assert list(plan_redirects(resolver("*#old *#new", "a#new b")).forwards) == ["a"]
+
+
 def test_only_a_live_page_that_lost_an_anchor_forwards():
     plan = plan_redirects(resolver("a#* b#*; c#here b#x", "a#top b#top b#x c#here"))
     assert list(plan.forwards) == ["a"]
