@@ -1,0 +1,104 @@
+"""`compiler-links verify`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+from sphinx_compiler_links.cli.options import read_shared_options
+from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
+from sphinx_compiler_links.findings import counted
+from sphinx_compiler_links.tasks.verify.requester import Limits
+from sphinx_compiler_links.tasks.verify.run import Request, Verified, verify
+
+N = TypeVar("N", int, float)
+
+EXAMPLES = """\
+examples:
+  compiler-links verify https://docs.example.org/stable/
+  compiler-links verify https://docs.example.org/ --moves moves.txt
+  compiler-links verify http://localhost:8000/ --moves _build/html/compiler-links.json
+  compiler-links verify https://docs.example.org/ --external --jobs 2
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", metavar="URL", help="the top folder of the deployed site")
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=_between(int, 1, 256),
+        default=8,
+        help="requests at a time (default: 8)",
+    )
+    parser.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=_between(float, 0.01, 3600),
+        default=15.0,
+        help="for one request, to its last byte (default: 15)",
+    )
+    parser.add_argument(
+        "--retries",
+        metavar="N",
+        type=_between(int, 0, 20),
+        default=2,
+        help="after a time-out, a lost connection, a 429 or a 5xx (default: 2)",
+    )
+    parser.add_argument(
+        "--external",
+        action="store_true",
+        help="also request the targets and canonical URLs that lie on other hosts",
+    )
+
+
+def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
+    shared = read_shared_options(arguments)
+    if shared.problems:
+        terminal.fail(shared.problems)
+        return BAD_INPUT
+    request = Request(
+        url=arguments.url,
+        catalog=shared.catalog,
+        record=shared.record,
+        has_moves=bool(arguments.moves),
+        excludes=shared.excludes,
+        limits=Limits(arguments.jobs, arguments.timeout, arguments.retries),
+        external=arguments.external,
+    )
+    verified = verify(request, terminal.progress)
+    terminal.findings(verified.findings)
+    for note in _notes(verified):
+        terminal.note(note)
+    return FINDINGS if verified.findings else CLEAN
+
+
+def _notes(verified: Verified) -> Iterator[str]:
+    if verified.unanswered:
+        yield f"Went on without a list of the site's pages: {verified.unanswered}."
+    if verified.unlisted_wildcards:
+        yield (
+            f"Not checked: {counted(verified.unlisted_wildcards, 'wildcard move')}, "
+            "whose old names cannot be listed."
+        )
+    if verified.unasked:
+        yield (
+            f"Not requested: {counted(verified.unasked, 'target')} on other hosts; "
+            "add --external for that."
+        )
+    yield (
+        f"{counted(verified.urls, 'old URL')} checked ({verified.by_server:,} redirected by the "
+        f"server): {counted(len(verified.findings), 'finding')}."
+    )
+
+
+def _between(kind: Callable[[str], N], lowest: N, highest: N) -> Callable[[str], N]:
+    def convert(text: str) -> N:
+        with suppress(ValueError):
+            if lowest <= (number := kind(text)) <= highest:
+                return number
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from {lowest} to {highest}")
+
+    return convert

@@ -1,0 +1,89 @@
+"""The old names to request, each with the place where the resolver says it must end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from sphinx_compiler_links.moves.anchors import OldAnchors
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.history import History
+from sphinx_compiler_links.moves.names import GONE, Move, Place
+from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
+from sphinx_compiler_links.moves.table import Table
+from sphinx_compiler_links.site.model import Site
+
+
+class Promise(NamedTuple):
+    """`new` is None for moves in a loop, which promise only that some page answers."""
+
+    old: Place
+    new: Place | None
+    move: Move | None
+
+
+def list_promises(catalog: Catalog, site: Site | None) -> list[Promise]:
+    """Sorted, so a page comes before its anchors. Raises `InputError` past the limit on moves."""
+    resolver = catalog.resolver(_live(catalog, site) if site else None)
+    promises = (
+        _promise(resolver, catalog.moves.pages, old) for old in sorted(_old_places(resolver))
+    )
+    return [promise for promise in promises if promise]
+
+
+def unlisted_wildcards(catalog: Catalog, site: Site | None) -> int:
+    """Old names are found from their targets, which takes a list of pages and a `*` to fill."""
+    moves = [move for move in catalog.moves.pages.wildcards if move.new != GONE]
+    return sum(
+        site is None or "*" not in move.new or ("#" in move.old and site.source != "record")
+        for move in moves
+    )
+
+
+def _live(catalog: Catalog, site: Site) -> Live:
+    """A page that is still served, though a move newer than the site starts there, is a fault."""
+    ends = catalog.resolver(None)
+    stale = {
+        page
+        for page in catalog.moves.pages.pages.keys() & site.pages.keys()
+        if page not in site.moves and ends.resolve(page).moved
+    }
+    live = site.live()
+    return replace(live, pages={k: v for k, v in live.pages.items() if k not in stale})
+
+
+def _old_places(resolver: Resolver) -> Iterator[Place]:
+    """Each old page, and each anchor that a move names, also on a later hop of a chain."""
+    pages = History(resolver).old_pages()
+    anchors = OldAnchors(resolver, pages)
+    yield from map(Place, pages)
+    for page in {*pages, *anchors.by_page}:
+        for anchor in anchors.on_route(page):
+            is_carried = resolver.resolve(page, anchor).place == (
+                resolver.resolve(page).page,
+                anchor,
+            )
+            if anchor in anchors.by_page.get(page, ()) or not is_carried:
+                yield Place(page, anchor)
+
+
+def _promise(resolver: Resolver, own_moves: Table, old: Place) -> Promise | None:
+    """An exact move of the user's is owed even if it ends nowhere. A preset's is not."""
+    own = own_moves.anchor_step(*old) if old.anchor else own_moves.page_step(old.page)
+    step = own or resolver.page_step(old.page)
+    move = step.move if step else None
+    end = resolver.resolve(*old)
+    if end.loop:
+        return Promise(old, None, move)
+    if own and "*" not in own.move.old:
+        if old.anchor and not end.anchor_found:
+            # The resolver passes over an anchor move that ends nowhere.
+            return Promise(old, resolver.target_of(own), move)
+        if end.outcome is Outcome.DANGLING:
+            return Promise(old, end.place, move)
+    if not end.moved or end.place == old:
+        return None
+    if own or (resolver.live and resolver.live.has_anchor(*end.place)):
+        return Promise(old, end.place, move)
+    return None if old.anchor else Promise(old, end.place._replace(anchor=""), move)

@@ -1,0 +1,180 @@
+"""One run: learn what the site promises, visit each old URL, and collect the findings."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.names import Place, is_external
+from sphinx_compiler_links.moves.table import names_folder
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.tasks.exclude import Excludes
+from sphinx_compiler_links.tasks.progress import Progress
+from sphinx_compiler_links.tasks.verify.address import Address
+from sphinx_compiler_links.tasks.verify.deployed import Deployed
+from sphinx_compiler_links.tasks.verify.judge import Judge
+from sphinx_compiler_links.tasks.verify.promises import Promise, list_promises, unlisted_wildcards
+from sphinx_compiler_links.tasks.verify.requester import Limits, Requester
+from sphinx_compiler_links.tasks.verify.visitor import Visitor
+
+# How many old pages are handed to the threads at a time, which bounds memory.
+_BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Request:
+    """`catalog` and `record` are from the command line. `has_moves`: it named the old names."""
+
+    url: str
+    catalog: Catalog
+    record: Site | None
+    has_moves: bool
+    excludes: Excludes
+    limits: Limits
+    external: bool
+
+
+@dataclass
+class Verified:
+    findings: list[Finding] = field(default_factory=list)
+    urls: int = 0
+    # Of the old URLs that are right, those that the server itself redirects.
+    by_server: int = 0
+    # Old URLs that end on a host that was not asked.
+    unasked: int = 0
+    unlisted_wildcards: int = 0
+    # Why it is not known whether the site has a record.
+    unanswered: str = ""
+
+
+def verify(request: Request, progress: Progress) -> Verified:
+    """Raises `InputError`."""
+    with closing(Requester(request.limits)) as requester:
+        deployed = Deployed(requester, Address.parse(request.url))
+        site = request.record or deployed.read()
+        catalog = _catalog(request, site, deployed)
+        address = replace(deployed.address, published=_published_bases(request, site))
+        visitor = Visitor(requester, address, external=request.external)
+        promises, unlisted = list_promises(catalog, site), unlisted_wildcards(catalog, site)
+        if unlisted and not promises:
+            raise InputError(
+                "nothing to request: the old names of these wildcard moves cannot be listed; "
+                "give the site record with --moves, or add exact moves"
+            )
+        layout = site.layout if site else _guess_layout(visitor, promises)
+        resolver = catalog.resolver(site.live() if site else None)
+        links = request.catalog.link_mapper(resolver, layout)
+        judge = Judge(visitor, layout, site.pages if site else (), links.new_url)
+        pages = _by_page(promises, site, layout, request.excludes)
+        results = _in_parallel(judge, pages, request.limits.jobs, knows_layout=site is not None)
+        with closing(results):
+            verified = _total(progress(results, "Requesting old URLs", len(pages)))
+    return replace(verified, unlisted_wildcards=unlisted, unanswered=deployed.unanswered)
+
+
+def _catalog(request: Request, site: Site | None, deployed: Deployed) -> Catalog:
+    if site and site.source == "record":
+        # The record says which of the presets' moves were in force, if any.
+        if request.has_moves:
+            return replace(request.catalog, presets=())
+        return site.catalog() if request.catalog.presets else replace(site.catalog(), recorded=())
+    if request.has_moves or (site and request.catalog.preset_tables(site.pages)):
+        return request.catalog
+    if deployed.unanswered:
+        raise InputError(f"cannot get the site record: {deployed.unanswered}")
+    raise InputError(
+        f"found no site record: {deployed.without_record}; "
+        "give the URL of the site's top folder, or name the old pages with --moves"
+    )
+
+
+def _published_bases(request: Request, site: Site | None) -> tuple[str, ...]:
+    """Only a site's first base is its own. One that a preset serves is shared by all versions."""
+    bases = (*request.catalog.bases.current, *(site.bases.current if site else ()))[:1]
+    presets = request.catalog.presets
+    return tuple(base for base in bases if not any(preset.serves(base) for preset in presets))
+
+
+def _guess_layout(visitor: Visitor, promises: list[Promise]) -> Layout:
+    """Whether pages are `a.html` or `a/`, by which of the two the first few targets answer to."""
+    targets = dict.fromkeys(p.new.page for p in promises if p.new and not is_external(p.new.page))
+    judges = [Judge(visitor, layout, (), str) for layout in (Layout(), Layout(folders=True))]
+    for page in [page for page in targets if page.rpartition("/")[2] != "index"][:5]:
+        for judge in judges:
+            visit, fault = judge.follow(judge.url_of(Place(page)), None)
+            if not fault and not visit.hops:
+                return judge.layout
+    return Layout()
+
+
+def _by_page(
+    promises: list[Promise], site: Site | None, layout: Layout, excludes: Excludes
+) -> list[list[Promise]]:
+    """Leaves out an old page whose URL is a live one's, as with `a/index` under `dirhtml`."""
+    live = {layout.file(page): page for page in site.pages} if site else {}
+    kept: dict[str, list[Promise]] = {}
+    for page, group in groupby(promises, lambda promise: promise.old.page):
+        file = layout.file(page)
+        if live.get(file, page) == page and not excludes.match(page) and not excludes.match(file):
+            kept.setdefault(file, list(group))
+    return list(kept.values())
+
+
+def _in_parallel(
+    judge: Judge, pages: list[list[Promise]], jobs: int, *, knows_layout: bool
+) -> Generator[Verified, None, None]:
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for start in range(0, len(pages), _BATCH):
+            batch = pages[start : start + _BATCH]
+            yield from pool.map(lambda page: _verify_page(judge, page, knows_layout), batch)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _verify_page(judge: Judge, promises: list[Promise], knows_layout: bool) -> Verified:
+    """A page that is out of reach is reported once, and not again for each of its anchors."""
+    result = Verified()
+    for old, new, move in promises:
+        if not knows_layout and move and names_folder(move):
+            old = Place(f"{old.page.removesuffix('/index')}/index", old.anchor)
+        url = judge.url_of(old)
+        visit, fault = judge.follow(url, new)
+        result.urls += 1
+        if fault:
+            file, line = (move.file, move.line) if move else (None, None)
+            wanted = judge.url_of(new) if new else None
+            result.findings.append(
+                Finding(fault.code, f"{url} {fault.text}", file, line, url, wanted)
+            )
+        else:
+            result.by_server += bool(visit.stops[0].answer and visit.stops[0].answer.location)
+            result.unasked += visit.end.answer is None
+        is_dead = judge.dead_end(visit) is not None
+        if not is_dead:
+            result.findings += judge.canonical_findings(visit)
+        is_stuck, is_page = len(visit.stops) == 1, not old.anchor
+        if (is_dead and (is_stuck or is_page)) or (fault and is_stuck and is_page):
+            break
+    return result
+
+
+def _total(results: Iterator[Verified]) -> Verified:
+    total = Verified()
+    # Many pages can name one canonical URL.
+    seen: set[tuple[str, str | None]] = set()
+    for result in results:
+        total.urls += result.urls
+        total.by_server += result.by_server
+        total.unasked += result.unasked
+        for finding in result.findings:
+            if (finding.code, finding.link) not in seen:
+                seen.add((finding.code, finding.link))
+                total.findings.append(finding)
+    return total
