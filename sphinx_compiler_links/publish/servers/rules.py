@@ -1,0 +1,114 @@
+"""Which paths get a 301, and to where. Rules are exact, so that no live page can be caught."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.names import is_url, quote_url, shown
+from sphinx_compiler_links.moves.redirects import Route
+
+
+class Rule(NamedTuple):
+    """`file` is the redirect page of the old `page`. `target` is encoded, and may be a path."""
+
+    page: str
+    file: str
+    target: str
+
+
+class ServedSite:
+    """The output folder as a server sees it. Files and paths start at its root, and are decoded."""
+
+    def __init__(
+        self, base: str, layout: Layout, routes: Mapping[str, Route], live_files: Collection[str]
+    ) -> None:
+        self.base = base
+        self.live_files = live_files
+        self._layout = layout
+        self._routes = routes
+        self._files = {*live_files, *map(layout.file, routes)}
+
+    def rules(self) -> Iterator[Rule]:
+        """A server never sees the fragment, so a route that depends on it is left to its page."""
+        for page, route in sorted(self._routes.items()):
+            if route.target and not route.depends_on_fragment:
+                address = self._layout.address(route.target)
+                target = address if is_url(address) else self._from_root(address)
+                yield Rule(page, self._layout.file(page), quote_url(target))
+
+    def paths(self, rule: Rule, *, hides_html: bool = False) -> list[str]:
+        """The paths that lead to the old page and to no other file, starting with its own.
+
+        With `hides_html`, the host also serves `a.html` as `a`.
+        """
+        folder, name = posixpath.split(rule.file)
+        paths = [rule.file]
+        if name == self._layout.file("index"):
+            paths += [f"{folder}/", folder] if folder else [""]
+        elif hides_html:
+            paths.append(rule.file.removesuffix(".html"))
+        paths.append(unquote(self._layout.url(rule.page)))
+        return [
+            path
+            for path in dict.fromkeys(paths)
+            if path == rule.file or self.leads_only_to(path, rule.file)
+        ]
+
+    def leads_only_to(self, path: str, file: str) -> bool:
+        """Servers differ in which file `a` stands for, so all others must be ruled out."""
+        suffixes = {".html", self._layout.file_suffix}
+        if not path or path.endswith("/"):
+            served = {f"{path}index{suffix}" for suffix in suffixes}
+        else:
+            served = {path, *(path + end + suffix for end in ("", "/index") for suffix in suffixes)}
+        return self._files.isdisjoint(served - {file})
+
+    def decoded(self, path: str) -> str:
+        """A path from the server's root, as nginx and Apache compare it."""
+        return unquote(self.base) + path
+
+    def encoded(self, path: str) -> str:
+        """A path from the server's root, as Sphinx's links spell it."""
+        return self.base + quote(path)
+
+    def _from_root(self, address: str) -> str:
+        # Only sphinx-reredirects' targets can leave the site.
+        leaves = address.startswith(("/", "./", "../"))
+        return urljoin(self.base, address) if leaves else self.base + address
+
+
+def base_path(base_url: str) -> str:
+    """The encoded path of a URL or of a path, with a last `/`. Raises `InputError`."""
+    try:
+        path = urlsplit(base_url).path or "/"
+        usable = path.startswith("/") and not re.search(
+            r"[\x00-\x1f\x7f\\]", unquote(path, errors="strict")
+        )
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError(f"{shown(base_url)} is not a URL, nor a path that starts with /")
+    path = posixpath.normpath("/" + path.lstrip("/")).rstrip("/") + "/"
+    # `:` and `*` are patterns in `_redirects`.
+    return quote(path, safe="/%!&'()+,;=@", errors="replace")
+
+
+def with_query(target: str, query: str) -> str:
+    """`target` with `query` after its own query and before its fragment."""
+    address, mark, fragment = target.partition("#")
+    return f"{address}{'&' if '?' in address else '?'}{query}{mark}{fragment}"
+
+
+def exact_pattern(*paths: str) -> str:
+    """A PCRE for just these paths, with nothing in it that a server's own syntax would read."""
+    escaped = (
+        re.sub(rb"[^\w/.-]", lambda found: b"\\x%02x" % ord(found[0]), path.encode())
+        for path in paths
+    )
+    return "^(?:" + b"|".join(escaped).decode().replace(".", r"\.") + r")\z"
