@@ -22,8 +22,6 @@ logger = logging.getLogger(__name__)
 
 def find_lost(build: Build, output: Output) -> list[Finding]:
     location = build.settings.baseline
-    if not location:
-        return []
     try:
         baseline = _load(build, location)
     except InputError as error:

@@ -1,19 +1,25 @@
-"""The moves that a project declares, from our setting and from rediraffe's."""
+"""The moves that a project declares, from our setting and from the other tools'."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.conf_lines import ConfLines
-from sphinx_compiler_links.extension.peers import FORK
+from sphinx_compiler_links.extension.peers import FORK, REREDIRECTS
+from sphinx_compiler_links.extension.reredirects import Reredirects
 from sphinx_compiler_links.extension.settings import wrong_type
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, read_moves
+from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import GONE, Move, is_url, parse_move, with_suffixes
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.record import check_moves
 
 OURS = "compiler_links_moves"
 REDIRAFFE = "rediraffe_redirects"
@@ -30,8 +36,30 @@ class Declarations:
         self.unreadable = False
         # The moves files, rediraffe's last.
         self.files: list[str] = []
+        self.from_reredirects: set[Move] = set()
         self._read_ours()
         self._read_rediraffe()
+
+    def add_reredirects(self, layout: Layout, live_pages: Iterable[str]) -> Layout:
+        """Its targets are URLs, so they need the layout, which then also has its literal files."""
+        if REREDIRECTS not in self._app.extensions:
+            return layout
+        pages = {*live_pages, *(move.old.removesuffix("/") for move in self.declared.moves)}
+        value = self._app.config.redirects or {}
+        theirs = Reredirects(value, self._lines, layout, self._app.env.found_docs, pages)
+        self.from_reredirects = set(theirs.declared.moves)
+        self.declared.extend(theirs.declared)
+        return theirs.layout
+
+    def move_set(self, last_build: Site | None) -> MoveSet:
+        """The last build's moves stand in for a list that cannot be read, so no URL is lost."""
+        moves = self.declared.moves
+        if last_build and not self.declared.complete:
+            with suppress(InputError):
+                check_moves(last_build, "")
+                missing = last_build.moves.keys() - {move.old for move in moves}
+                moves = [*moves, *(Move(old, last_build.moves[old]) for old in sorted(missing))]
+        return MoveSet(moves)
 
     def _read_ours(self) -> None:
         value = self._app.config[OURS]

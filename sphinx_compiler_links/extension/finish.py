@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from sphinx.util import logging
 
-from sphinx_compiler_links.extension.baseline import find_lost
 from sphinx_compiler_links.extension.build import Build
 from sphinx_compiler_links.extension.outputs import Output, write_outputs
 from sphinx_compiler_links.extension.report import warn
@@ -53,7 +52,11 @@ def _audit(build: Build, output: Output | None) -> Iterator[Finding]:
     if output and build.declarations.declared.complete:
         yield from find_dead_ends(moves.pages, output.resolver, output.plan.redirects)
         yield from find_shadowed(moves.pages, output.resolver, build.canonicals.happened_there)
-        yield from find_lost(build, output)
+        if build.settings.baseline:
+            # Imported late, so that other builds do not load the code that matches pages.
+            from sphinx_compiler_links.extension.baseline import find_lost
+
+            yield from find_lost(build, output)
 
 
 def _summary(build: Build, output: Output | None) -> str:

@@ -9,7 +9,14 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from sphinx_compiler_links.extension import git_builders, peers, references, toctrees, urls
+from sphinx_compiler_links.extension import (
+    git_builders,
+    incremental,
+    peers,
+    references,
+    toctrees,
+    urls,
+)
 from sphinx_compiler_links.extension.build import Build
 from sphinx_compiler_links.extension.finish import finish
 from sphinx_compiler_links.extension.settings import add_settings
@@ -48,14 +55,17 @@ class _Hooks:
 
     def env_get_outdated(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
         self._build = Build(app)
-        return self._build.documents_to_read()
+        return incremental.documents_to_read(self._build)
 
     def doctree_read(self, app: Sphinx, doctree: nodes.document) -> None:
         if self._build:
             toctrees.map_urls(self._build, doctree)
 
     def env_updated(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
-        return self._build.documents_to_write() if self._build else []
+        if self._build is None:
+            return []
+        self._build.documents_are_read()
+        return incremental.documents_to_write(self._build)
 
     def html_collect_pages(self, app: Sphinx) -> Iterable[tuple[str, dict[str, Any], str]]:
         if self._build:

@@ -27,7 +27,8 @@ def render_pages(build: Build, site: Site, routes: dict[str, Route]) -> dict[str
     broken: set[Template] = set()
     for page, route in routes.items() if general or for_reredirects else ():
         move = build.catalog.moves.pages.pages.get(page)
-        template = (for_reredirects if move in build.reredirects else None) or general
+        is_theirs = move in build.declarations.from_reredirects
+        template = (for_reredirects if is_theirs else None) or general
         if template is None or template in broken or route.target is None:
             continue
         old = move.written if move and move.written else page

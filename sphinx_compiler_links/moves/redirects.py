@@ -25,22 +25,12 @@ class Route(NamedTuple):
     other: Place | None
     sections: Mapping[str, Place] = MappingProxyType({})
 
-    @classmethod
-    def to(cls, page: str) -> Route:
-        """The plain route, which keeps any fragment."""
-        return cls(Place(page), Place(page, ANY))
-
     @property
     def depends_on_fragment(self) -> bool:
         """Whether one HTTP redirect to `target` would take some visitor to the wrong place."""
         if self.target is None or self.sections:
             return True
         return self.other != Place(self.target.page, self.target.anchor or ANY)
-
-    def end_for(self, fragment: str) -> Place | None:
-        if not fragment:
-            return self.target
-        return self.sections.get(fragment) or _filled(self.other, fragment)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 import pytest
 
 from sphinx_compiler_links.moves.redirects import ANY, plan_redirects
-from support.moves import catalog, live, resolver, where
+from support.moves import catalog, end_for, live, resolver, where
 
 CASES = [
     # moves, what is live, name, result
@@ -122,8 +122,8 @@ def test_a_route_knows_whether_its_end_depends_on_the_fragment(moves, depends):
 @pytest.mark.parametrize("moves", ["old a; a#* b#*", "old a#x; a#* b#*"])
 def test_a_catch_all_does_not_take_an_anchor_that_is_live(moves):
     route = plan_redirects(resolver(moves, "a#here b")).redirects["old"]
-    assert route.end_for("here") == ("a", "here")
-    assert route.end_for("other") == ("b", "other")
+    assert end_for(route, "here") == ("a", "here")
+    assert end_for(route, "other") == ("b", "other")
 
 
 def test_a_section_retitled_on_many_pages_is_forwarded_only_where_it_is():
@@ -134,4 +134,4 @@ def test_only_a_live_page_that_lost_an_anchor_forwards():
     plan = plan_redirects(resolver("a#* b#*; c#here b#x", "a#top b#top b#x c#here"))
     assert list(plan.forwards) == ["a"]
     assert plan.forwards["a"].other == ("b", ANY)
-    assert plan.forwards["a"].end_for("") is None
+    assert end_for(plan.forwards["a"], "") is None

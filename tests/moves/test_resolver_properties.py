@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sphinx_compiler_links.moves.audit import find_dead_ends, find_loops
 from sphinx_compiler_links.moves.redirects import plan_redirects
-from support.moves import resolver, where
+from support.moves import end_for, resolver, where
 
 PAGES = ["a", "b", "c", "d/a", "d/b", "e/a", "e/d/a"]
 PLACES = [page + anchor for page in PAGES for anchor in ("", "#x", "#y")]
@@ -100,7 +100,7 @@ def test_the_plan_takes_each_visitor_where_the_resolver_says_in_one_hop(moves, p
         for anchor in ("", "x", "y"):
             end = under_test.resolve(page, anchor)
             if end.moved and end.place != (page, anchor):
-                assert route.end_for(anchor) == end.place
+                assert end_for(route, anchor) == end.place
                 assert end.page in under_test.live.pages
 
 

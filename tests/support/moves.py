@@ -4,6 +4,7 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import parse_moves
 from sphinx_compiler_links.moves.links import Bases
 from sphinx_compiler_links.moves.presets import load_preset
+from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Live
 from sphinx_compiler_links.moves.table import MoveSet
 
@@ -36,3 +37,10 @@ def where(resolver, name):
     page, _, anchor = name.partition("#")
     end = resolver.resolve(page, anchor)
     return str(end.place) if end.moved else end.outcome.name
+
+
+def end_for(route, fragment):
+    """What the script on a redirect page does with a route."""
+    if not fragment or fragment in route.sections:
+        return route.sections.get(fragment, route.target)
+    return route.other and tuple(part.replace(ANY, fragment) for part in route.other)
