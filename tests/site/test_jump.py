@@ -8,6 +8,7 @@ from sphinx_compiler_links.moves.redirects import ANY, Route
 from sphinx_compiler_links.publish import script
 from sphinx_compiler_links.publish.redirect_page import RedirectPages
 from sphinx_compiler_links.site.jump import Jump, read_jump
+from support.moves import end_for
 
 LONG_TEXT = "<p>Text.</p>" * 300
 
@@ -88,7 +89,7 @@ def test_our_redirect_page_reads_back_as_its_route(route, layout):
     read = read_jump(RedirectPages({}, layout, None).render("a/old", route))
     assert not read.is_live
     for anchor in ("", "other", *route.sections):
-        end = route.end_for(anchor)
+        end = end_for(route, anchor)
         assert read.url_for(quote_fragment(anchor)) == (
             end and script.link_to(end, "a/old", layout)
         )

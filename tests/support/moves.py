@@ -43,4 +43,4 @@ def end_for(route, fragment):
     """What the script on a redirect page does with a route."""
     if not fragment or fragment in route.sections:
         return route.sections.get(fragment, route.target)
-    return route.other and tuple(part.replace(ANY, fragment) for part in route.other)
+    return route.other and route.other._make(part.replace(ANY, fragment) for part in route.other)
