@@ -52,14 +52,15 @@ class View:
 class Build:
     """Made once the documents are found. Nothing warns before the end: see `findings`."""
 
-    def __init__(self, app: Sphinx) -> None:
-        self.app, self.env = app, app.env
+    def __init__(self, app: Sphinx, started_ns: int) -> None:
+        self.app, self.env, self.started_ns = app, app.env, started_ns
         self.findings: list[Finding] = []
         self.lines = ConfLines(app.confdir)
         self.settings = read_settings(app, self.lines, self.findings)
         self.writes_site = builders.writes_site(app.builder)
         self.layout = builders.layout_of(app) or Layout()
         self.extra_files = builders.extra_files(app)
+        self.copied_files = {*self.extra_files, *builders.static_files(app)}
         self.output = OutputFolder(app.outdir)
         self.previous = read_previous(self.output, self.layout) if self.writes_site else Previous()
         self.memory = Memory(app)
@@ -69,6 +70,8 @@ class Build:
         self.findings += self.declarations.declared.findings + moves.conflicts
         self.catalog = Catalog(moves, self.settings.presets, self.settings.bases)
         self.mapped_links = 0
+        # `(document, page)` for the mapped toctree entries to leave out.
+        self.surplus_entries: set[tuple[str, str]] = set()
         # Documents are not read yet, so this view knows no anchors.
         self.anchors = sources.SourceAnchors(self.env, ())
         self.view = self._view(Live(dict.fromkeys(self._pages())))
@@ -82,7 +85,7 @@ class Build:
         self.mapped_links += 1
         if self.settings.warn_legacy:
             source, line = get_source_line(node)
-            message = f"{shown(old)} is a legacy name; write {shown(new)}"
+            message = f"{shown(old)} is a legacy name; it is now at {shown(new)}"
             file = os.path.abspath(source) if source else None
             finding = Finding("legacy", message, file, line, old, new)
             self.memory.note_legacy(self.env.docname, finding)
@@ -122,5 +125,5 @@ class Build:
     def _view(self, live: Live) -> View:
         # A builder that writes no site cannot know whether the site has `a.html` or `a/`.
         folders = self.layout.folders or not self.writes_site
-        live = replace(live, files=self.extra_files, folders=folders)
+        live = replace(live, files=self.copied_files, folders=folders)
         return View(self.catalog, live, self.layout if self.writes_site else None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sphinx.application import Sphinx
 from sphinx.builders import Builder
@@ -54,9 +54,17 @@ def foreseen_pages(app: Sphinx) -> list[str]:
 
 def extra_files(app: Sphinx) -> dict[str, str]:
     """What `html_extra_path` copies: the name in the output folder, and the source's path."""
+    return _files_of(app, app.config.html_extra_path)
+
+
+def static_files(app: Sphinx) -> list[str]:
+    return [f"_static/{name}" for name in _files_of(app, app.config.html_static_path)]
+
+
+def _files_of(app: Sphinx, entries: Iterable[str]) -> dict[str, str]:
     excluded = Matcher(app.config.exclude_patterns)
     files: dict[str, str] = {}
-    for entry in app.config.html_extra_path:
+    for entry in entries:
         path = os.path.join(app.confdir, entry)
         found = _copied(path, excluded) if os.path.isdir(path) else [(os.path.basename(path), path)]
         files |= {unicodedata.normalize("NFC", name): source for name, source in found}

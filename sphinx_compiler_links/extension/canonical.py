@@ -73,7 +73,9 @@ class Canonicals:
     def _by_moves_alone(self, page: str) -> str | None:
         step = self._to_the_end.page_step(page)
         end = self._to_the_end.resolve(page)
-        if step is None or end.loop or self._has_happened(step.move):
+        # A wildcard is not meant for the indexes, which stay where Sphinx puts them.
+        is_index = step is not None and end.guessed and page not in self._documents
+        if step is None or end.loop or is_index or self._has_happened(step.move):
             return self._base + self._layout.url(page)
         if end.outcome is Outcome.GONE or end.page.startswith(HREF):
             return self._missing_there(page)

@@ -52,10 +52,19 @@ class ConfLines:
 
     @cached_property
     def _keys(self) -> dict[str, int]:
+        """A list may be built anywhere, but a key in a setting's own statement comes first."""
+        statements = [
+            n for n in self._nodes if isinstance(n, ast.Assign | ast.AugAssign | ast.Expr)
+        ]
+        in_settings = [node for s in statements if _names_a_list(s) for node in ast.walk(s)]
         keys: list[ast.expr | None] = []
-        for node in self._nodes:
+        for node in (*self._nodes, *in_settings):
             if isinstance(node, ast.Dict):
                 keys += node.keys
             elif isinstance(node, ast.Subscript):
                 keys.append(node.slice)
         return {str(key.value): key.lineno for key in keys if isinstance(key, ast.Constant)}
+
+
+def _names_a_list(statement: ast.AST) -> bool:
+    return any(getattr(node, "id", None) in _LISTS_OF_MOVES for node in ast.walk(statement))

@@ -21,8 +21,8 @@ from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import check_moves
 
-OURS = "compiler_links_moves"
-REDIRAFFE = "rediraffe_redirects"
+OUR_SETTING = "compiler_links_moves"
+REDIRAFFE_SETTING = "rediraffe_redirects"
 
 
 class Declarations:
@@ -62,12 +62,14 @@ class Declarations:
         return MoveSet(moves)
 
     def _read_ours(self) -> None:
-        value = self._app.config[OURS]
+        value = self._app.config[OUR_SETTING]
         for source in value if isinstance(value, list | tuple) else [value]:
-            self.declared.extend(self._read(OURS, source, self._app.confdir))
+            self.declared.extend(self._read(OUR_SETTING, source, self._app.confdir))
 
     def _read_rediraffe(self) -> None:
-        declared = self._read(REDIRAFFE, self._app.config[REDIRAFFE], self._app.srcdir)
+        declared = self._read(
+            REDIRAFFE_SETTING, self._app.config[REDIRAFFE_SETTING], self._app.srcdir
+        )
         if FORK in self._app.extensions:
             declared.moves = [_as_the_fork_means(move) for move in declared.moves]
         self.declared.extend(declared)
@@ -76,7 +78,7 @@ class Declarations:
         if source is None or source == "":
             return Declared()
         if not isinstance(source, Mapping | str | os.PathLike):
-            wanted = "a dict or a path" + (", or a list of these" if setting == OURS else "")
+            wanted = "a dict or a path" + (", or a list of these" if setting == OUR_SETTING else "")
             finding = self._lines.invalid(setting, wrong_type(source, wanted).message)
             return Declared(findings=[finding], complete=False)
         try:

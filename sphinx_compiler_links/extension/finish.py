@@ -50,8 +50,9 @@ def _audit(build: Build, output: Output | None) -> Iterator[Finding]:
         local = catalog.label_resolver(local_labels(build.env))
         yield from find_shadowed(moves.labels, local, build.canonicals.label_moved_there)
     if output and build.declarations.declared.complete:
-        yield from find_dead_ends(moves.pages, output.resolver, output.plan.redirects)
-        yield from find_shadowed(moves.pages, output.resolver, build.canonicals.happened_there)
+        excused = build.canonicals.happened_there
+        yield from find_dead_ends(moves.pages, output.resolver, output.plan.redirects, excused)
+        yield from find_shadowed(moves.pages, output.resolver, excused)
         if build.settings.baseline:
             # Imported late, so that other builds do not load the code that matches pages.
             from sphinx_compiler_links.extension.baseline import find_lost

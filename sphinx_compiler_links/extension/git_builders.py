@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
@@ -32,7 +33,9 @@ def _seeing_all_moves(app: Sphinx, their_builder: Any) -> Any:
     class GitBuilder(their_builder):  # type: ignore[misc]
         def init(self) -> None:
             app.env.find_files(app.config, self)
-            _compare(Build(app), super().init, writes=self.name == "rediraffewritediff")
+            _compare(
+                Build(app, time.time_ns()), super().init, writes=self.name == "rediraffewritediff"
+            )
 
     return GitBuilder
 

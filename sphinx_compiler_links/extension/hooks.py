@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx_compiler_links.extension import (
     git_builders,
     incremental,
+    navigation,
     peers,
     references,
     toctrees,
@@ -28,10 +30,13 @@ def register(app: Sphinx) -> None:
     hooks = _Hooks()
     app.add_post_transform(references.transform(hooks.current))
     app.add_post_transform(urls.transform(hooks.current))
+    app.connect("config-inited", peers.guard_their_linkcheck, priority=900)
     app.connect("builder-inited", hooks.builder_inited, priority=100)
     app.connect("env-get-outdated", hooks.env_get_outdated)
     # Before the collector that copies toctrees for the sidebar.
     app.connect("doctree-read", hooks.doctree_read, priority=400)
+    # First, since it may read documents again; and last, to see what others have added.
+    app.connect("env-updated", hooks.documents_read, priority=100)
     app.connect("env-updated", hooks.env_updated, priority=900)
     app.connect("html-collect-pages", hooks.html_collect_pages)
     # After the themes that set `pageurl` themselves.
@@ -45,6 +50,8 @@ class _Hooks:
 
     def __init__(self) -> None:
         self._build: Build | None = None
+        # From here on, a file in the output folder is this build's work.
+        self._started_ns = time.time_ns()
 
     def current(self) -> Build | None:
         return self._build
@@ -54,12 +61,15 @@ class _Hooks:
         toctrees.extend_directive(app, self.current)
 
     def env_get_outdated(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
-        self._build = Build(app)
+        self._build = Build(app, self._started_ns)
         return incremental.documents_to_read(self._build)
 
     def doctree_read(self, app: Sphinx, doctree: nodes.document) -> None:
         if self._build:
             toctrees.map_urls(self._build, doctree)
+
+    def documents_read(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
+        return navigation.drop_surplus_entries(self._build) if self._build else []
 
     def env_updated(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         if self._build is None:
@@ -87,3 +97,4 @@ class _Hooks:
         build, self._build = self._build, None
         if build and exception is None:
             finish(build)
+        self._started_ns = time.time_ns()

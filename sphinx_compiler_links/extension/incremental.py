@@ -48,7 +48,7 @@ def _of_declarations(build: Build) -> str:
     presets = [f"{site.current_base} {len(site.table)}" for site in settings.presets]
     options = [settings.bases, settings.own_base, settings.warn_legacy, build.writes_site]
     options += [layout.folders, layout.file_suffix, layout.link_suffix]
-    names = sorted([*build.env.found_docs, *build.extra_files])
+    names = sorted([*build.env.found_docs, *build.copied_files])
     return digest(moves, moves.values(), presets, map(repr, options), names)
 
 

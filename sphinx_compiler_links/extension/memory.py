@@ -49,6 +49,7 @@ class Memory:
         self._generates = False
         # The time and size of each page's file when it was last read.
         self.stamps: dict[str, list[int]] = self._last.get("stamps", {})
+        self.foreign_files: list[str] = self._last.get("foreign_files", [])
         self.receipt = Receipt(*self._last.get("receipt", ()))
 
     def is_current(self, fingerprint: str, anchors: SourceAnchors) -> bool:
@@ -103,6 +104,7 @@ class Memory:
             "generated": sorted(self.generated_pages() - set(viewcode_pages(self._app))),
             "stamps": self.stamps,
             "receipt": self.receipt,
+            "foreign_files": self.foreign_files,
         }
         # Without it, the next build only does more work.
         with suppress(OSError):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from sphinx_compiler_links.extension.build import Build
-from sphinx_compiler_links.extension.finished import finished_site, other_files, remember_stamps
+from sphinx_compiler_links.extension.built_site import finished_site, other_files, remember_stamps
 from sphinx_compiler_links.extension.sources import local_labels
 from sphinx_compiler_links.extension.templates import render_pages
 from sphinx_compiler_links.findings import Finding, InputError
@@ -37,7 +38,7 @@ class Output:
 def write_outputs(build: Build) -> Output:
     """Raises `OSError` if the disk fails."""
     site = finished_site(build)
-    files = frozenset(other_files(build))
+    files = other_files(build, site)
     resolver = build.catalog.resolver(replace(site.live(), files=files))
     keep_old = not build.declarations.declared.complete
     try:
@@ -45,6 +46,7 @@ def write_outputs(build: Build) -> Output:
     except InputError as error:
         build.findings.append(build.lines.invalid("compiler_links_moves", error.message))
         build.app.statuscode, plan, keep_old = 1, Plan(), True
+    _drop_loops_by_url(build, resolver, plan.redirects)
     site.files, site.forwards = _files_named(site, files), list(plan.forwards)
     live_files = {*map(site.layout.file, site.pages), *files}
     routes = _with_free_path(build, resolver, plan.redirects, live_files)
@@ -65,11 +67,35 @@ def write_outputs(build: Build) -> Output:
     return Output(site, resolver, plan, routes, live_files, published)
 
 
+def _drop_loops_by_url(build: Build, resolver: Resolver, redirects: dict[str, Route]) -> None:
+    """A target under our own base is followed too, so one that is still an old page never ends."""
+    base = build.settings.own_base
+    looping = {
+        page: route.target.page
+        for page, route in (redirects.items() if base else ())
+        if route.target and route.target.page.startswith(base)
+        if _is_old_page(route.target.page.removeprefix(base), build, resolver, redirects)
+    }
+    for page, url in looping.items():
+        del redirects[page]
+        message = f"these moves form a loop: {page} -> {url}, which is an old page of this site"
+        build.findings.append(at_move(resolver, page, "cycle", message))
+
+
+def _is_old_page(url: str, build: Build, resolver: Resolver, old_pages: Container[str]) -> bool:
+    pages = build.layout.pages_at(url.partition("?")[0])
+    return any(page in old_pages for page in pages) and resolver.resolve_any(pages).moved
+
+
 def _files_named(site: Site, files: frozenset[str]) -> list[str]:
     targets = {
         unquote(new.partition("#")[0].removeprefix(HREF)) for new in set(site.moves.values())
     }
-    return [file for file in files if file in targets or file.removesuffix(".html") in targets]
+    return [file for file in files if _spellings(file) & targets]
+
+
+def _spellings(file: str) -> set[str]:
+    return {file, *map(file.removesuffix, (".html", "index.html", "/index.html"))}
 
 
 def _with_free_path(
@@ -81,6 +107,7 @@ def _with_free_path(
     for page, route in redirects.items():
         file = layout.file(page)
         if file in live_files or look_alikes.hits_live_file(file):
+            build.findings += _shadowed_by_file(resolver, page, file)
             continue
         if layout.folders and page.endswith("/index") and twin(page) in redirects:
             if redirects[twin(page)].target != route.target:
@@ -89,6 +116,17 @@ def _with_free_path(
             continue
         routes[page] = route
     return routes
+
+
+def _shadowed_by_file(resolver: Resolver, page: str, file: str) -> list[Finding]:
+    """The audit knows pages only, so it cannot see another kind of file at the old path."""
+    step, live = resolver.page_step(page), resolver.live
+    if not (step and step.move.written and live) or "*" in step.move.old:
+        return []
+    if file not in live.files or twin(page) in live.pages:
+        return []
+    message = f"this build also writes {shown(file)}, which is kept; delete it, or delete the move"
+    return [step.move.finding("shadowed", message)]
 
 
 def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sphinx.application import Sphinx
+from sphinx.config import Config
 
 REDIRAFFE = "sphinxext.rediraffe"
 FORK = "sphinx_rerediraffe"
@@ -17,12 +18,21 @@ def load_rediraffe(app: Sphinx) -> str:
 
 
 def stop_their_writers(app: Sphinx) -> None:
-    for event, modules in (
-        ("build-finished", (REDIRAFFE, FORK)),
-        ("html-collect-pages", (REREDIRECTS,)),
-    ):
-        # Sphinx gives a listener's id only to the extension that connects it.
-        for listener in list(app.events.listeners[event]):
-            # A function from conf.py has no module.
-            if (getattr(listener.handler, "__module__", None) or "").startswith(modules):
-                app.disconnect(listener.id)
+    _disconnect(app, "build-finished", REDIRAFFE, FORK)
+    _disconnect(app, "html-collect-pages", REREDIRECTS)
+
+
+def guard_their_linkcheck(app: Sphinx, config: Config) -> None:
+    """sphinx-reredirects gives its targets to linkcheck, and crashes there on a wrong type."""
+    value = getattr(config, "redirects", {})
+    pairs = value.items() if isinstance(value, dict) else [(None, None)]
+    if not all(isinstance(old, str) and isinstance(new, str) for old, new in pairs):
+        _disconnect(app, "builder-inited", REREDIRECTS)
+
+
+def _disconnect(app: Sphinx, event: str, *modules: str) -> None:
+    # Sphinx gives a listener's id only to the extension that connects it.
+    for listener in list(app.events.listeners[event]):
+        # A function from conf.py has no module.
+        if (getattr(listener.handler, "__module__", None) or "").startswith(modules):
+            app.disconnect(listener.id)

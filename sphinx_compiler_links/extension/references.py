@@ -15,13 +15,12 @@ from sphinx.util.nodes import clean_astext, make_refnode
 
 from sphinx_compiler_links.extension.build import Build
 from sphinx_compiler_links.extension.intersphinx import OtherProjects
+from sphinx_compiler_links.extension.myst import MystTargets
 from sphinx_compiler_links.extension.sources import intersphinx_names
 from sphinx_compiler_links.moves.names import (
     LABEL,
     Place,
     is_url,
-    strip_suffix,
-    with_suffixes,
 )
 from sphinx_compiler_links.moves.resolver import Resolution
 from sphinx_compiler_links.publish.script import link_to
@@ -34,6 +33,7 @@ def transform(current: Callable[[], Build | None]) -> type[SphinxPostTransform]:
 
         def run(self, **kwargs: Any) -> None:
             if build := current():
+                build.memory.note_written(self.env.docname)
                 mapper = _References(build)
                 for node in list(self.document.findall(pending_xref)):
                     mapper.map(node)
@@ -46,6 +46,7 @@ class _References:
         self._build = build
         self._env = build.env
         self._resolver = build.view.resolver
+        self._myst = MystTargets(build)
         self._other_projects = OtherProjects(build)
 
     def map(self, node: pending_xref) -> None:
@@ -58,32 +59,36 @@ class _References:
             self._map_label(node)
         elif role == "myst" and domain == "doc":
             self._map_myst(node, node["reftarget"], node.get("reftargetid") or "")
-        elif role in {"any", "myst"}:
-            self._map_anything(node)
+        elif role == "myst":
+            self._map_unknown_myst(node)
+        elif role == "any":
+            self._map_any(node)
 
-    def _map_anything(self, node: pending_xref) -> None:
-        """These try every kind of target, so a move must not take what is live as another kind."""
-        target, is_myst = node["reftarget"], node["reftype"] == "myst"
-        path, _, slug = target.partition("#") if is_myst else (target, "", "")
-        suffixes = with_suffixes(self._env.config.source_suffix) if is_myst else ()
-        page = docname_join(self._document(node), strip_suffix(path, suffixes))
-        if path.endswith("/") or path == ".":
-            pages = self._resolver.live.pages if self._resolver.live else {}
-            known = page in pages or self._resolver.resolve(page).moved
-            page = page if known else f"{page}/index"
-        has_moved = self._myst_end(page, slug).moved
-        label_moved = not has_moved and self._new_label(target)
-        section_moved = is_myst and self._myst_end(self._document(node), target).moved
-        if not (has_moved or label_moved or section_moved) or self._is_live_elsewhere(node):
-            return
-        if has_moved and is_myst:
-            self._map_myst(node, page, slug)
-        elif has_moved:
-            self._map_document(node, path)
-        elif label_moved:
+    def _map_any(self, node: pending_xref) -> None:
+        target = node["reftarget"]
+        if self._resolver.resolve(docname_join(self._document(node), target)).moved:
+            if not self._is_live_elsewhere(node):
+                self._map_document(node, target)
+        elif self._new_label(target) and not self._is_live_elsewhere(node):
             self._map_label(node)
-        elif page not in self._env.all_docs:
-            self._map_myst(node, self._document(node), target)
+
+    def _map_unknown_myst(self, node: pending_xref) -> None:
+        """A link that named no file when it was read: a page, a label or a heading on this page."""
+        target, document = node["reftarget"], self._document(node)
+        path, _, slug = target.partition("#")
+        page = self._myst.page_at(path, document)
+        if self._myst.is_source_file(path, page):
+            # The file has come back, and MyST would now read the link like this.
+            node.attributes.update(refdomain="doc", reftarget=page, reftargetid=slug or None)
+            self._map_myst(node, page, slug)
+        elif self._myst.resolve(page, slug).moved:
+            if not self._is_live_elsewhere(node):
+                self._map_myst(node, page, slug)
+        elif self._new_label(target):
+            if not self._is_live_elsewhere(node):
+                self._map_label(node)
+        elif self._myst.resolve(document, target).moved and not self._is_live_elsewhere(node):
+            self._map_myst(node, document, target)
 
     def _map_document(self, node: pending_xref, target: str) -> None:
         end = self._resolver.resolve(docname_join(self._document(node), target))
@@ -96,7 +101,7 @@ class _References:
             node.replace_self(self._link(node, end.place))
 
     def _map_myst(self, node: pending_xref, page: str, slug: str) -> None:
-        end = self._myst_end(page, slug)
+        end = self._myst.resolve(page, slug)
         if not end.moved:
             return
         self._note(node, str(Place(page, slug)), end)
@@ -111,23 +116,6 @@ class _References:
         else:
             node.replace_self(self._link(node, end.place))
 
-    def _myst_end(self, page: str, slug: str) -> Resolution:
-        """MyST names a section by its heading's slug, and moves name it by its HTML id."""
-        whole_page = self._resolver.resolve(page)
-        if not slug or (not whole_page.moved and not self._has_anchor_moves()):
-            return whole_page
-        slugs = self._env.metadata.get(whole_page.page, {}).get("myst_slugs", {})
-        if slug in slugs and not whole_page.moved:
-            return whole_page
-        anchor = self._build.view.old_anchors.id_for_slug(page, slug)
-        exact = anchor in self._build.view.old_anchors.on_route(page)
-        return self._resolver.resolve(
-            page, slugs[slug][1] if slug in slugs and not exact else anchor
-        )
-
-    def _has_anchor_moves(self) -> bool:
-        return any(table.has_anchor_moves for table in self._resolver.tables)
-
     def _map_label(self, node: pending_xref) -> None:
         if new := self._new_label(node["reftarget"]):
             self._build.note_legacy(node, node["reftarget"], new)
@@ -140,6 +128,7 @@ class _References:
         return end.page.removeprefix(LABEL) if end.moved else None
 
     def _is_live_elsewhere(self, node: pending_xref) -> bool:
+        """`:any:` and MyST try every kind of target, and a move must not take a live one."""
         target, document = node["reftarget"], self._document(node)
         if docname_join(document, target) in self._env.all_docs:
             return True

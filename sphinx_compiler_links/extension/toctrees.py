@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +17,7 @@ from sphinx.util.matching import patfilter, patmatch
 from sphinx.util.nodes import explicit_title_re
 
 from sphinx_compiler_links.extension.build import Build
+from sphinx_compiler_links.extension.navigation import MAPPED_PAGES, Mapped
 from sphinx_compiler_links.moves.names import HREF, is_url, strip_suffix
 from sphinx_compiler_links.moves.resolver import Resolution
 
@@ -43,7 +43,7 @@ def extend_directive(app: Sphinx, current: Callable[[], Build | None]) -> None:
             result = super().run()
             for tree in (t for node in result for t in node.findall(addnodes.toctree)):
                 if entries.legacy:
-                    tree[LEGACY_ENTRIES] = entries.legacy
+                    tree[LEGACY_ENTRIES], tree[MAPPED_PAGES] = entries.legacy, entries.pages
             return result
 
     app.add_directive("toctree", TocTree, override=True)
@@ -66,6 +66,7 @@ class _Entries:
         self._has_globs = has_globs
         self._globs_so_far: list[str] = []
         self._listed = {self._split(line)[1] for line in content if line}
+        self.pages: list[tuple[object, ...]] = []
         self.legacy: list[tuple[str, str]] = []
 
     def mapped(self) -> StringList:
@@ -108,6 +109,10 @@ class _Entries:
         elif end.page.startswith(HREF) or self._is_redundant(end.page):
             return None
         elif end.page in self._build.env.found_docs:
+            is_listed = (self._document, end.page) not in self._build.surplus_entries
+            self.pages.append(tuple(Mapped(end.page, bool(end.anchor), is_listed)))
+            if not is_listed:
+                return None
             # With a suffix, or Sphinx would take one off a docname like `notes.md`.
             suffixes = tuple(self._build.env.config.source_suffix)
             target = f"/{end.page}{suffixes[0] if end.page.endswith(suffixes) else ''}"
@@ -119,12 +124,9 @@ class _Entries:
         return f"{title} <{target}>" if title else target
 
     def _is_redundant(self, page: str) -> bool:
-        is_index_above = posixpath.basename(page) == "index" and self._document.startswith(
-            page.removesuffix("index")
-        )
+        """As far as this toctree can tell; `navigation` sees them all."""
         return (
             page in self._listed
             or page in {self._document, self._build.env.config.root_doc}
-            or (is_index_above and "/" in page)
             or any(patmatch(page, pattern) for pattern in self._globs_so_far)
         )

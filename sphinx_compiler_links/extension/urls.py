@@ -25,7 +25,6 @@ def transform(current: Callable[[], Build | None]) -> type[SphinxPostTransform]:
 
         def run(self, **kwargs: Any) -> None:
             if build := current():
-                build.memory.note_written(self.env.docname)
                 _map_document(build, self.document)
 
     return LegacyUrls
@@ -62,8 +61,11 @@ def _map_reference(build: Build, node: nodes.reference) -> None:
 
 
 def _map_link_text(text: nodes.Text, old: str, new: str) -> None:
-    if isinstance(text.parent, nodes.literal | nodes.raw):
-        return
+    ancestor: nodes.Node | None = text.parent
+    while ancestor is not None:
+        if isinstance(ancestor, nodes.literal | nodes.literal_block):
+            return
+        ancestor = ancestor.parent
     if text.astext() in {old, unquote(old)}:
         text.parent.replace(text, nodes.Text(new))
     elif text.astext() == old.partition("://")[2]:

@@ -6,9 +6,9 @@ import re
 import unicodedata
 from collections.abc import Collection, Container, Iterable, Iterator
 
-from sphinx_compiler_links.moves.names import Move, Place, is_external, is_safe_page
+from sphinx_compiler_links.moves.names import Move, Place, is_external, is_safe_page, twin
 from sphinx_compiler_links.moves.resolver import Resolver
-from sphinx_compiler_links.moves.table import Step
+from sphinx_compiler_links.moves.table import Step, names_folder
 from sphinx_compiler_links.moves.wildcards import Patterns, stem_of
 
 
@@ -17,13 +17,15 @@ class OldAnchors:
 
     def __init__(self, resolver: Resolver, old_pages: Iterable[str]) -> None:
         self._resolver = resolver
-        self._live = resolver.live.pages if resolver.live else {}
+        self._live = resolver.pages
         self._on_route: dict[str, frozenset[str]] = {}
+        self._folders = bool(resolver.live and resolver.live.folders)
+        self._by_letters: dict[str, dict[str, str]] = {}
         self._ends: dict[str, str] = {}
         self.by_page: dict[str, set[str]] = {}
         for table in resolver.tables:
-            for name in table.anchors:
-                self._add(name)
+            for name, move in table.anchors.items():
+                self._add(name, either_twin=names_folder(move))
         wildcards = [m for table in resolver.tables for m in table.wildcards if "#" in m.old]
         if wildcards:
             self._add_from_pages(wildcards, [*self._live, *old_pages])
@@ -51,13 +53,17 @@ class OldAnchors:
 
         The old heading is gone, so the two can only be compared by their letters and digits.
         """
-        known = [*sorted(self.on_route(page)), *sorted(self.at_end(page))]
-        if slug in known:
+        moved, live = self.on_route(page), self.at_end(page)
+        if slug in moved or slug in live:
             return slug
-        letters = _letters(slug)
+        if page not in self._by_letters:
+            # Later entries win, so an anchor with a move beats a live one.
+            anchors = (*sorted(live, reverse=True), *sorted(moved, reverse=True))
+            self._by_letters[page] = {_letters(anchor): anchor for anchor in anchors}
+        known, letters = self._by_letters[page], _letters(slug)
         # An id cannot start with a digit, and a slug can.
-        wanted = {letters, letters.lstrip("0123456789")} - {""}
-        return next((anchor for anchor in known if _letters(anchor) in wanted), slug)
+        spellings = filter(None, (letters, letters.lstrip("0123456789")))
+        return next(filter(None, map(known.get, spellings)), slug)
 
     def last_hop(self, page: str) -> str:
         route, page = self._hops(page, self._ends)
@@ -76,8 +82,10 @@ class OldAnchors:
             page = self._resolver.target_of(step).page
         return list(route), page
 
-    def _add(self, name: str) -> bool:
+    def _add(self, name: str, either_twin: bool = False) -> bool:
         page, anchor = Place.of(name)
+        if (either_twin or self._folders) and page not in self._live and twin(page) in self._live:
+            page = twin(page)
         if not is_safe_page(page) or anchor in self.by_page.get(page, ()):
             return False
         self.by_page.setdefault(page, set()).update([anchor] if anchor else [])

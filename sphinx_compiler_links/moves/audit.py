@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from sphinx_compiler_links.findings import Finding
@@ -26,7 +27,7 @@ _LISTED_STEPS = 40
 
 def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
     """One `cycle` for each loop that the table's moves run into."""
-    live = resolver.live.pages if resolver.live else {}
+    live = resolver.pages
     declared = table.moves()
     reported: set[Move] = set()
     # A move straight to a live page starts no loop, and that is nearly every move.
@@ -43,25 +44,34 @@ def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
 
 
 def find_dead_ends(
-    table: Table, resolver: Resolver, old_pages: Iterable[str] = ()
+    table: Table,
+    resolver: Resolver,
+    old_pages: Iterable[str] = (),
+    excused: Callable[[Move], bool] = lambda _move: False,
 ) -> Iterator[Finding]:
-    """`missing_target` and `missing_anchor`, each at the move that names what is not there."""
-    assert resolver.live is not None
-    live = resolver.live.pages
+    """`missing_target` and `missing_anchor`, each at the move that names what is not there.
+
+    `excused` tells a move from a live page that has happened in another version.
+    """
     suggester = Suggester()
+    ahead = _not_yet_in_force(table, resolver, excused)
     for move in (*table.pages.values(), *table.anchors.values()):
-        if move.new not in live and not _starts_live(move, resolver):
+        if (
+            move.new not in resolver.pages
+            and move not in ahead
+            and not _starts_live(move, resolver)
+        ):
             yield from _dead_end(Step(move, move.new), resolver, suggester)
-    if table.wildcards:
-        yield from _wildcard_dead_ends(table, resolver, old_pages, suggester)
+    wildcards = [move for move in table.wildcards if move not in ahead]
+    if wildcards:
+        yield from _wildcard_dead_ends(wildcards, resolver, old_pages, suggester)
 
 
 def find_shadowed(
     table: Table, resolver: Resolver, excused: Callable[[Move], bool]
 ) -> Iterator[Finding]:
     """`shadowed` for each exact move that starts at a live place and does not come back to it."""
-    assert resolver.live is not None
-    live = resolver.live.pages
+    live = resolver.pages
     names = [*live, *map(twin, live)]
     candidates = dict.fromkeys(table.pages[name] for name in names if name in table.pages)
     for move in (*candidates, *table.anchors.values()):
@@ -79,21 +89,34 @@ def find_shadowed(
         )
 
 
+def _not_yet_in_force(
+    table: Table, resolver: Resolver, excused: Callable[[Move], bool]
+) -> set[Move]:
+    """The moves that lie ahead of this version's pages, as on an old branch with today's list."""
+    ahead: set[Move] = set()
+    for page in resolver.pages:
+        step = table.page_step(page)
+        if step and excused(Move(page, step.target)):
+            while step and step.move not in ahead:
+                ahead.add(step.move)
+                target = resolver.target_of(step).page
+                step = None if target in resolver.pages else table.page_step(target)
+    return ahead
+
+
 def _starts_live(move: Move, resolver: Resolver) -> Place | None:
     """The live place that the move's old name stands for, if there is one."""
-    live = resolver.live
-    assert live is not None
     page, anchor = Place.of(move.old)
     page = page.removesuffix("/")
-    for name in (page, twin(page)) if names_folder(move) or live.folders else (page,):
-        if name in live.pages and (not anchor or live.has_anchor(name, anchor)):
+    has_twin = names_folder(move) or (resolver.live and resolver.live.folders)
+    for name in (page, twin(page)) if has_twin else (page,):
+        if name in resolver.pages and (not anchor or anchor in (resolver.pages[name] or ())):
             return Place(name, anchor)
     return None
 
 
 def _dead_end(step: Step, resolver: Resolver, suggester: Suggester) -> Iterator[Finding]:
-    assert resolver.live is not None
-    live, move = resolver.live.pages, step.move
+    live, move = resolver.pages, step.move
     target = resolver.target_of(step)
     if target.page == GONE or is_external(target.page):
         return
@@ -124,25 +147,42 @@ def _dangles_through_wildcard(target: Place, end: Resolution, resolver: Resolver
 
 
 def _wildcard_dead_ends(
-    table: Table, resolver: Resolver, old_pages: Iterable[str], suggester: Suggester
+    wildcards: list[Move], resolver: Resolver, old_pages: Iterable[str], suggester: Suggester
 ) -> Iterator[Finding]:
-    assert resolver.live is not None
-    live = resolver.live.pages
-    open_ended = [m for m in table.wildcards if m.new != GONE and not is_external(m.new)]
+    live = resolver.pages
+    open_ended = [m for m in wildcards if m.new != GONE and not is_external(m.new)]
     starred = {move: None for move in open_ended if "*" in move.new.partition("#")[0]}
     patterns = Patterns((move.new.partition("#")[0], move) for move in starred)
-    reached = {move for page in (*live, *old_pages) for move, _ in patterns.matches(page)}
+    reached: dict[Move, list[str]] = defaultdict(list)
+    for page in (*live, *old_pages):
+        for move, _ in patterns.matches(page):
+            reached[move].append(page)
     for move in open_ended:
         if move not in starred:
             fixed_part = move.new.partition("#")[0] if "*" in move.new else move.new
             yield from _dead_end(Step(move, fixed_part), resolver, suggester)
-        elif move not in reached:
+        elif move in reached:
+            yield from _wildcard_dead_anchor(move, reached[move], resolver, suggester)
+        else:
             end = resolver.resolve(move.new.partition("#")[0].replace("*", ANY))
             if not end.loop and end.outcome not in {Outcome.GONE, Outcome.MOVED}:
                 folders = {f"{page.rpartition('/')[0]}/*" for page in live if "/" in page}
-                hint = suggester.hint(move.new, folders)
+                hint = suggester.hint(move.new, folders - {move.old})
                 message = f"{shown(move.old)} moves to {shown(move.new)}, which matches nothing"
                 yield move.finding("missing_target", message + hint)
+
+
+def _wildcard_dead_anchor(
+    move: Move, pages: list[str], resolver: Resolver, suggester: Suggester
+) -> list[Finding]:
+    """`a/* b/*#x` needs the anchor on every page, and `a/*#w b/*#x` only on some."""
+    anchor = move.new.partition("#")[2]
+    if not anchor or "*" in anchor:
+        return []
+    lacking = [page for page in pages if not resolver.resolve(page, anchor).anchor_found]
+    if not lacking or ("#" in move.old and lacking != pages):
+        return []
+    return list(_dead_end(Step(move, f"{min(lacking)}#{anchor}"), resolver, suggester))
 
 
 def _folder_came_back(end: Resolution, live: Iterable[str]) -> bool:

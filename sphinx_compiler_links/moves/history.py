@@ -21,7 +21,7 @@ class History:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._live = resolver.live.pages if resolver.live else {}
+        self._live = resolver.pages
         listable = [
             move
             for table in resolver.tables

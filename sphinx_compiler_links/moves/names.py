@@ -95,6 +95,8 @@ def is_safe_page(page: str) -> bool:
     """Whether `page` is a normal docname, so that its file stays inside the output folder."""
     if _PLAIN(page):
         return True
+    if "#" in page:
+        return False
     try:
         return _page(page, ()) == page and not page.endswith("/") and not _CONTROL.search(page)
     except InputError:
@@ -143,6 +145,8 @@ def parse_name(text: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
     page, _, anchor = text.partition("#")
     if not page or "#" in anchor:
         raise InputError(f"{shown(text)} needs the form page or page#anchor")
+    if anchor in suffixes:
+        raise InputError(f"{shown(text)} has a # in its page's name, where it means an anchor")
     return str(Place(_page(page, suffixes), anchor))
 
 

@@ -50,7 +50,8 @@ class _Planner:
     def __init__(self, resolver: Resolver, follow_url: Callable[[Place], Place] | None) -> None:
         self._resolver = resolver
         self._follow_url = follow_url
-        self._live = resolver.live.pages if resolver.live else {}
+        self._live = resolver.pages
+        self._sections: dict[str, Mapping[str, Place]] = {}
         self._old_pages = History(resolver).old_pages()
         self._anchors = OldAnchors(resolver, self._old_pages)
 
@@ -82,6 +83,8 @@ class _Planner:
             other = Place(target.page, target.anchor or ANY)
         anchors = self._anchors.on_route(page)
         if target and other != Place(self._anchors.last_hop(page), ANY):
+            if not anchors and not self._resolver.resolve(page, ANY).anchor_found:
+                return Route(target, other, self._own_sections(self._anchors.last_hop(page)))
             # Other fragments are not simply kept, so those that the target has must be listed.
             anchors = anchors.union(self._anchors.at_end(page))
         sections = {
@@ -90,6 +93,13 @@ class _Planner:
             if (end := self._end(page, anchor)) and end != _filled(other, anchor)
         }
         return Route(target, other, sections) if target or other or sections else None
+
+    def _own_sections(self, page: str) -> Mapping[str, Place]:
+        """Shared, since a thousand pages may each become a section of this one."""
+        if page not in self._sections:
+            anchors = sorted(self._anchors.at_end(page))
+            self._sections[page] = {anchor: Place(page, anchor) for anchor in anchors}
+        return self._sections[page]
 
     def _end(self, page: str, anchor: str) -> Place | None:
         end = self._resolver.resolve(page, anchor)

@@ -77,7 +77,7 @@ class Resolver:
     def __init__(self, tables: Sequence[Table], live: Live | None) -> None:
         self.tables = [table for table in tables if table] or list(tables[:1])
         self.live = live
-        self._pages = live.pages if live else {}
+        self.pages = live.pages if live else {}
         self._known: dict[tuple[str, str], Resolution] = {}
         # No chain that ends is this long, unless it comes back to a wildcard again and again.
         self._longest_chain = 4 * sum(map(len, self.tables)) + MAX_NAME_BYTES
@@ -88,7 +88,7 @@ class Resolver:
     def resolve_any(self, pages: Sequence[str], anchor: str = "") -> Resolution:
         """Resolve a URL that may stand for several docnames: whichever is live, or else moved."""
         for page in pages:
-            if page in self._pages:
+            if page in self.pages:
                 return self.resolve(page, anchor)
         ends = [self.resolve(page, anchor) for page in pages]
         return min(
@@ -105,10 +105,10 @@ class Resolver:
     def target_of(self, step: Step) -> Place:
         """The place that a step names, with `a/` settled as `a` or `a/index`."""
         page, anchor = Place.of(step.target)
-        if page in self._pages or page == GONE or is_external(page):
+        if page in self.pages or page == GONE or is_external(page):
             return Place(page, anchor)
         if self.live:
-            for file in (page, f"{page}.html"):
+            for file in (page, f"{page}.html", f"{page.removesuffix('/')}/index.html"):
                 if file in self.live.files:
                     return Place(HREF + quote(file), anchor)
         if page.endswith("/") or (self.live and self.live.folders):
@@ -117,20 +117,26 @@ class Resolver:
 
     def _live_or_moved(self, page: str, leading_here: Move) -> str:
         def rank(name: str) -> int:
-            if name in self._pages:
+            if name in self.pages:
                 return 0
             step = self.page_step(name)
             if step is None or step.move is leading_here:
                 return 4
-            return 1 if "*" not in step.move.old else 2 if step.target in self._pages else 3
+            return 1 if "*" not in step.move.old else 2 if step.target in self.pages else 3
 
         return min(page, twin(page), key=rank)
 
     def _page_step(self, table: Table, page: str) -> Step | None:
         step = table.page_step(page)
-        if step and self._pages and names_folder(step.move) and twin(page) in self._pages:
+        if step and self.pages and names_folder(step.move) and twin(page) in self.pages:
             # `a/` named the live twin, unless it leads there, as in `a/ a/index`.
             return step if step.target == twin(page) else None
+        return step
+
+    def _anchor_step(self, table: Table, page: str, anchor: str) -> Step | None:
+        step = table.anchor_step(page, anchor)
+        if step is None and self.live and self.live.folders and page in self.pages:
+            return None if twin(page) in self.pages else table.anchor_step(twin(page), anchor)
         return step
 
     def _run(self, start: Place) -> Resolution:
@@ -164,11 +170,11 @@ class Resolver:
         return answer
 
     def _search(self, page: str, anchor: str) -> _Search:
-        is_live = page in self._pages
-        if is_live and (not anchor or anchor in (self._pages[page] or ())):
+        is_live = page in self.pages
+        if is_live and (not anchor or anchor in (self.pages[page] or ())):
             return Resolution(Outcome.LIVE, page, anchor, anchor_found=bool(anchor))
         for table in self.tables:
-            if anchor and (step := table.anchor_step(page, anchor)):
+            if anchor and (step := self._anchor_step(table, page, anchor)):
                 end = yield from self._follow(step, "")
                 # An anchor move that ends nowhere must not take the visitor off the page's route.
                 if end.outcome is not Outcome.DANGLING:

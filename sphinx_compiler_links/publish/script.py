@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from sphinx_compiler_links.moves.layout import Layout, relative_url
@@ -16,7 +17,7 @@ _GO = (
     "function go(){"
     "var raw=location.hash.slice(1),name=raw;"
     "try{name=decodeURIComponent(raw)}catch(error){}"
-    "if(raw&&(document.getElementById(name)||document.getElementsByName(name)[0]))return;"
+    "if(raw&&(document.getElementById(name)||document.anchors.namedItem(name)))return;"
     "var to=!raw?table.to:{}.hasOwnProperty.call(table.sections,name)?table.sections[name]"
     f':table.other&&table.other.split("{FRAGMENT}").join(raw);'
     "if(!to)return;"
@@ -38,6 +39,12 @@ def link_to(place: Place, page: str, layout: Layout) -> str:
     return relative_url(layout.url(page), layout.address(place))
 
 
+@lru_cache(maxsize=65536)
+def _table_link(place: Place, folder: str, layout: Layout) -> str:
+    url = relative_url(folder, layout.address(place))
+    return url.replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
+
+
 def plain_script(url: str, layout: Layout) -> str:
     """For a link within the site that has no fragment; its encoding leaves nothing to escape."""
     index = ""
@@ -54,11 +61,12 @@ def is_plain(route: Route) -> bool:
 
 def table_script(page: str, route: Route, layout: Layout, start: str) -> str:
     """For any route. `start` is one of the three ways to run it."""
+    folder = layout.url(page)[: layout.url(page).rfind("/") + 1]
 
     def link(place: Place | None) -> str | None:
         if place is None:
             return None
-        url = link_to(place, page, layout).replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
+        url = _table_link(place, folder, layout)
         return url[url.index("#") :] if place.page == page and place.anchor else url
 
     table: dict[str, Any] = {

@@ -141,3 +141,20 @@ def test_anchor_moves_work_with_a_template_that_knows_nothing_of_them(project, s
     arrives(f"{base}big.html#a", f"{base}one.html")
     arrives(f"{base}big.html#x", f"{base}two.html#b")
     arrives(f"{base}big.html", f"{base}two.html#b")
+
+
+def test_the_name_of_a_meta_tag_is_no_anchor(project, serve, arrives):
+    project.page("forms", sections=["About"]).pages("gen")
+    project.moves({"forms#viewport": "forms#about", "big#generator": "gen", "big": "forms"})
+    base = serve(project.build().out)
+    arrives(f"{base}forms.html#viewport", f"{base}forms.html#about")
+    arrives(f"{base}big.html#generator", f"{base}gen.html")
+
+
+@pytest.mark.parametrize(
+    ("builder", "moves"),
+    [("dirhtml", {"f": "f/index", "f#a": "g"}), ("dirhtml", {"f#a": "g"}), ("html", {"f/#a": "g"})],
+)
+def test_a_section_that_left_as_its_page_became_a_folder(project, serve, arrives, builder, moves):
+    base = serve(project.pages("f/index", "g").moves(moves).build(builder=builder).out)
+    arrives(f"{base}f/#a", f"{base}g/" if builder == "dirhtml" else f"{base}g.html")

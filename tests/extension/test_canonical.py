@@ -163,3 +163,17 @@ def test_a_change_in_the_indexed_version_reaches_unchanged_pages(old, stable):
     assert against(old, stable).build().canonicals("dropped.html") == [f"{OWN}dropped.html"]
     stable.pages("dropped").build()
     assert old.build().canonicals("dropped.html") == [f"{STABLE}dropped.html"]
+
+
+def test_an_old_branch_may_declare_the_moves_that_came_later(old, stable):
+    old.pages("howto/a").moves({"orm": "between", "between": "orm/index", "howto/*": "guides/*"})
+    built = against(old, stable.pages("guides/a")).build()
+    assert built.canonicals("howto/a.html") == [f"{STABLE}guides/a.html"]
+    assert built.canonicals("orm.html") == [f"{STABLE}orm/index.html"]
+
+
+def test_a_wildcard_does_not_move_the_indexes(old):
+    old.moves({"*": "guide/*"}).configure(compiler_links_canonical_inventory=False)
+    built = old.build(strict=False)
+    assert built.canonicals("orm.html") == [f"{STABLE}guide/orm.html"]
+    assert built.canonicals("search.html") == [f"{STABLE}search.html"]

@@ -150,3 +150,11 @@ def test_after_any_history_an_incremental_build_equals_a_clean_one(project, seed
         ]
         assert not any(html.refresh(content) for content in leftovers)
         assert incremental.codes == clean.codes
+
+
+def test_a_myst_link_follows_a_page_that_comes_back(project):
+    start = "---\norphan: true\n---\n# Title\n"
+    project.use("myst_parser").configure(myst_heading_anchors=2).page("new", sections=["Sec"])
+    project.write("user.md", f"{start}[x](old.md) [y](old.md#sec)").moves({"old": "new"}).build()
+    built = project.write("old.md", f"{start}## Sec").moves({}).build()
+    assert built.links("user.html") == [("old.html", "x"), ("old.html#sec", "y")]

@@ -188,3 +188,16 @@ def test_legacy_references_warn_on_request_and_again_on_a_rebuild(moved):
     assert html.attribute(first.read("index.html"), "link[rel=next]", "href") == ["guide/new.html"]
     assert moved.build(strict=False).warnings == first.warnings
     assert moved.page("user", ":doc:`guide/new`").build(strict=False).codes == ["legacy"]
+
+
+def test_a_parsed_literal_keeps_its_text(project):
+    project.configure(compiler_links_presets=["pytorch@2.1"])
+    built = project.page("user", f".. parsed-literal::\n\n   *curl* {OLD_URL}").build()
+    assert f'href="{NEW_URL}">{OLD_URL}</a>' in built.read("user.html")
+
+
+def test_a_static_file_is_a_target(project):
+    project.write("static/api/index.html", "API").configure(html_static_path=["static"])
+    built = project.moves({"api": "_static/api/"}).page("user", ":doc:`API <api>`").build()
+    assert built.links("user.html") == [("_static/api/index.html", "API")]
+    assert built.refresh("api.html") == "_static/api/index.html"

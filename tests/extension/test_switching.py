@@ -226,3 +226,8 @@ def test_a_branch_that_git_does_not_know_gets_a_message(renamed):
         builder="rediraffecheckdiff", strict=False
     )
     assert (built.status, built.codes) == (1, ["invalid"])
+
+
+def test_a_wrong_type_in_its_setting_does_not_crash_linkcheck(project):
+    project.use(REREDIRECTS).configure(redirects={"a": None})
+    assert project.build(builder="linkcheck", strict=False).codes == ["invalid"]

@@ -78,3 +78,26 @@ def test_sphinx_external_toc_gets_its_urls_mapped_but_needs_current_docnames(pro
     assert built.refresh("old.html") == "new.html"
     stale = project.write("_toc.yml", toc % "old").build(strict=False)
     assert "nonexisting document 'old'" in stale.log
+
+
+def test_a_page_merged_into_an_ancestor_makes_no_circle(project):
+    with_toctree(project.moves({"old": "guide"}), "", "guide")
+    with_toctree(project, "", "a", name="guide")
+    with_toctree(project, "", "old", name="a")
+    assert hrefs(project.build("-j2"), "a.html") == []
+
+
+def test_an_old_entry_gives_way_to_another_toctree_for_as_long_as_that_lists_the_page(project):
+    project.page("b", sections=["Part"]).moves({"old": "b#part"})
+    with_toctree(project, "", "old", name="a")
+    with_toctree(project, ":numbered:", "", "a", "b")
+    assert hrefs(project.build(), "a.html") == []
+    assert "0 added, 0 changed" in project.build().log
+    with_toctree(project, ":numbered:", "", "a")
+    assert hrefs(project.build(), "a.html")[0] == "b.html"
+
+
+def test_two_toctrees_of_one_page_list_it_once(project):
+    tree = "\n.. toctree::\n\n   %s\n"
+    project.pages("b").moves({"old": "b"}).write("index.rst", "T\n=\n" + tree % "b" + tree % "old")
+    assert hrefs(project.build()) == ["b.html"]

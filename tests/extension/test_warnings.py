@@ -53,7 +53,9 @@ def test_a_subtype_can_be_suppressed(project):
 
 
 def test_a_move_in_a_dict_has_its_line(project):
-    project.configure('compiler_links_moves = [{\n"a": "index",\n"b.md": "nowhere",\n"c": None}]')
+    project.configure(
+        'compiler_links_moves = [{\n"a": "index",\n"b.md": "nowhere",\n"c": None}]\nx = {"c": 1}'
+    )
     assert sorted(w.split("conf.py:")[1][0] for w in project.build(strict=False).warnings) == [
         "5",
         "6",
@@ -72,6 +74,8 @@ def test_a_move_in_a_dict_has_its_line(project):
         ("old/* gide/*", "missing_target"),
         ("ref:a ref:nowhere", "missing_target"),
         ("index#x guide/page#nowhere", "missing_anchor"),
+        ("old/* guide/*#nowhere", "missing_anchor"),
+        ("*#old *#nowhere", "missing_anchor"),
         ("guide/page#part index", "shadowed"),
         ("ref:here ref:genindex", "shadowed"),
         ("search index", "shadowed"),
@@ -202,3 +206,42 @@ def test_a_record_from_a_later_release_is_kept(project):
         True,
         True,
     )
+
+
+def test_what_another_extension_writes_is_live(project):
+    project.pages("y/cov").moves({"old": "report", "x/*": "y/*", "report": "index"}).extension(
+        """
+        def write(app, exception):
+            for path in (app.outdir / "report.html", app.outdir / "x/cov.html"):
+                if not path.exists():
+                    path.parent.mkdir(exist_ok=True)
+                    path.write_text("Theirs.")
+
+        def setup(app):
+            app.connect("build-finished", write)
+        """
+    )
+    for _ in range(2):
+        built = project.build(strict=False)
+        assert built.codes == ["shadowed"]
+        assert built.refresh("old.html") == "report.html"
+        assert built.read("report.html") == built.read("x/cov.html") == "Theirs."
+
+
+def test_html_left_from_an_earlier_build_is_not_live(project):
+    out = project.pages("left").build().out
+    (out / "stale.html").write_text("Stale.")
+    project.delete("left.rst").moves({"a": "left", "stale": "index"})
+    for _ in range(2):
+        built = project.build(strict=False)
+        assert (built.codes, built.refresh("stale.html")) == (["missing_target"], "index.html")
+
+
+def test_a_loop_through_the_sites_own_url(project):
+    base = "https://d.example/"
+    project.moves({"a": f"{base}b.html", "b": f"{base}a.html", "fine": f"{base}older.html"})
+    project.configure(html_baseurl=base, rediraffe_redirects={"older": "index"})
+    built = project.build(strict=False)
+    assert set(built.codes) == {"cycle"}
+    assert built.record["redirects"] == ["fine", "older"]
+    assert built.refresh("fine.html") == f"{base}index.html"

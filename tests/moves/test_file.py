@@ -74,6 +74,7 @@ def test_a_file_reads_the_same_however_it_was_saved(variant):
         ("C:\\outside index", "leaves the site"),
         ("a\x1b b", "control character"),
         (f"{'x' * 300} b", "too long"),
+        ("c#.rst b", "means an anchor"),
         ("a/*/* b", "more than one *"),
         ("a b/*", "has none"),
         ("- a", "only be the new name"),

@@ -77,7 +77,7 @@ def test_a_damaged_table_leaves_the_refresh(table):
 names = st.text("ab '\"%&<>{}é日", min_size=1, max_size=6).map(lambda text: f"n{text}n")
 places = st.builds(Place, names, st.just("") | names)
 routes = st.one_of(
-    names.map(Route.to),
+    names.map(lambda page: Route(Place(page), Place(page, ANY))),
     st.builds(Route, places, places, st.dictionaries(names, places)),
     st.builds(Route, st.none(), st.none(), st.dictionaries(names, places, min_size=1)),
     st.builds(Route, places, st.just(Place(f"generated/{ANY}", ANY)), st.just({})),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 
 from sphinx_compiler_links.extension import builders, sources
@@ -13,8 +12,12 @@ from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.publish.head import set_canonical
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, walk_files
+from sphinx_compiler_links.site.jump import read_jump
 from sphinx_compiler_links.site.model import Page, Site
 from sphinx_compiler_links.site.page import read_page
+
+# No tool's redirect page is as large as this.
+_REDIRECT_BYTES = 8192
 
 
 def finished_site(build: Build) -> Site:
@@ -39,11 +42,40 @@ def finished_site(build: Build) -> Site:
     return site
 
 
-def other_files(build: Build) -> Iterator[str]:
+def other_files(build: Build, site: Site) -> frozenset[str]:
     """The live files that are not pages."""
-    yield from build.extra_files
-    for folder in sorted(ASSET_FOLDERS - {"_sources"}):
-        yield from (f"{folder}/{file}" for file in walk_files(build.output.root + folder))
+    root = build.output.root
+    assets = [
+        f"{folder}/{file}"
+        for folder in ASSET_FOLDERS - {"_sources"}
+        for file in walk_files(root + folder)
+    ]
+    build.memory.foreign_files = _written_by_others(build, site)
+    return frozenset((*build.extra_files, *assets, *build.memory.foreign_files))
+
+
+def _written_by_others(build: Build, site: Site) -> list[str]:
+    """What an extension put straight into the folder. Its time tells it from a leftover."""
+    known = {*build.extra_files, *map(site.layout.file, site.pages)}
+    if last := build.previous.site:
+        known.update(map(last.layout.file, (*last.pages, *last.redirects)))
+    remembered = set(build.memory.foreign_files)
+    return [
+        file
+        for file in walk_files(build.output.root, ASSET_FOLDERS)
+        if file not in known and (file in remembered or _is_new_content(build, file))
+    ]
+
+
+def _is_new_content(build: Build, file: str) -> bool:
+    try:
+        status = os.stat(build.output.root + file)
+    except OSError:
+        return False
+    if max(status.st_mtime_ns, status.st_ctime_ns) < build.started_ns:
+        return False
+    is_small_page = file.endswith(build.layout.file_suffix) and status.st_size < _REDIRECT_BYTES
+    return not (is_small_page and read_jump(build.output.read(file) or b""))
 
 
 def remember_stamps(build: Build, site: Site) -> None:
