@@ -48,5 +48,8 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shelf = read_shelf(arguments.root, base, stable, terminal.progress)
     if shelf.stable_release is None and shelf.releases:
         terminal.note(f"Nothing says which release {stable} is, so it is taken to be the newest.")
-    rewrites = rewrite_pages(shelf, shared.catalog, shared.excludes, terminal.progress)
+    excludes = shared.excludes.below(arguments.root)
+    if others := [name for name in shelf.passed_over() if not excludes.match(name)]:
+        terminal.note(f"Not taken for versions, and left alone: {', '.join(others)}.")
+    rewrites = rewrite_pages(shelf, shared.catalog, excludes, terminal.progress)
     return carry_out(rewrites, "canonical link", arguments, terminal)

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 from sphinx_compiler_links.cli.html_report import write_html_report
 from sphinx_compiler_links.cli.options import Shared, read_shared_options
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import counted
+from sphinx_compiler_links.moves.names import is_external, shown
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.report.diff import as_report, notes, summary
-from sphinx_compiler_links.site.load import load_site
-from sphinx_compiler_links.tasks.diff.compare import (
-    Comparison,
-    compare,
-    display_name,
-    require_pages,
-    serve,
-)
+from sphinx_compiler_links.tasks.diff.builds import display_name, read_builds
+from sphinx_compiler_links.tasks.diff.compare import Comparison, compare, serve
 from sphinx_compiler_links.tasks.diff.write import MovesFile
 
 EXAMPLES = """\
@@ -59,6 +53,9 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     terminal.findings(findings)
     for note in notes(comparison, *names):
         terminal.note(f"note: {note}")
+    ends = comparison.fates.ends.values()
+    if not arguments.base_url and any(is_external(end.page) for end in ends):
+        terminal.note("note: absolute redirects into the site are followed only with --base-url")
     if shared.catalog.moves or (file and file.moves):
         terminal.note(f"note: the given moves count as if {names[1]} had been built with them")
     terminal.note(summary(comparison))
@@ -66,20 +63,24 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
         return FINDINGS if findings else CLEAN
     added = f"{counted(written.moves, 'move')} and {counted(written.comments, 'comment')}"
     terminal.note(f"added {added} to {arguments.write}")
+    for name in written.held_back:
+        terminal.note(f"not added: {arguments.write} has a line or a comment for {shown(name)}")
     return FINDINGS if written.left or comparison.respelled else CLEAN
 
 
 def _compare(
     arguments: argparse.Namespace, shared: Shared, written: MoveSet, terminal: Terminal
 ) -> Comparison:
-    locations = arguments.old, arguments.new
-    old, new = (require_pages(load_site(location), location) for location in locations)
+    # A site record's bases will not do: they may be those of another version, such as stable.
+    bases = shared.catalog.bases
+    urls = [*bases.current[:1], *bases.legacy] if arguments.base_url else []
+    old, new, folders = read_builds(arguments.old, arguments.new, urls, shared.excludes)
     serving, advice = serve(new, shared.catalog, written)
     return compare(
         old,
         serving,
         advice=advice,
-        folders=locations if all(map(os.path.isdir, locations)) else None,
+        folders=folders,
         excludes=shared.excludes,
         progress=terminal.progress,
     )

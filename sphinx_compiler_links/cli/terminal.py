@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO, TypeVar
@@ -72,9 +73,14 @@ class Terminal:
 
 def _parts(finding: Finding, label: str, colour: str) -> list[str | tuple[str, str]]:
     where = location(finding)
-    is_repeated = not finding.line and where in finding.message
+    is_repeated = not where or (not finding.line and _names(finding.message, where))
     prefix = "" if is_repeated else f"{where}: "
     return [(prefix, "bold"), (label, colour), f": {finding.message}"]
+
+
+def _names(message: str, file: str) -> bool:
+    """Whether the file stands there by itself, and not as the end of a URL."""
+    return bool(re.search(rf"(?<![^\s'])({re.escape(file)})(?![^\s':;,])", message))
 
 
 def _write(stream: TextIO, parts: Iterable[str | tuple[str, str]]) -> None:

@@ -11,7 +11,8 @@ from sphinx_compiler_links.extension.outputs import Output
 from sphinx_compiler_links.extension.remote import load_other_build
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.tasks.diff.compare import compare, display_name, require_pages
+from sphinx_compiler_links.tasks.diff.builds import display_name, require_pages
+from sphinx_compiler_links.tasks.diff.compare import compare
 from sphinx_compiler_links.tasks.diff.losses import Serving
 
 _SETTING = "compiler_links_baseline"

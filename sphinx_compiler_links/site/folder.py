@@ -1,13 +1,14 @@
-"""A built site on disk. Its record says what is live; with none, the HTML files do."""
+"""A built site on disk. Its HTML files say what is live, and its record rules out leftovers."""
 
 from __future__ import annotations
 
 import os
 import posixpath
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from urllib.parse import unquote
+from dataclasses import replace
+from urllib.parse import unquote, urljoin
 
 from sphinx_compiler_links.files import StrPath, read_bytes
 from sphinx_compiler_links.findings import InputError
@@ -15,6 +16,7 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import (
     HREF,
     Place,
+    is_external,
     is_safe_page,
     normal_url,
     quote_url,
@@ -51,39 +53,95 @@ def read_record(root: StrPath) -> Site | None:
     return site
 
 
-def read_folder(root: StrPath, *, anchors: bool = True) -> Site:
-    """Raises `InputError`. With `anchors=False`, pages outside a record are not parsed."""
+def read_folder(root: StrPath, *, is_flat: bool = False) -> Site:
+    """Raises `InputError`. `is_flat` is as for `scan_folder`."""
     if not os.path.isdir(root):
         raise InputError(f"{os.fspath(root)} is not a folder", os.fspath(root))
-    return read_record(root) or scan_folder(root, anchors)
+    record = read_record(root)
+    return _as_on_disk(record, root) if record else scan_folder(root, True, is_flat=is_flat)
 
 
-def scan_folder(root: StrPath, anchors: bool) -> Site:
-    """Redirect pages of any tool become moves."""
+def scan_folder(root: StrPath, anchors: bool, *, is_flat: bool = False) -> Site:
+    """Redirect pages of any tool become moves. Without `anchors`, pages are not parsed.
+
+    A site with only index files looks like `dirhtml`; `is_flat` says that its kin are `html`.
+    """
     files = list(walk_files(root, ASSET_FOLDERS))
     inventory = _inventory(root)
-    site = Site(layout=inventory.layout if inventory else _layout_of(files), source="folder")
+    layout = inventory.layout if inventory else _layout_of(files, is_flat)
+    site = Site(layout=layout, labels=inventory.labels if inventory else {}, source="folder")
     listed = inventory.pages if inventory else {}
-    jumps: dict[str, Jump] = {}
+    pages = {}
     for file in files:
-        name = site.layout.page_of_file(unicodedata.normalize("NFC", file))
-        if name is None or not is_safe_page(name):
-            continue
-        if site.layout.folders and name not in listed and twin(name) in listed:
-            name = twin(name)
+        name = layout.page_of_file(unicodedata.normalize("NFC", file))
+        if name is not None and is_safe_page(name):
+            is_twin = layout.folders and name not in listed and twin(name) in listed
+            pages[twin(name) if is_twin else name] = file
+    _add_moves(site, _read_pages(site, root, pages, anchors))
+    add_linked_files(site, root)
+    return site
+
+
+def has_flat_pages(root: StrPath) -> bool:
+    """Whether it has a page like `a.html`, which `dirhtml` would not write."""
+    return any(map(_is_flat_page, walk_files(root, ASSET_FOLDERS)))
+
+
+def local_moves(
+    site: Site, into: Site, url: str, own_urls: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    """The moves of the site at `url`, with a page of `into` for each target under `own_urls`."""
+    prefixes = sorted((own.partition("://")[2] for own in own_urls), key=len)
+    for old, new in site.moves.items():
+        target, anchor = Place.of(new)
+        if is_external(target) and not is_external(old) and "*" not in old:
+            address = urljoin(url, target.removeprefix(HREF)).partition("://")[2].partition("?")[0]
+            for prefix in prefixes:
+                if f"{address}/".startswith(prefix):
+                    pages = into.layout.pages_at(address[len(prefix) :])
+                    page = next((page for page in pages if page in into.pages), pages[0])
+                    new = str(Place(page, unquote(anchor))) if is_safe_page(page) else new
+        yield old, new
+
+
+def add_linked_files(site: Site, root: StrPath) -> None:
+    """Adds the downloads and other files that moves lead to, so that those moves end somewhere."""
+    for target in {Place.of(new).page for new in site.moves.values()}.difference(site.pages):
+        is_asset = target.partition("/")[0] in ASSET_FOLDERS
+        for file in (target, f"{target}.html") if is_asset else (target,):
+            if not is_external(file) and os.path.isfile(os.path.join(root, file)):
+                site.files.append(file)
+
+
+def _as_on_disk(record: Site, root: StrPath) -> Site:
+    """A record rules out leftovers, but cannot know what was deleted or edited since."""
+
+    def present(names: Iterable[str]) -> dict[str, str]:
+        files = ((name, record.layout.file(name)) for name in filter(is_safe_page, names))
+        return {name: file for name, file in files if os.path.isfile(os.path.join(root, file))}
+
+    site = replace(record, pages={}, redirects=list(present(record.redirects)))
+    jumps = _read_pages(site, root, present(record.pages), True)
+    _add_moves(site, {name: jump for name, jump in jumps.items() if not jump.is_live})
+    add_linked_files(site, root)
+    return site
+
+
+def _read_pages(site: Site, root: StrPath, files: dict[str, str], anchors: bool) -> dict[str, Jump]:
+    """Adds the real pages, and returns the jumps. One that cannot be read has no anchors."""
+    jumps = {}
+    for name, file in files.items():
+        url = site.layout.url(name)
         try:
             content = read_bytes(os.path.join(root, file))
         except InputError:
-            site.pages[name] = Page(site.layout.url(name))
+            site.pages[name] = Page(url)
             continue
         if jump := read_jump(content):
             jumps[name] = jump
         if not jump or jump.is_live:
-            url = site.layout.url(name)
             site.pages[name] = read_page(content, url) if anchors else Page(url)
-    _add_moves(site, jumps)
-    site.labels = inventory.labels if inventory else {}
-    return site
+    return jumps
 
 
 def _add_moves(site: Site, jumps: dict[str, Jump]) -> None:
@@ -134,7 +192,15 @@ def _inventory(root: StrPath) -> Site | None:
     return None
 
 
-def _layout_of(files: list[str]) -> Layout:
-    pages = [file for file in files if file.endswith(".html") and file != "404.html"]
-    all_indexes = all(posixpath.basename(page) == "index.html" for page in pages)
-    return Layout(folders=len(pages) > 1 and all_indexes)
+def _layout_of(files: list[str], is_flat: bool) -> Layout:
+    if any(map(_is_flat_page, files)):
+        return Layout()
+    if {"search/index.html", "genindex/index.html"}.issubset(files):
+        return Layout(folders=True)
+    return Layout(folders=not is_flat and any(file.endswith("/index.html") for file in files))
+
+
+def _is_flat_page(file: str) -> bool:
+    return (
+        file.endswith(".html") and posixpath.basename(file) != "index.html" and file != "404.html"
+    )

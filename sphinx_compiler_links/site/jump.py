@@ -17,7 +17,11 @@ DATA_ATTRIBUTE = "data-compiler-links"
 FRAGMENT = "{}"
 
 _REFRESHES = re.compile(rb"http-equiv\s*=\s*[\"']?\s*refresh")
-_REFRESH = re.compile(r"\s*[\d.]+[;,\s]\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+_REFRESH = re.compile(
+    r"\s*(?=[\d.])(\d*)(?:\.[\d.]*)?[;,\s]\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL
+)
+# A page that waits this long is there to be read, and only reloads or times out.
+_READING_SECONDS = 60
 # A script that starts by going to a fixed URL, with or without the query and the fragment.
 _SCRIPTED = re.compile(
     rb"""\s*(?:(?:window|document)\.)?location(?:\.replace\(|\.assign\(|(?:\.href)?\s*=)"""
@@ -94,7 +98,7 @@ def _refresh_url(meta: Mapping[str, str]) -> str | None:
     if meta.get("http-equiv", "").strip().lower() != "refresh":
         return None
     found = _REFRESH.match(meta.get("content", ""))
-    url = found[1].strip() if found else ""
+    url = found[2].strip() if found and float(found[1] or 0) < _READING_SECONDS else ""
     if url[:1] in {"'", '"'}:
         url = url[1:].partition(url[0])[0]
     return url or None

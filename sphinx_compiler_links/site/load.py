@@ -8,7 +8,7 @@ import re
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.site.folder import read_folder
+from sphinx_compiler_links.site.folder import read_folder, read_record
 from sphinx_compiler_links.site.inventory import SIGNATURE, parse_inventory
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import check_moves, parse_record
@@ -19,14 +19,14 @@ def is_remote(location: str) -> bool:
 
 
 def load_site(location: str) -> Site:
-    """Raises `InputError`."""
+    """A folder's record stands for it, which spares reading its pages. Raises `InputError`."""
     if is_remote(location):
         # Imported late: requests takes longer to load than most commands take to run.
         from sphinx_compiler_links.site.fetch import Client, without_credentials
 
         return parse_site(Client().download(location), without_credentials(location))
     if os.path.isdir(location):
-        return read_folder(location)
+        return read_record(location) or read_folder(location)
     return parse_site(read_bytes(location), location)
 
 

@@ -19,7 +19,9 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _LINKED_TO = (
     "[id]:is(section, dt, span, figure, table, p, ul, ol, dl, blockquote, img, h2, h3, h4, h5, h6,"
     " div.section, div.figure, div.admonition, div.math, div.literal-block-wrapper,"
-    " div[class^=highlight-])"
+    " div[class*=highlight-], div.docutils, div.compound, div.line-block, div.citation, div.topic,"
+    " div.sidebar, div.deprecated, div[class^=version], div.graphviz, div:not([class]),"
+    " aside.topic, aside.sidebar, details, hr, li, pre, a:not([href])), a[name]:not([id])"
 )
 # Ids that Sphinx numbers by itself, or that mark lines of code.
 _AUTOMATIC = re.compile(
@@ -74,27 +76,31 @@ def _sections(main: LexborNode, title: LexborNode | None) -> dict[str, str]:
     """Leaves out automatic ids and those of the page's title, which all mean the top."""
     sections = {}
     for node in main.css(_LINKED_TO):
-        anchor = node.id
+        anchor = anchor_of(node)
         if not anchor or _AUTOMATIC.fullmatch(anchor) or node.mem_id == main.mem_id:
             continue
         heading = _heading_of(node)
         if heading is None:
-            if not _is_in_code(node):
+            if not _is_in_code(node) and (node.tag != "div" or "class" in node.attributes):
                 sections[anchor] = ""
         elif title is None or heading.mem_id != title.mem_id:
             sections[anchor] = heading_text(heading) if heading.tag != "dt" else ""
     return sections
 
 
+def anchor_of(node: LexborNode) -> str | None:
+    return node.id or (node.attributes.get("name") if node.tag == "a" else None)
+
+
 def _heading_of(node: LexborNode) -> LexborNode | None:
     """A section's heading. Its other ids are empty spans in front of that heading."""
     if node.tag in _HEADINGS or node.tag == "dt":
         return node
-    if node.tag not in {"span", "section", "div"}:
+    if node.tag not in {"span", "a", "section", "div"}:
         return None
-    following = node.next if node.tag == "span" else node.child
+    following = node.next if node.tag in {"span", "a"} else node.child
     for _ in range(50):
-        if following is None or following.tag not in {"span", "-text", "-comment"}:
+        if following is None or following.tag not in {"span", "a", "-text", "-comment"}:
             break
         following = following.next
     return following if following is not None and following.tag in _HEADINGS else None

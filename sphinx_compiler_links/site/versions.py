@@ -24,6 +24,8 @@ _PRE_RELEASE = re.compile(
 )
 _BRANCHES = frozenset({"stable", "latest", "main", "master", "dev", "devel", "develop", "nightly"})
 _SIGNS_OF_A_BUILD = (RECORD_NAME, INVENTORY_NAME, "searchindex.js", ".buildinfo")
+# An alias may have a search page or a landing page of its own.
+_MOST_REAL_PAGES_IN_AN_ALIAS = 10
 _ORIGIN = re.compile(r"(?:https?:)?//[^/]*", re.IGNORECASE)
 
 
@@ -46,6 +48,21 @@ def release_number(name: str) -> tuple[int, ...] | None:
     """`(2, 10)` for `2.10` and `v2.10`. None for a branch or a pre-release."""
     found = _RELEASE.fullmatch(name)
     return tuple(map(int, found[1].split("."))) if found else None
+
+
+def newest_release_within(name: str) -> tuple[int, ...] | None:
+    """The highest release that is no newer than this version, which may be a pre-release."""
+    if not (found := _PRE_RELEASE.fullmatch(name)):
+        return release_number(name)
+    *leading, last = without_zeros(release_number(found[1]) or ()) or (0,)
+    return (*leading, last - 1, 10**9)
+
+
+def without_zeros(release: tuple[int, ...]) -> tuple[int, ...]:
+    """`2.0.0` is no newer than `2.0`."""
+    while release[-1:] == (0,):
+        release = release[:-1]
+    return release
 
 
 def is_built_site(folder: StrPath) -> bool:
@@ -78,6 +95,29 @@ def read_versions(root: StrPath, also: Collection[str] = ()) -> list[Version]:
         if name in names or name in leads_to
     ]
     return sorted(versions, key=lambda version: version.release or (), reverse=True)
+
+
+def refuse_versions(folder: str) -> None:
+    """Raises `InputError` if the folder holds versions, where one of them is wanted."""
+    for version in () if is_built_site(folder) else read_versions(folder):
+        if version.release and is_built_site(path := os.path.join(folder, version.name)):
+            raise InputError(f"{folder} holds versions; name one, such as {path}", folder)
+
+
+def folder_behind(folder: str) -> str:
+    """The sibling that a folder of redirect pages stands for, or else the folder itself."""
+    root, name = os.path.split(os.path.abspath(folder))
+    siblings = os.listdir(root) if os.access(root, os.R_OK) else []
+    sibling = _redirected_sibling(root, name, siblings)
+    if sibling and _is_version(os.path.join(root, sibling), sibling, ()):
+        return os.path.normpath(os.path.join(folder, os.pardir, sibling))
+    return folder
+
+
+def other_folders(root: str, taken: Collection[str]) -> list[str]:
+    """The subfolders that have pages, and are not among those taken."""
+    names = sorted(set(os.listdir(root)).difference(taken, ASSET_FOLDERS))
+    return [name for name in names if name[0] != "." and any(_pages(os.path.join(root, name)))]
 
 
 def sibling_path(file: str, target: str, siblings: Collection[str]) -> tuple[str, str] | None:
@@ -124,19 +164,30 @@ def _linked_sibling(root: StrPath, name: str, versions: Collection[str]) -> str 
 
 
 def _redirected_sibling(root: StrPath, name: str, versions: Collection[str]) -> str | None:
-    """The sibling that most pages lead into, if the folder has nothing but redirect pages."""
+    """The sibling that most pages lead into. With any real page, it must mirror that sibling."""
     votes: Counter[str | None] = Counter()
+    mirrored: Counter[str] = Counter()
+    real = 0
     for file in _pages(os.path.join(root, name)):
         try:
             jump = read_jump(read_bytes(os.path.join(root, name, file)))
         except InputError:
             continue
         if jump is None or jump.is_live:
-            return None
+            real += 1
+            if real > _MOST_REAL_PAGES_IN_AN_ALIAS:
+                return None
+            continue
         end = sibling_path(f"{name}/{file}", jump.target or "", versions)
         if end is None or end[0] != name:
             votes[end[0] if end else None] += 1
-    return votes.most_common(1)[0][0] if votes else None
+        if end and file in {end[1], f"{end[1]}index.html"}:
+            mirrored[end[0]] += 1
+    sibling = votes.most_common(1)[0][0] if votes else None
+    if sibling is None or not real:
+        return sibling
+    pages = sum(1 for _ in _pages(os.path.join(root, sibling)))
+    return sibling if mirrored[sibling] > max(real, pages / 2) else None
 
 
 def _end_of(name: str, leads_to: dict[str, str]) -> str | None:

@@ -7,7 +7,7 @@ import pytest
 
 from support import programs
 from support.command import run
-from support.prose import page, prose, section, write_site
+from support.prose import page, prose, redirect, section, write_site
 
 A, B, C, D = map(prose, "abcd")
 AUTOMATIC_IDS = """
@@ -243,3 +243,82 @@ def test_urls_are_compared_not_docnames(project):
     assert "from 'api.html' to 'api/'" in ran.stdout
     project.delete("api.rst").pages("api/index")
     assert suggestions(folders, project.build(builder="dirhtml", out="new").out) == {}
+
+
+@pytest.mark.parametrize("prefix", ["https://d.example/v1/", "/v1/", "../v1/"])
+def test_a_redirect_back_into_the_site_is_followed(tmp_path, prefix):
+    names = {"dead": "nowhere.html", "fine": "new.html", "cut": "new.html", "file": "guide.pdf"}
+    pages = {name: page(name) for name in names} | {"cut": page("Cut", section("Part"))}
+    old = write_site(tmp_path / "old", pages)
+    redirects = {name: redirect(prefix + target) for name, target in names.items()}
+    new = write_site(tmp_path / "new", {"new": page("New"), **redirects})
+    (new / "guide.pdf").touch()
+    lost = suggestions(old, new, "--base-url", "https://d.example/v1/")
+    assert sorted(lost) == ["cut#part", "dead"]
+    assert "only with --base-url" in diff(tmp_path).stderr
+
+
+def test_a_site_of_index_files_has_the_layout_of_the_other_build(tmp_path):
+    old = write_site(tmp_path / "old", {"a": page("A", A)})
+    new = write_site(tmp_path / "new", {"a/index": page("A", A)})
+    assert suggestions(old, new) == {"a": ("a/index", True)}
+    assert suggestions(new, old) == {"a/index": ("a", True)}
+
+
+def test_a_hand_written_anchor_goes_where_its_text_went(tmp_path):
+    body = f"{A}<a name=one></a><h2>One</h2>{B}<div id=two><h2>Two</h2>{C}</div>"
+    old = write_site(tmp_path / "old", {"a": page("A", body)})
+    new = write_site(tmp_path / "new", {"a": page("A", A, section("X", B), section("Y", C))})
+    assert suggestions(old, new) == {"a#one": ("a#x", True), "a#two": ("a#y", True)}
+
+
+def test_a_label_is_lost_whatever_it_marks(project):
+    blocks = {
+        "topic": ".. topic:: T\n\n   Text",
+        "sidebar": ".. sidebar:: S\n\n   Text",
+        "lines": "| Text",
+        "container": ".. container:: card\n\n   Text",
+        "compound": ".. compound::\n\n   Text",
+        "doctest": ">>> 1",
+        "added": ".. versionadded:: 1",
+        "deprecated": ".. deprecated:: 1",
+        "parsed": ".. parsed-literal::\n\n   *Text*",
+    }
+    text = "".join(f".. _{label}:\n\n{block}\n\n" for label, block in blocks.items())
+    old = project.page("a", f"Text [CIT]_\n\n{text}.. [CIT] A book").build(out="old").out
+    new = project.page("a").build(out="new").out
+    assert set(suggestions(old, new)) == {f"a#{anchor}" for anchor in (*blocks, "cit")}
+
+
+def test_what_was_changed_after_the_build_counts_though_the_record_says_otherwise(project):
+    project.pages("deleted", "replaced").page("edited", sections=["Part"]).moves({"old": "edited"})
+    old = project.build().out
+    new = shutil.copytree(old, project.root / "new")
+    assert suggestions(old, new) == {}
+    (new / "deleted.html").unlink()
+    (new / "old.html").unlink()
+    (new / "replaced.html").write_text(redirect("edited.html"))
+    (new / "edited.html").write_bytes((old / "edited.html").read_bytes().replace(b'id="part"', b""))
+    assert sorted(suggestions(old, new)) == ["deleted", "edited#part", "old"]
+
+
+def test_an_alias_stands_for_its_version_and_a_folder_of_versions_is_refused(sites):
+    shutil.copytree(sites / "old", sites / "site/1.0")
+    (sites / "site/1.0/.buildinfo").touch()
+    write_site(sites / "site/stable", {"index": redirect("../1.0/index.html")})
+    assert "setup" in suggestions(sites / "site/stable", sites / "new")
+    ran = run("diff", "site", "new", cwd=sites)
+    assert (ran.status, "holds versions; name one" in ran.stderr) == (2, True)
+
+
+def test_a_page_that_cannot_be_read_is_refused_unless_it_is_excluded(sites):
+    with open(sites / "new/huge.html", "wb") as file:
+        file.truncate(129 << 20)
+    ran = diff(sites)
+    assert (ran.status, "huge.html" in ran.stderr) == (2, True)
+    assert diff(sites, "--exclude", "huge.html").status == 1
+
+
+def test_write_says_which_line_is_in_the_way(sites):
+    (sites / "moves.txt").write_text("setup nowhere\n")
+    assert "has a line or a comment for 'setup'" in diff(sites, "--write", "moves.txt").stderr

@@ -100,3 +100,11 @@ def test_a_page_that_forwards_an_anchor_is_live():
     read = jump(script.table_script("page", route, Layout(), script.ON_LOST_ANCHOR) + LONG_TEXT)
     assert read.is_live
     assert [read.url_for(fragment) for fragment in ("", "old", "x")] == [None, "#new", None]
+
+
+@pytest.mark.parametrize(
+    ("delay", "jumps"), [("0", True), (".5", True), ("10", True), ("600", False)]
+)
+def test_a_page_that_waits_long_enough_to_be_read_is_no_redirect(delay, jumps):
+    content = f'<meta http-equiv="refresh" content="{delay}; url=a.html">'.encode()
+    assert (read_jump(content) is not None) is jumps

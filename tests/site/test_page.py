@@ -38,6 +38,7 @@ def test_sections_are_the_lasting_anchors_of_the_content(frame):
         "chart": "",
         "remark": "",
         "listing": "",
+        "named": "",
     }
     assert {"logo", "title", "top-label", "id3", "code-1", "named"} <= page.anchors
 
@@ -65,3 +66,9 @@ def test_the_title_is_read_in_the_pages_encoding(content):
 def test_odd_content_is_an_empty_page(content):
     page = read_page(content, "a.html")
     assert (page.title, page.anchors, page.sections) == ("", frozenset(), {})
+
+
+def test_hand_written_anchors_of_a_heading_are_sections():
+    content = b"""<a name=top></a><h1>Title</h1><div id=widget></div>
+    <a name=one></a><h2>One</h2><div id=two><h2>Two</h2></div><a id=three></a><h3>Three</h3>"""
+    assert read_page(content, "a.html").sections == {"one": "One", "two": "Two", "three": "Three"}

@@ -33,10 +33,16 @@ def test_a_folder_of_redirect_pages_into_a_sibling_is_its_alias(tmp_path, prefix
     assert aliases(tmp_path) == {"stable": "2.0"}
 
 
-def test_one_real_page_makes_a_version_of_its_own(tmp_path):
+def test_real_pages_make_a_version_of_its_own_unless_it_mirrors_a_sibling(tmp_path):
     write(tmp_path, "2.0/a.html")
     redirect(tmp_path, "stable/a.html", "../2.0/a.html")
-    write(tmp_path, "stable/b.html")
+    write(tmp_path, "stable/search.html")
+    assert aliases(tmp_path) == {}
+    write(tmp_path, "2.0/b.html")
+    redirect(tmp_path, "stable/b.html", "../2.0/b.html")
+    assert aliases(tmp_path) == {"stable": "2.0"}
+    for name in "cde":
+        write(tmp_path, f"2.0/{name}.html")
     assert aliases(tmp_path) == {}
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from urllib.parse import quote, unquote, urljoin
 
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.names import twin
+from sphinx_compiler_links.moves.names import HREF, twin
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.moves.successor import Counterparts
 from sphinx_compiler_links.moves.table import Table
@@ -38,9 +39,28 @@ class Choice:
         return self._shelf.url(build, page)
 
     def url_for_redirect(self, build: Build, page: str) -> str | None:
-        """That of the page which it leads to, if that is in the same version."""
-        end = self._redirects[build].resolve(page)
-        return self.url(build, end.page) if end.moved and end.page in build.site.pages else None
+        """That of the page which it leads to, in whichever version."""
+        seen = set()
+        while (build, page) not in seen:
+            seen.add((build, page))
+            end = self._redirects[build].resolve(page)
+            if end.page in build.site.pages:
+                return self.url(build, end.page)
+            if not end.moved or not (found := self._page_at(build, end.page)):
+                break
+            build, page = found
+        return None
+
+    def _page_at(self, here: Build, target: str) -> tuple[Build, str] | None:
+        """The version and the page that a target outside `here` names."""
+        url = urljoin(f"{self._shelf.base}{quote(here.name)}/", target.removeprefix(HREF))
+        address, base = url.partition("://")[2], self._shelf.base.partition("://")[2]
+        folder, _, path = address.partition("?")[0].removeprefix(base).partition("/")
+        there = self._shelf.folders.get(unquote(folder)) if address.startswith(base) else None
+        if there is None:
+            return None
+        pages = there.site.layout.pages_at(path)
+        return there, next((page for page in pages if page in there.site.pages), pages[0])
 
     def _better_places(self, here: Build, page: str) -> Iterator[tuple[Build, str]]:
         for there in self._preferred:

@@ -12,6 +12,7 @@ from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.tasks.check.page import Page, scan_page
 from sphinx_compiler_links.tasks.exclude import Excludes
+from sphinx_compiler_links.tasks.rewrite import UNREADABLE
 
 PAGE_SUFFIXES = (".html", ".xhtml", ".htm")
 _LONGEST_PATH = 4096
@@ -83,7 +84,7 @@ class Host:
             return scan_page(read_bytes(self.on_disk(file)))
         except InputError as error:
             if not self._excludes.match(file):
-                self.unreadable.append(error.finding())
+                self.unreadable.append(error.finding(UNREADABLE))
             return None
 
     def _is_file(self, path: str) -> bool:
@@ -108,7 +109,7 @@ class Host:
                 pass
             except OSError as error:
                 message = f"cannot read the folder {path}: {cause_of(error)}"
-                self.unreadable.append(Finding("invalid", message, path))
+                self.unreadable.append(Finding(UNREADABLE, message, path))
         return self._listings[folder]
 
     def _suffixes_in(self, folder: str) -> tuple[str, str] | None:

@@ -53,6 +53,7 @@ def check_site(
     """Raises `InputError`."""
     if not os.path.isdir(root):
         raise InputError(f"{root} {_why_no_folder(root)}", root)
+    excludes = excludes.below(root)
     host = Host(root, excludes)
     checker = _Checker(host, Addresses(base_url, catalog.bases.legacy), catalog, excludes)
     files = list(host.page_files())

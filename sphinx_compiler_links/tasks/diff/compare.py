@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
 
-from sphinx_compiler_links.findings import Finding, InputError, counted
+from sphinx_compiler_links.findings import Finding, counted
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import format_move
 from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.moves.redirects import plan_redirects
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.moves.table import MoveSet
-from sphinx_compiler_links.site.load import is_remote
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.diff.losses import Fates, Serving, changed_urls, find_fates
 from sphinx_compiler_links.tasks.diff.outline import read_outlines
@@ -67,25 +65,6 @@ def _advice(loss: Loss) -> str:
             f"no successor found, so try {'its page' if loss.old.anchor else 'the nearest index'}"
         )
     return "add the move" if loss.confident else "the best guess"
-
-
-def display_name(location: str) -> str:
-    if not is_remote(location):
-        return location
-    # Imported late, as in `load_site`.
-    from sphinx_compiler_links.site.fetch import without_credentials
-
-    return without_credentials(location)
-
-
-def require_pages(site: Site, location: str) -> Site:
-    """Raises `InputError`, since a comparison with a wrong folder would find nothing lost."""
-    name = display_name(location)
-    if not site.pages:
-        raise InputError(f"{name} has no pages; it should be the output of an HTML build", name)
-    if site.source == "folder" and os.path.isfile(os.path.join(location, "conf.py")):
-        raise InputError(f"{name} is a source folder; name the output of its HTML build", name)
-    return site
 
 
 def serve(site: Site, added: Catalog, more: MoveSet) -> tuple[Serving, Resolver]:

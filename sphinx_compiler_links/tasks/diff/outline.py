@@ -16,7 +16,7 @@ from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.site.folder import join_path
 from sphinx_compiler_links.site.model import Page, Site
-from sphinx_compiler_links.site.page import content_of, heading_text, parse_html
+from sphinx_compiler_links.site.page import anchor_of, content_of, heading_text, parse_html
 from sphinx_compiler_links.tasks.diff.losses import is_generated
 from sphinx_compiler_links.tasks.diff.similarity import plain
 from sphinx_compiler_links.tasks.progress import Progress
@@ -119,8 +119,8 @@ def _mark_parts(main: LexborNode, page: Page) -> list[Part]:
     # A section's ids come before its heading.
     waiting: list[str] = []
     has_title = False
-    for node in main.css(":is([id], h1, h2, h3, h4, h5, h6)"):
-        tag, anchor = node.tag or "", node.id
+    for node in main.css(":is([id], a[name], h1, h2, h3, h4, h5, h6)"):
+        tag, anchor = node.tag or "", anchor_of(node)
         if tag in _LEVELS or tag == "dt":
             ids, waiting = [*waiting, *filter(None, [anchor])], []
             if tag == "h1" and not has_title:
@@ -129,7 +129,7 @@ def _mark_parts(main: LexborNode, page: Page) -> list[Part]:
             elif ids:
                 parts.append(_part(node, ids, page))
                 node.insert_before(_MARK)
-        elif anchor and (_is_section(node) or (waiting and tag == "span")):
+        elif anchor and (_opens_part(node, page) or (waiting and tag == "span")):
             waiting.append(anchor)
         elif anchor and anchor in page.sections:
             parent = node.parent
@@ -148,7 +148,10 @@ def _part(heading: LexborNode, ids: list[str], page: Page) -> Part:
     return Part(anchor, heading_text(heading), level, lasting)
 
 
-def _is_section(node: LexborNode) -> bool:
+def _opens_part(node: LexborNode, page: Page) -> bool:
+    """A section, or the anchor that hand-written HTML puts before or around a heading."""
+    if node.tag in {"a", "div"} and page.sections.get(anchor_of(node) or ""):
+        return True
     if node.tag != "div":
         return node.tag == "section"
     return "section" in (node.attributes.get("class") or "").split()

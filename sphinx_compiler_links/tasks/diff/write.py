@@ -18,11 +18,12 @@ _REMARKS = {Basis.GUESS: "a guess", Basis.NEAREST: "no successor found"}
 
 
 class Written(NamedTuple):
-    """`left` counts the losses that got no move."""
+    """`left` counts the losses that got no move. `held_back`: the file has a line in the way."""
 
     moves: int
     comments: int
     left: int
+    held_back: list[str]
 
 
 class MovesFile:
@@ -45,19 +46,19 @@ class MovesFile:
 
     def add(self, losses: Sequence[Loss]) -> Written:
         """Nothing is said twice, and a move that someone has commented out stays so."""
-        moves, comments = [], []
+        moves, comments, held_back = [], [], []
         for loss in losses:
             for old, new in _lines_for(loss):
                 move = parse_move(old, new)
                 if move[:2] in self._commented or self._has_exact_move(move.old):
-                    continue
-                if loss.confident:
+                    held_back += [old] if loss.confident else []
+                elif loss.confident:
                     moves.append(format_move(old, new))
                 elif move.old not in self._guessed:
                     comments.append(f"# {format_move(old, new)}  # {_REMARKS[loss.basis]}")
         if moves or comments:
             append_lines(self.path, [*moves, *comments])
-        return Written(len(moves), len(comments), len(losses) - len(moves))
+        return Written(len(moves), len(comments), len(losses) - len(moves), held_back)
 
     def _has_exact_move(self, name: str) -> bool:
         page, anchor = Place.of(name)

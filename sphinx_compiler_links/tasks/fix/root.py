@@ -12,7 +12,7 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, walk_files
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.site.versions import is_built_site, read_versions
+from sphinx_compiler_links.site.versions import is_built_site, refuse_versions
 from sphinx_compiler_links.tasks.fix.hrefs import BuiltRoot
 from sphinx_compiler_links.tasks.fix.mend import Mend
 from sphinx_compiler_links.tasks.fix.references import SourceRoot
@@ -52,9 +52,7 @@ def _holds_sources(folder: str) -> bool:
         return True
     if is_built_site(folder):
         return False
-    for version in read_versions(folder):
-        if version.release and is_built_site(path := os.path.join(folder, version.name)):
-            raise InputError(f"--root {folder} holds versions; name one, such as {path}", folder)
+    refuse_versions(folder)
     if has("index.md", "index.html"):
         return has("index.md")
     suffixes = [os.path.splitext(file)[1] for file in walk_files(folder, ASSET_FOLDERS)]

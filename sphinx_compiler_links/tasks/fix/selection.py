@@ -12,6 +12,7 @@ from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.fix.ignored import Ignored
 
 _VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".bzr", ".jj", ".sl", "_darcs", "CVS"})
+_USUAL_MOVES_FILE = "moves.txt"
 
 
 class Selected(NamedTuple):
@@ -44,8 +45,7 @@ def _walk(top: str, excludes: Excludes) -> Iterator[Selected]:
     """Symlinks are not followed: they lead to a file that is met anyway, or out of the folder."""
     real_top = os.path.realpath(top)
     shown_top = "" if os.path.normpath(top) == "." else top
-    # A glob may start with the folder as it was typed, but cannot leave out that folder itself.
-    glob_top = "" if excludes.match(top) else shown_top
+    excludes = excludes.below(top)
     folders = [("", Ignored.at(top))]
     while folders:
         folder, ignored = folders.pop()
@@ -61,7 +61,8 @@ def _walk(top: str, excludes: Excludes) -> Iterator[Selected]:
             name, is_folder = os.path.join(folder, entry.name), entry.is_dir(follow_symlinks=False)
             if (
                 entry.name in _VERSION_CONTROL
-                or excludes.match(os.path.join(glob_top, name))
+                or entry.name == _USUAL_MOVES_FILE
+                or excludes.match(name)
                 or ignored.match(entry.path, is_folder=is_folder)
             ):
                 continue

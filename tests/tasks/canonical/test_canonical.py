@@ -180,6 +180,52 @@ def test_mistakes_say_what_to_do(site):
     assert (ran.status, "name one of 2.0, 1.0 with --stable" in ran.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("kind", ["pre-release", "copied pre-release", "patched copy"])
+def test_no_release_newer_than_stable_is_named(site, kind):
+    site.version("1.0", "dropped").version("3.0", "dropped")
+    if kind == "patched copy":
+        shutil.copytree(site.version("2.0").path / "2.0", site.path / "stable")
+        site.write("stable/extra.html", "<p>Text")
+    else:
+        site.version("2.0rc1").version("2.0", "dropped")
+        if kind == "pre-release":
+            (site.path / "stable").symlink_to("2.0rc1")
+        else:
+            shutil.copytree(site.path / "2.0rc1", site.path / "stable")
+    site.mend()
+    assert site.named_by("1.0/dropped") == "1.0/dropped"
+
+
+def test_a_version_of_index_files_has_the_layout_of_its_siblings(site):
+    for page in ("1.0/orm", "1.0/index", "stable/orm/index", "stable/index"):
+        site.write(f"{page}.html", "<p>Text")
+    site.write("moves.txt", "orm orm/index")
+    site.mend("--moves", "moves.txt")
+    assert site.named_by("1.0/orm") == "stable/orm/index"
+
+
+@pytest.mark.parametrize("target", ["../stable/a.html", f"{BASE}stable/b.html"])
+def test_a_redirect_page_agrees_with_a_target_in_another_version(site, target):
+    site.version("stable", "a", b="a.html").version("1.0", old=target)
+    site.write("1.0/old.html", "<link rel=canonical href=dead.html>" + site.read("1.0/old.html"))
+    site.mend()
+    assert site.named_by("1.0/old") == "stable/a"
+
+
+def test_folders_that_are_passed_over_are_named(site):
+    site.version("stable").version("old").version("blog").write("0.9/a.htm", "<p>Text")
+    assert "left alone: 0.9, old.\n" in site.mend("--exclude", "blog").stderr
+
+
+def test_paths_are_printed_and_excluded_as_they_were_typed(site):
+    site.version("docs/stable").version("docs/1.0")
+    options = "docs", "--base-url", BASE, "--exclude", "docs/1.0"
+    (line,) = site.run("canonical", *options).stdout.splitlines()
+    assert line.startswith("docs/stable/home.html: fixed")
+    site.write("docs/1.0/home.html", "<a href=missing.html>")
+    assert site.run("check", *options).status == 0
+
+
 _NAMES = st.sampled_from("abcd")
 _VERSIONS = ("1.0", "1.1", "2.0", "3.0", "main")
 
