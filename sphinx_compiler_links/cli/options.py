@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from dataclasses import dataclass
 
 from sphinx_compiler_links.files import read_bytes
@@ -16,6 +17,7 @@ from sphinx_compiler_links.moves.presets import load_preset
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.load import is_remote, load_site, looks_like_site, parse_site
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 
@@ -70,7 +72,7 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
 def _read_moves(locations: list[str]) -> tuple[Declared, list[Site], list[str]]:
     declared, records, files = Declared(), [], []
     for location in locations:
-        if is_remote(location):
+        if is_remote(location) or os.path.isfile(os.path.join(location, RECORD_NAME)):
             records.append(load_site(location))
             continue
         files.append(location)

@@ -18,6 +18,7 @@ from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import Table
 
 _URL = re.compile(r"(https?://)([^/?#]+)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
+_DEFAULT_PORT = re.compile(r"\A([^/]*):(?:80|443)(?![^/])")
 _MAX_SITES_ON_A_CHAIN = 20
 
 
@@ -44,6 +45,11 @@ def base_url(text: str) -> str:
     return url if url.endswith("/") else f"{url}/"
 
 
+def without_default_port(location: str) -> str:
+    """`location` starts with a host. The scheme does not count, so both default ports go."""
+    return _DEFAULT_PORT.sub(r"\1", location) if ":" in location else location
+
+
 class _Url(NamedTuple):
     scheme: str
     host: str
@@ -65,7 +71,8 @@ class _Url(NamedTuple):
 
     def under(self, base: str) -> str | None:
         """The rest of the path below `base`, whichever the scheme."""
-        location, prefix = self.host + self.path, base.partition("://")[2]
+        location = without_default_port(self.host) + self.path
+        prefix = without_default_port(base.partition("://")[2])
         if location.startswith(prefix) or f"{location}/" == prefix:
             return location[len(prefix) :]
         return None
@@ -99,7 +106,8 @@ class LinkMapper:
         urls = [base for base, _ in self._bases]
         urls += [base for preset, _ in self._presets for base in preset.bases]
         urls += [move.old for move in self._url_moves.tables[0].moves()] if self._url_moves else []
-        return {url.host for url in map(_Url.parse, urls) if url}
+        hosts = {without_default_port(url.host) for url in map(_Url.parse, urls) if url}
+        return {host + port for host in hosts for port in ("", ":80", ":443")}
 
     def new_url(self, url: str) -> str:
         """The new URL, or the same one."""

@@ -60,8 +60,9 @@ def _common_lines(old: list[bytes], new: list[bytes]) -> int:
 
 
 def _name(side: str, file: str) -> bytes:
-    path = os.path.normpath(file).replace(os.sep, "/")
-    name = os.fsencode(path if os.path.isabs(file) else side + path)
+    path, here = os.path.abspath(file), os.path.join(os.getcwd(), "")
+    path = path.removeprefix(here) if path.startswith(here) else os.path.normpath(file)
+    name = os.fsencode((path if os.path.isabs(path) else side + path).replace(os.sep, "/"))
     if _NEEDS_ESCAPE.search(name):
         return b'"%s"' % _NEEDS_ESCAPE.sub(lambda found: b"\\%03o" % found[0][0], name)
     return name + b"\t" if b" " in name else name

@@ -25,6 +25,8 @@ _PAGE_SUFFIX = re.compile(r"\.x?html?(?![A-Za-z0-9/%]|[._-][A-Za-z0-9])")
 _UNSPACED_WORD = re.compile(
     "[\u0e00-\u0e7f\u1100-\u11ff\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af]\\w*\\Z"
 )
+# Korean particles follow a URL directly, and are no page's name.
+_PARTICLE = re.compile(r"(?:[을를이가은는의와과도만]|에서?|으?로)(?![\w/-]|\.\w)")
 _PUNCTUATION = ".,:;?#~"
 
 # Between two strings: space, a comment, a continued line, or a notebook's line break.
@@ -73,6 +75,8 @@ def readings(text: str, opener: str) -> list[Extent]:
 
 def _is_open(url: str, text: str, opener: str) -> bool:
     following = text[len(url) : len(url) + 1]
+    if _PARTICLE.match(text, len(url)):
+        return False
     if url.endswith("/") and (following.isalnum() or (following == "*" and opener != "*")):
         return True
     return bool(_CONTINUATION.match(text, len(url)))

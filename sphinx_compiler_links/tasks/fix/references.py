@@ -20,6 +20,7 @@ from sphinx_compiler_links.moves.names import LABEL, is_url, strip_suffix
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.fix.documents import Documents, parse
+from sphinx_compiler_links.tasks.fix.globs import Entries, fits, matches
 from sphinx_compiler_links.tasks.fix.mend import Mend
 
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//")
@@ -55,7 +56,7 @@ class SourceRoot:
             for found in parse(content, suffix).references
         ]
         is_utf8 = content.decode(errors="ignore").encode() == content
-        listed: defaultdict[int, set[str]] = defaultdict(set)
+        listed: defaultdict[int, Entries] = defaultdict(Entries)
         for found, target in references:
             if found.kind == "entry":
                 listed[found.toctree].add(_joined(document, self._without_suffix(target)))
@@ -101,7 +102,7 @@ class SourceRoot:
             return _New(new, "no source under --root has the new label")
         return _New(new) if end.moved else None
 
-    def _entry(self, document: str, target: str, listed: set[str]) -> _New | None:
+    def _entry(self, document: str, target: str, listed: Entries) -> _New | None:
         if target in _GENERATED or "://" in target:
             return None
         name = self._without_suffix(target)
@@ -117,18 +118,18 @@ class SourceRoot:
         needs_suffix = name != target or end.page.endswith(self._documents.suffixes)
         new = _spelled_like(target, document, end.page) + (suffix if needs_suffix else "")
         is_above = f"/{end.page}".endswith("/index") and document.startswith(end.page[:-5])
-        if end.page == document or is_above or _is_listed(end.page, listed):
+        if end.page == document or is_above or end.page in listed:
             return _New(new, "the toctree has that page already, or lies below it; drop the entry")
         listed.add(end.page)
         return _New(new)
 
     def _glob(self, document: str, target: str, pattern: str) -> _New | None:
-        if any(_is_listed(page, {pattern}) for page in self._documents if page != document):
+        if any(page != document for page in matches(pattern, self._docnames)):
             return None
-        ends = [self.resolver.resolve(old) for old in self._old_pages if _is_listed(old, {pattern})]
+        ends = [self.resolver.resolve(old) for old in matches(pattern, self._old_pages)]
         pages = {end.page for end in ends if end.moved}
         step = self.resolver.page_step(pattern)
-        if pages and step and all(_is_listed(page, {step.target}) for page in pages):
+        if pages and step and all(fits(step.target, page) for page in pages):
             return _New(_spelled_like(target, document, step.target))
         return _New(None, "its pages have moved, and no one pattern has them") if pages else None
 
@@ -207,8 +208,12 @@ class SourceRoot:
         return self.catalog.label_resolver([*self._label_names, *built])
 
     @cached_property
+    def _docnames(self) -> list[str]:
+        return sorted(self._documents)
+
+    @cached_property
     def _old_pages(self) -> list[str]:
-        return History(self.resolver).old_pages()
+        return sorted(History(self.resolver).old_pages())
 
     @cached_property
     def _old_anchors(self) -> OldAnchors:
@@ -229,11 +234,3 @@ def _spelled_like(target: str, document: str, page: str) -> str:
     way = posixpath.relpath(f"/{folder}", f"/{posixpath.dirname(document)}")
     relative = posixpath.normpath(posixpath.join(way, name))
     return f"./{relative}" if target.startswith("./") and relative[:3] != "../" else relative
-
-
-def _is_listed(page: str, entries: set[str]) -> bool:
-    """In a toctree's glob, `*` stops at a `/` and `**` does not."""
-    globs = (re.escape(entry) for entry in entries if "*" in entry)
-    return page in entries or any(
-        re.fullmatch(glob.replace(r"\*\*", ".*").replace(r"\*", "[^/]*"), page) for glob in globs
-    )

@@ -192,3 +192,22 @@ def test_faulty_moves_stop_the_run_before_any_write(folder):
     ran = folder.run("fix", ".", "--moves", "moves.txt")
     assert (ran.status, folder.read("post.md")) == (2, OLD)
     assert ran.stderr.startswith("moves.txt:2: error: ")
+
+
+def test_a_patch_names_files_from_the_working_folder(folder):
+    path = folder.write("blog/post.md", OLD)
+    for name in (path, f"../{folder.path.name}/blog"):
+        assert folder.run("fix", name, "--diff").stdout.startswith("--- a/blog/post.md\n")
+
+
+def test_a_file_with_the_usual_name_of_a_moves_file_is_read_only_if_named(folder):
+    folder.write("docs/moves.txt", f"{OLD} https://example.org/")
+    assert changed(folder.fix(".")) == []
+    assert changed(folder.fix("docs/moves.txt")) == ["docs/moves.txt"]
+
+
+def test_a_built_folder_stands_for_its_record(folder, project):
+    project.pages("new").moves({"old": "new"}).configure(html_baseurl="https://d.example/")
+    folder.write("post.md", "https://d.example/old.html")
+    folder.fix("post.md", "--moves", project.build().out)
+    assert folder.read("post.md") == "https://d.example/new.html"

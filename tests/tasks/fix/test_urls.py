@@ -277,3 +277,12 @@ def test_any_text_changes_only_as_reported_and_only_once(tmp_path_factory, text)
     assert restored == text
     folder.fix("file")
     assert folder.read("file") == after
+
+
+def test_a_default_port_is_another_spelling_of_the_host(folder):
+    other = OLD.replace(".org", ".org:8443")
+    assert fixed(folder, f"{OLD.replace('.org', '.org:443')} {other}") == f"{NEW} {other}"
+
+
+def test_a_particle_after_a_folder_is_no_page_name(folder):
+    assert fixed(folder, f"{OLD_FOLDER}/를 보세요") == f"{NEW_FOLDER}를 보세요"
