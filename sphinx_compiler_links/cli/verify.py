@@ -83,6 +83,10 @@ def _notes(verified: Verified) -> Iterator[str]:
             f"Not checked: {counted(verified.unlisted_wildcards, 'wildcard move')}, "
             "whose old names cannot be listed."
         )
+    if verified.url_moves:
+        yield f"Not checked: {counted(verified.url_moves, 'move')} whose old name is a URL."
+    if verified.temporary:
+        yield f"Temporary, not 301 or 308: {counted(verified.temporary, 'redirect')} by the server."
     if verified.unasked:
         yield (
             f"Not requested: {counted(verified.unasked, 'target')} on other hosts; "

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.links import base_url
+from sphinx_compiler_links.moves.links import base_url, without_default_port
 from sphinx_compiler_links.moves.names import normal_url
 from sphinx_compiler_links.site.fetch import without_credentials
 
 _FILE_AT_END = re.compile(r"(?<=[^/]/)[^/]+\.(?:html|json|inv)/$")
-_DEFAULT_PORT = re.compile(r":(?:80|443)$")
 _SPELLING = re.compile(r"(?:/index)?(?:\.html|/)?$")
 
 
@@ -75,7 +74,7 @@ def same_page(one: str, other: str) -> bool:
 
 
 def _host(url: str) -> str:
-    return _DEFAULT_PORT.sub("", urlsplit(url).netloc)
+    return without_default_port(urlsplit(url).netloc)
 
 
 def _below(base: str, url: str) -> str | None:

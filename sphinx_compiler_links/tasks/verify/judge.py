@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin
@@ -58,6 +57,11 @@ class Judge:
                 )
             return visit, _wrong_target(visit, self.url_of(new))
         return visit, _lost_anchor(visit.end, visit.end, new.anchor) or _extra_hops(visit)
+
+    def finds(self, page: str) -> bool:
+        """Whether the host knows this page's URL, wherever it may lead."""
+        visit = self._visitor.visit(self.url_of(Place(page)))
+        return len(visit.stops) > 1 or self.dead_end(visit) is None
 
     def dead_end(self, visit: Visit) -> Fault | None:
         """Why the visit reaches no real page."""
@@ -145,7 +149,7 @@ class Judge:
         return found.text_digest == fallback.text_digest
 
     def _visit_unknown_path(self, _key: str) -> Visit:
-        return self._visitor.visit(self.url_of(Place(f"no-such-page-{secrets.token_hex(8)}")))
+        return self._visitor.visit(self.url_of(Place(self._visitor.made_up_name)))
 
 
 def _plain(url: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -46,9 +46,11 @@ class Verified:
     urls: int = 0
     # Of the old URLs that are right, those that the server itself redirects.
     by_server: int = 0
+    temporary: int = 0
     # Old URLs that end on a host that was not asked.
     unasked: int = 0
     unlisted_wildcards: int = 0
+    url_moves: int = 0
     # Why it is not known whether the site has a record.
     unanswered: str = ""
 
@@ -62,20 +64,39 @@ def verify(request: Request, progress: Progress) -> Verified:
         address = replace(deployed.address, published=_published_bases(request, site))
         visitor = Visitor(requester, address, external=request.external)
         promises, unlisted = list_promises(catalog, site), unlisted_wildcards(catalog, site)
-        if unlisted and not promises:
-            raise InputError(
-                "nothing to request: the old names of these wildcard moves cannot be listed; "
-                "give the site record with --moves, or add exact moves"
-            )
-        layout = site.layout if site else _guess_layout(visitor, promises)
+        if not promises:
+            _refuse_empty_list(request, unlisted)
+        known = site.layout if site else _guess_layout(visitor, promises)
+        layout = known or Layout()
         resolver = catalog.resolver(site.live() if site else None)
         links = request.catalog.link_mapper(resolver, layout)
         judge = Judge(visitor, layout, site.pages if site else (), links.new_url)
+        other = None if site else Judge(visitor, Layout(not layout.folders), (), links.new_url)
+
+        def verify_page(page: list[Promise]) -> Verified:
+            chosen = _choose(judge, other, page[0], is_settled=known is not None)
+            return _verify_page(chosen, page, knows_layout=site is not None)
+
         pages = _by_page(promises, site, layout, request.excludes)
-        results = _in_parallel(judge, pages, request.limits.jobs, knows_layout=site is not None)
+        results = _in_parallel(verify_page, pages, request.limits.jobs)
         with closing(results):
             verified = _total(progress(results, "Requesting old URLs", len(pages)))
-    return replace(verified, unlisted_wildcards=unlisted, unanswered=deployed.unanswered)
+    verified.unlisted_wildcards, verified.url_moves = unlisted, len(catalog.moves.urls)
+    return replace(verified, unanswered=deployed.unanswered)
+
+
+def _refuse_empty_list(request: Request, unlisted: int) -> None:
+    """A site may have no moves yet, but a moves file that asks nothing is a slip."""
+    if unlisted:
+        raise InputError(
+            "nothing to request: the old names of these wildcard moves cannot be listed; "
+            "give the site record with --moves, or add exact moves"
+        )
+    if request.has_moves and not request.record and not request.catalog.moves.pages:
+        raise InputError(
+            "nothing to request: --moves has no move of a page; "
+            "name old pages from the site's top folder, not by their URLs"
+        )
 
 
 def _catalog(request: Request, site: Site | None, deployed: Deployed) -> Catalog:
@@ -101,7 +122,7 @@ def _published_bases(request: Request, site: Site | None) -> tuple[str, ...]:
     return tuple(base for base in bases if not any(preset.serves(base) for preset in presets))
 
 
-def _guess_layout(visitor: Visitor, promises: list[Promise]) -> Layout:
+def _guess_layout(visitor: Visitor, promises: list[Promise]) -> Layout | None:
     """Whether pages are `a.html` or `a/`, by which of the two the first few targets answer to."""
     targets = dict.fromkeys(p.new.page for p in promises if p.new and not is_external(p.new.page))
     judges = [Judge(visitor, layout, (), str) for layout in (Layout(), Layout(folders=True))]
@@ -110,7 +131,15 @@ def _guess_layout(visitor: Visitor, promises: list[Promise]) -> Layout:
             visit, fault = judge.follow(judge.url_of(Place(page)), None)
             if not fault and not visit.hops:
                 return judge.layout
-    return Layout()
+    return None
+
+
+def _choose(judge: Judge, other: Judge | None, first: Promise, *, is_settled: bool) -> Judge:
+    """`other` has the layout that was not guessed. It takes an old page that only it can find."""
+    written = (first.move and first.move.written) or ""
+    if other is None or (is_settled and not written.partition("#")[0].endswith(".html")):
+        return judge
+    return other if not judge.finds(first.old.page) and other.finds(first.old.page) else judge
 
 
 def _by_page(
@@ -122,18 +151,17 @@ def _by_page(
     for page, group in groupby(promises, lambda promise: promise.old.page):
         file = layout.file(page)
         if live.get(file, page) == page and not excludes.match(page) and not excludes.match(file):
-            kept.setdefault(file, list(group))
-    return list(kept.values())
+            kept.setdefault(file, [one for one in group if not excludes.match(str(one.old))])
+    return [group for group in kept.values() if group]
 
 
 def _in_parallel(
-    judge: Judge, pages: list[list[Promise]], jobs: int, *, knows_layout: bool
+    verify_page: Callable[[list[Promise]], Verified], pages: list[list[Promise]], jobs: int
 ) -> Generator[Verified, None, None]:
     pool = ThreadPoolExecutor(jobs)
     try:
         for start in range(0, len(pages), _BATCH):
-            batch = pages[start : start + _BATCH]
-            yield from pool.map(lambda page: _verify_page(judge, page, knows_layout), batch)
+            yield from pool.map(verify_page, pages[start : start + _BATCH])
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -154,7 +182,9 @@ def _verify_page(judge: Judge, promises: list[Promise], knows_layout: bool) -> V
                 Finding(fault.code, f"{url} {fault.text}", file, line, url, wanted)
             )
         else:
-            result.by_server += bool(visit.stops[0].answer and visit.stops[0].answer.location)
+            if (first := visit.stops[0].answer) and first.location:
+                result.by_server += 1
+                result.temporary += first.status not in {301, 308}
             result.unasked += visit.end.answer is None
         is_dead = judge.dead_end(visit) is not None
         if not is_dead:
@@ -172,6 +202,7 @@ def _total(results: Iterator[Verified]) -> Verified:
     for result in results:
         total.urls += result.urls
         total.by_server += result.by_server
+        total.temporary += result.temporary
         total.unasked += result.unasked
         for finding in result.findings:
             if (finding.code, finding.link) not in seen:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
@@ -54,6 +55,7 @@ class Visitor:
 
     def __init__(self, requester: Requester, address: Address, *, external: bool) -> None:
         self.address = address
+        self.made_up_name = f"no-such-page-{secrets.token_hex(8)}"
         self._requester = requester
         self._external = external
         self._answer = Once(self._request)

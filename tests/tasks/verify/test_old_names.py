@@ -158,3 +158,32 @@ def test_a_folder_is_no_url(verify):
     ran = verify("_build/html")
     assert ran.status == 2
     assert "is not a URL" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("move", "old", "new"),
+    [
+        ("old index", "old/", ""),
+        ("old g/index", "old/", "g/"),
+        ("old.html new/", "old.html", "new/"),
+    ],
+)
+def test_an_old_page_is_tried_in_both_layouts_where_nothing_settles_it(verify, move, old, new):
+    with scripted({old: redirect(f"/{new}"), new: page()}) as site:
+        ran = verify(site.url, move)
+    assert (ran.status, "1 old URL checked" in ran.stderr) == (0, True)
+
+
+def test_moves_of_urls_are_not_passed_in_silence(verify):
+    with scripted({"a.html": redirect("b.html", 302), "b.html": page()}) as site:
+        move = f"{site.url}old.html {site.url}new.html\n"
+        assert (verify(site.url, move).status, verify(site.url, "").status) == (2, 2)
+        ran = verify(site.url, move + "a b\n")
+    assert "Not checked: 1 move whose old name is a URL" in ran.stderr
+    assert "not 301 or 308: 1 redirect" in ran.stderr
+
+
+def test_anchors_can_be_excluded(verify):
+    with scripted({"a.html": redirect("b.html"), "b.html": page()}) as site:
+        assert verify(site.url, "a b\na#x b#y").status == 1
+        assert verify(site.url, "a b\na#x b#y", "--exclude", "a#*").status == 0
