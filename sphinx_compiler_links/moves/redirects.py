@@ -51,6 +51,7 @@ class _Planner:
         self._resolver = resolver
         self._follow_url = follow_url
         self._live = resolver.pages
+        self._has_anchor_moves = any(table.has_anchor_moves for table in resolver.tables)
         self._sections: dict[str, Mapping[str, Place]] = {}
         self._old_pages = History(resolver).old_pages()
         self._anchors = OldAnchors(resolver, self._old_pages)
@@ -78,6 +79,8 @@ class _Planner:
 
     def _route(self, page: str) -> Route | None:
         target = self._end(page, "")
+        if target and not (self._has_anchor_moves or target.anchor or is_url(target.page)):
+            return Route(target, Place(target.page, ANY))
         other = self._end(page, ANY)
         if other is None and target:
             other = Place(target.page, target.anchor or ANY)

@@ -1,11 +1,8 @@
 """Timing on a shared machine: contestants take turns, and each gets its median and its spread."""
 
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,20 +43,25 @@ class Timing:
         return f"{self.seconds:.3f} s ({min(times):.3f} to {max(times):.3f}){memory}"
 
 
+# A child starts with its parent's peak memory as its own, so a small process stands between.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+seconds = time.perf_counter() - start
+print(seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), file=sys.stderr)
+"""
+
+
 def time_command(arguments, **options):
     """Wall time, standard output, and the peak memory of the largest process."""
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, arguments)), stdout=output, stderr=subprocess.DEVNULL, **options
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read().decode(errors="replace")
-    peak_mib = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
-    return Sample(seconds, peak_mib, process.returncode, text)
+    command = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, check=True, **options)
+    seconds, peak, status = done.stderr.split()
+    peak_mib = int(peak) / (1024**2 if sys.platform == "darwin" else 1024)
+    return Sample(float(seconds), peak_mib, int(status), done.stdout.decode(errors="replace"))
 
 
 def race(title, contestants, rounds):
