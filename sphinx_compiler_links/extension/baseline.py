@@ -10,7 +10,9 @@ from sphinx_compiler_links.extension.build import Build
 from sphinx_compiler_links.extension.outputs import Output
 from sphinx_compiler_links.extension.remote import load_other_build
 from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.site.folder import read_folder, read_record
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.versions import folder_behind
 from sphinx_compiler_links.tasks.diff.builds import display_name, require_pages
 from sphinx_compiler_links.tasks.diff.compare import compare
 from sphinx_compiler_links.tasks.diff.losses import Serving
@@ -43,4 +45,9 @@ def _load(build: Build, location: str) -> Site:
     own = os.path.realpath(build.app.outdir)
     if own in {os.path.realpath(location), os.path.dirname(os.path.realpath(location))}:
         raise InputError(f"the baseline {location} is this build's own output; name a copy")
-    return require_pages(load_other_build(build.app, location), location)
+    if not os.path.isdir(location):
+        return require_pages(load_other_build(build.app, location), location)
+    folder = folder_behind(location)
+    # The record spares each build the reading of every published page.
+    site = read_record(folder) or read_folder(folder, is_flat=not build.layout.folders)
+    return require_pages(site, folder)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.prose import page, redirect, write_site
+
 
 @pytest.fixture
 def published(project):
@@ -74,3 +76,12 @@ def test_a_baseline_that_cannot_be_had_is_unavailable(project, serve, tmp_path, 
     result = project.build(strict=False)
     assert (result.status, result.codes) == (0, ["unavailable"])
     assert cause in result.warnings[0]
+
+
+def test_an_alias_of_a_site_of_index_files_is_read_as_diff_reads_it(project):
+    write_site(project.root / "site/1.0", {"a/index": page("A"), "b/index": page("B")})
+    alias = write_site(project.root / "site/stable", {"index": redirect("../1.0/index.html")})
+    built = (
+        project.pages("a/index").configure(compiler_links_baseline=str(alias)).build(strict=False)
+    )
+    assert built.codes == ["lost"]
