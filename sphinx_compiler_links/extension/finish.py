@@ -49,15 +49,22 @@ def _audit(build: Build, output: Output | None) -> Iterator[Finding]:
         yield from find_dead_ends(moves.labels, build.labels)
         local = catalog.label_resolver(local_labels(build.env))
         yield from find_shadowed(moves.labels, local, build.canonicals.label_moved_there)
-    if output and build.declarations.declared.complete:
-        excused = build.canonicals.happened_there
-        yield from find_dead_ends(moves.pages, output.resolver, output.plan.redirects, excused)
-        yield from find_shadowed(moves.pages, output.resolver, excused)
-        if build.settings.baseline:
-            # Imported late, so that other builds do not load the code that matches pages.
-            from sphinx_compiler_links.extension.baseline import find_lost
+    # With a list unread, any chain may lack its end.
+    if output and not build.declarations.unreadable:
+        yield from _audit_site(build, output)
 
-            yield from find_lost(build, output)
+
+def _audit_site(build: Build, output: Output) -> Iterator[Finding]:
+    pages, resolver = build.catalog.moves.pages, output.resolver
+    excused = build.canonicals.happened_there
+    dead_ends = find_dead_ends(pages, resolver, output.plan.redirects, excused)
+    # A move that only stands in from the last build has no line to mend.
+    yield from (f for f in (*dead_ends, *find_shadowed(pages, resolver, excused)) if f.file)
+    if build.settings.baseline:
+        # Imported late, so that other builds do not load the code that matches pages.
+        from sphinx_compiler_links.extension.baseline import find_lost
+
+        yield from find_lost(build, output)
 
 
 def _summary(build: Build, output: Output | None) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sphinx_compiler_links.extension.build import Build
-from sphinx_compiler_links.extension.outputs import Output, at_move
+from sphinx_compiler_links.extension.obstacles import at_move
+from sphinx_compiler_links.extension.outputs import Output
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError, counted
 from sphinx_compiler_links.moves.names import shown

@@ -17,6 +17,7 @@ def test_all_faults_come_in_one_run_after_the_files_are_written(project):
         section guide/setup#prxy
         alive index
         ../outside index
+        arrow -> index
         """
     )
     built = project.build("-W", "--keep-going", strict=False)
@@ -29,6 +30,7 @@ def test_all_faults_come_in_one_run_after_the_files_are_written(project):
         9: ("missing_anchor", "did you mean 'proxy'?"),
         10: ("shadowed", "delete the page"),
         11: ("invalid", "leaves the site"),
+        12: ("invalid", "arrow"),
     }
     assert len(built.warnings) == len(expected)
     for line, (code, text) in expected.items():
