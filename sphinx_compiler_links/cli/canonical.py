@@ -6,7 +6,7 @@ import argparse
 
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
-from sphinx_compiler_links.cli.terminal import BAD_INPUT, Terminal
+from sphinx_compiler_links.cli.terminal import Terminal
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.links import base_url
 from sphinx_compiler_links.tasks.canonical.pages import rewrite_pages
@@ -41,9 +41,6 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     if not arguments.base_url:
         raise InputError("canonical needs --base-url, the URL that ROOT is published at")
     shared = read_shared_options(arguments)
-    if shared.problems:
-        terminal.fail(shared.problems)
-        return BAD_INPUT
     base, stable = base_url(arguments.base_url), arguments.stable.rstrip("/\\")
     shelf = read_shelf(arguments.root, base, stable, terminal.progress)
     if shelf.stable_release is None and shelf.releases:

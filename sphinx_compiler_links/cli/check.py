@@ -35,9 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
-    if shared.problems:
-        terminal.fail(shared.problems)
-        return BAD_INPUT
     # A site record's bases will not do: they may be those of another version, such as stable.
     base = base_url(arguments.base_url) if arguments.base_url else None
     checked = check_site(arguments.site, base, shared.catalog, shared.excludes, terminal.progress)

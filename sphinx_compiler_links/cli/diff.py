@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 from sphinx_compiler_links.cli.html_report import write_html_report
-from sphinx_compiler_links.cli.options import Shared, read_shared_options
-from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
+from sphinx_compiler_links.cli.options import FaultyMovesError, Shared, read_shared_options
+from sphinx_compiler_links.cli.terminal import CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.moves.names import is_external, shown
 from sphinx_compiler_links.moves.table import MoveSet
@@ -41,9 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
     file = MovesFile(arguments.write) if arguments.write else None
-    if problems := list(dict.fromkeys([*shared.problems, *(file.problems if file else ())])):
-        terminal.fail(problems)
-        return BAD_INPUT
+    if file and file.problems:
+        raise FaultyMovesError(file.problems)
     comparison = _compare(arguments, shared, file.moves if file else MoveSet(), terminal)
     names = display_name(arguments.old), display_name(arguments.new)
     if arguments.html:
@@ -52,19 +51,19 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     findings = comparison.findings()
     terminal.findings(findings)
     for note in notes(comparison, *names):
-        terminal.note(f"note: {note}")
+        terminal.note(f"Note: {note}.")
     ends = comparison.fates.ends.values()
     if not arguments.base_url and any(is_external(end.page) for end in ends):
-        terminal.note("note: absolute redirects into the site are followed only with --base-url")
+        terminal.note("Absolute redirects into the site are followed only with --base-url.")
     if shared.catalog.moves or (file and file.moves):
-        terminal.note(f"note: the given moves count as if {names[1]} had been built with them")
+        terminal.note(f"The given moves count as if {names[1]} had been built with them.")
     terminal.note(summary(comparison))
     if written is None:
         return FINDINGS if findings else CLEAN
     added = f"{counted(written.moves, 'move')} and {counted(written.comments, 'comment')}"
-    terminal.note(f"added {added} to {arguments.write}")
+    terminal.note(f"Added {added} to {arguments.write}.")
     for name in written.held_back:
-        terminal.note(f"not added: {arguments.write} has a line or a comment for {shown(name)}")
+        terminal.note(f"Not added: {arguments.write} has a line or a comment for {shown(name)}.")
     return FINDINGS if written.left or comparison.respelled else CLEAN
 
 

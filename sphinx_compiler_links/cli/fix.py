@@ -6,7 +6,7 @@ import argparse
 
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
-from sphinx_compiler_links.cli.terminal import BAD_INPUT, Terminal
+from sphinx_compiler_links.cli.terminal import Terminal
 from sphinx_compiler_links.tasks.fix.fixer import Fixer
 from sphinx_compiler_links.tasks.fix.selection import select_files
 
@@ -37,9 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
-    if shared.problems:
-        terminal.fail(shared.problems)
-        return BAD_INPUT
     fixer = Fixer(shared.catalog, shared.record, arguments.root)
     if fixer.lacks_base_url:
         terminal.note("Absolute links to your own pages are mended only with --base-url.")

@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from sphinx_compiler_links import __version__
-from sphinx_compiler_links.cli.options import add_shared_options
+from sphinx_compiler_links.cli.options import FaultyMovesError, add_shared_options
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, Terminal
 from sphinx_compiler_links.files import cause_of
 from sphinx_compiler_links.findings import Finding, InputError
@@ -75,6 +75,9 @@ def _run(argv: list[str]) -> int:
         status: int = arguments.run(arguments, terminal)
     except InputError as error:
         terminal.fail([error.finding()])
+        return BAD_INPUT
+    except FaultyMovesError as error:
+        terminal.fail(error.findings)
         return BAD_INPUT
     return status
 

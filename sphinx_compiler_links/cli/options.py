@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sphinx_compiler_links.files import read_bytes
@@ -21,16 +22,21 @@ from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 
+class FaultyMovesError(Exception):
+    """All the faults in the moves, which stop a command before it starts."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        super().__init__(findings)
+        self.findings = findings
+
+
 @dataclass(frozen=True)
 class Shared:
-    """`problems` are faults in the moves: a command prints them with `Terminal.fail`, and stops."""
-
     catalog: Catalog
     # The first site record among `--moves`, which says what is live.
     record: Site | None
     moves_files: tuple[str, ...]
     excludes: Excludes
-    problems: tuple[Finding, ...]
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +56,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_shared_options(arguments: argparse.Namespace) -> Shared:
-    """Raises `InputError`."""
+    """Raises `InputError` or `FaultyMovesError`."""
     names = [name for name in arguments.preset or ["pytorch"] if name != "none"]
     presets = tuple(site for name in names for site in load_preset(name))
     declared, records, files = _read_moves(arguments.moves or [])
@@ -65,8 +71,9 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
     recorded = tuple(table for site in records if names for table in site.catalog().recorded)
     catalog = Catalog(MoveSet(declared.moves), presets, bases, recorded)
     loops = find_loops(catalog.moves.urls, catalog.url_resolver())
-    problems = (*declared.findings, *catalog.moves.conflicts, *loops)
-    return Shared(catalog, record, tuple(files), Excludes(arguments.exclude or []), problems)
+    if problems := (*declared.findings, *catalog.moves.conflicts, *loops):
+        raise FaultyMovesError(problems)
+    return Shared(catalog, record, tuple(files), Excludes(arguments.exclude or []))
 
 
 def _read_moves(locations: list[str]) -> tuple[Declared, list[Site], list[str]]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from sphinx_compiler_links.cli.options import read_shared_options
-from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
+from sphinx_compiler_links.cli.terminal import CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.tasks.verify.requester import Limits
 from sphinx_compiler_links.tasks.verify.run import Request, Verified, verify
@@ -56,9 +56,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
-    if shared.problems:
-        terminal.fail(shared.problems)
-        return BAD_INPUT
     request = Request(
         url=arguments.url,
         catalog=shared.catalog,

@@ -18,7 +18,6 @@ from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import Table
 
 _URL = re.compile(r"(https?://)([^/?#]+)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
-_DEFAULT_PORT = re.compile(r"\A([^/]*):(?:80|443)(?![^/])")
 _MAX_SITES_ON_A_CHAIN = 20
 
 
@@ -45,9 +44,23 @@ def base_url(text: str) -> str:
     return url if url.endswith("/") else f"{url}/"
 
 
-def without_default_port(location: str) -> str:
-    """`location` starts with a host. The scheme does not count, so both default ports go."""
-    return _DEFAULT_PORT.sub(r"\1", location) if ":" in location else location
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
+def without_default_port(host: str) -> str:
+    """The scheme does not count, so both default ports go."""
+    return host.removesuffix(":443").removesuffix(":80")
+
+
+def path_below(base: str, url: str) -> str | None:
+    """The rest of a URL below a base, or None. Scheme, default port and encoding do not count."""
+    host, *folders = base.removesuffix("/").split("/")[2:]
+    parts = url.split("/", len(folders) + 3)[2:]
+    if not parts or without_default_port(parts[0].lower()) != without_default_port(host):
+        return None
+    is_below = [*map(unquote, parts[1 : len(folders) + 1])] == [*map(unquote, folders)]
+    return "".join(parts[len(folders) + 1 :]) if is_below else None
 
 
 class _Url(NamedTuple):
@@ -70,12 +83,7 @@ class _Url(NamedTuple):
         return unicodedata.normalize("NFC", unquote(self.fragment))
 
     def under(self, base: str) -> str | None:
-        """The rest of the path below `base`, whichever the scheme."""
-        location = without_default_port(self.host) + self.path
-        prefix = without_default_port(base.partition("://")[2])
-        if location.startswith(prefix) or f"{location}/" == prefix:
-            return location[len(prefix) :]
-        return None
+        return path_below(base, self.scheme + self.host + self.path)
 
 
 class LinkMapper:

@@ -10,8 +10,15 @@ from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
 from sphinx_compiler_links.moves.table import Table
 
 
+def history_of(moves: Sequence[Table], here: Collection[str]) -> History:
+    return History(Resolver(moves, Live(dict.fromkeys(here))))
+
+
 class Counterparts:
-    """Finds the pages of `here` in the version `there`, which may be newer or older."""
+    """Finds the pages of `here` in the version `there`, which may be newer or older.
+
+    `history` is `history_of(moves, here)`, for a caller that compares `here` with many versions.
+    """
 
     def __init__(
         self,
@@ -19,12 +26,13 @@ class Counterparts:
         here: Collection[str],
         there: Live,
         moves_there: Sequence[Table] = (),
+        history: History | None = None,
     ) -> None:
         self._there = there
         self._forwards = [Resolver([*moves, *moves_there], there)]
         if moves_there:
             self._forwards.append(Resolver(moves_there, there))
-        self._history = History(Resolver(moves, Live(dict.fromkeys(here))))
+        self._history = history or history_of(moves, here)
 
     def of(self, page: str) -> str | None:
         """The page's own name, else the nearest later one, else the nearest earlier one."""

@@ -15,16 +15,16 @@ from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss
 
 
 def summary(comparison: Comparison) -> str:
-    kept, redirected, lost = _totals(comparison)
+    (kept, redirected, lost), gone = _count(comparison)
     parts = [f"{kept:,} kept", f"{redirected:,} redirected", f"{lost:,} lost"]
-    if gone := _gone(comparison):
+    if gone:
         parts.insert(2, f"{gone:,} gone on purpose")
-    text = f"{counted(kept + redirected + lost + gone, 'URL')} of pages and anchors: "
+    text = f"Compared {counted(kept + redirected + lost + gone, 'URL')} of pages and anchors: "
     text += ", ".join(parts)
     if comparison.losses:
         confident = sum(loss.confident for loss in comparison.losses)
         text += f"; {counted(len(comparison.losses), 'move')} suggested, {confident:,} confident"
-    return text
+    return f"{text}."
 
 
 def notes(comparison: Comparison, old: str, new: str) -> list[str]:
@@ -44,29 +44,24 @@ def notes(comparison: Comparison, old: str, new: str) -> list[str]:
 
 
 def as_report(comparison: Comparison, old: str, new: str) -> Report:
-    gone = _gone(comparison)
+    totals, gone = _count(comparison)
     remarks = [f"The totals leave out {counted(gone, 'URL')} gone on purpose"] if gone else []
     return Report(
         title="URLs that the new build keeps and loses",
         subject=f"{old} → {new}",
-        totals=_totals(comparison),
+        totals=totals,
         rows=list(_rows(comparison)),
         notes=[f"{note}." for note in (*notes(comparison, old, new), *remarks)],
     )
 
 
-def _totals(comparison: Comparison) -> Totals:
+def _count(comparison: Comparison) -> tuple[Totals, int]:
+    """The totals, and apart from them the URLs that are gone on purpose."""
     respelled = set(comparison.respelled)
     ends = comparison.fates.ends
     outcomes = Counter(end.outcome for place, end in ends.items() if place.page not in respelled)
     lost = len(comparison.fates.lost) + len(ends) - outcomes.total()
-    return Totals(outcomes[Outcome.LIVE], outcomes[Outcome.MOVED], lost)
-
-
-def _gone(comparison: Comparison) -> int:
-    respelled = set(comparison.respelled)
-    ends = comparison.fates.ends.items()
-    return sum(end.outcome is Outcome.GONE and place.page not in respelled for place, end in ends)
+    return Totals(outcomes[Outcome.LIVE], outcomes[Outcome.MOVED], lost), outcomes[Outcome.GONE]
 
 
 def _rows(comparison: Comparison) -> Iterator[Row]:

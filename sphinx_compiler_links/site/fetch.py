@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -17,10 +16,11 @@ import urllib3
 from sphinx_compiler_links import __version__
 from sphinx_compiler_links.files import MAX_BYTES, TOO_LARGE
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.links import without_credentials as without_credentials
+from sphinx_compiler_links.site.jump import MAX_HOPS
 
 T = TypeVar("T")
 
-MAX_HOPS = 20
 USER_AGENT = f"sphinx-compiler-links/{__version__}"
 # What a request, or the reading of its body, can raise.
 REQUEST_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError)
@@ -142,7 +142,3 @@ def cause_of_failure(error: Exception) -> str:
     if isinstance(error, urllib3.exceptions.DecodeError):
         return "its body is not packed as its headers say"
     return without_credentials(str(error))
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urljoin
 from sphinx_compiler_links.files import StrPath, read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.links import path_below
 from sphinx_compiler_links.moves.names import (
     HREF,
     Place,
@@ -28,6 +29,7 @@ from sphinx_compiler_links.site.model import Page, Site
 from sphinx_compiler_links.site.page import read_page
 from sphinx_compiler_links.site.record import RECORD_NAME, check_moves, parse_record
 
+PAGE_SUFFIXES = (".html", ".xhtml", ".htm")
 # Sphinx copies files into these; they hold no pages.
 ASSET_FOLDERS = frozenset({"_static", "_images", "_downloads", "_sources"})
 
@@ -91,14 +93,13 @@ def local_moves(
     site: Site, into: Site, url: str, own_urls: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
     """The moves of the site at `url`, with a page of `into` for each target under `own_urls`."""
-    prefixes = sorted((own.partition("://")[2] for own in own_urls), key=len)
     for old, new in site.moves.items():
         target, anchor = Place.of(new)
         if is_external(target) and not is_external(old) and "*" not in old:
-            address = urljoin(url, target.removeprefix(HREF)).partition("://")[2].partition("?")[0]
-            for prefix in prefixes:
-                if f"{address}/".startswith(prefix):
-                    pages = into.layout.pages_at(address[len(prefix) :])
+            address = urljoin(url, target.removeprefix(HREF)).partition("?")[0]
+            for own in sorted(own_urls, key=len):
+                if (path := path_below(own, address)) is not None:
+                    pages = into.layout.pages_at(path)
                     page = next((page for page in pages if page in into.pages), pages[0])
                     new = str(Place(page, unquote(anchor))) if is_safe_page(page) else new
         yield old, new

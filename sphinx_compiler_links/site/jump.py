@@ -15,6 +15,8 @@ GENERATOR = b'<meta name="generator" content="sphinx-compiler-links">'
 DATA_ATTRIBUTE = "data-compiler-links"
 # Stands for the visitor's fragment in `other`. An encoded URL never has braces.
 FRAGMENT = "{}"
+# Browsers give up after this many redirects.
+MAX_HOPS = 20
 
 _REFRESHES = re.compile(rb"http-equiv\s*=\s*[\"']?\s*refresh")
 _REFRESH = re.compile(

@@ -8,6 +8,7 @@ import re
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.links import without_credentials
 from sphinx_compiler_links.site.folder import read_folder, read_record
 from sphinx_compiler_links.site.inventory import SIGNATURE, parse_inventory
 from sphinx_compiler_links.site.model import Site
@@ -22,7 +23,7 @@ def load_site(location: str) -> Site:
     """A folder's record stands for it, which spares reading its pages. Raises `InputError`."""
     if is_remote(location):
         # Imported late: requests takes longer to load than most commands take to run.
-        from sphinx_compiler_links.site.fetch import Client, without_credentials
+        from sphinx_compiler_links.site.fetch import Client
 
         return parse_site(Client().download(location), without_credentials(location))
     if os.path.isdir(location):

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from sphinx_compiler_links.files import StrPath, cause_of, read_bytes
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.site.folder import ASSET_FOLDERS, walk_files
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES, walk_files
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.jump import read_jump
 from sphinx_compiler_links.site.record import RECORD_NAME
@@ -151,7 +151,7 @@ def _is_version(folder: str, name: str, also: Collection[str]) -> bool:
 
 def _pages(folder: str) -> Iterator[str]:
     for file in walk_files(folder, ASSET_FOLDERS):
-        if file.endswith((".html", ".xhtml", ".htm")) and file != "404.html":
+        if file.endswith(PAGE_SUFFIXES) and file != "404.html":
             yield file
 
 

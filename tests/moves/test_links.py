@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sphinx_compiler_links.moves.layout import Layout, relative_url
+from sphinx_compiler_links.moves.links import path_below
 from support.moves import catalog, live
 
 SITE, STABLE, LEGACY = "https://d.example/dev/", "https://d.example/stable/", "https://old.example/"
@@ -77,3 +78,18 @@ def test_a_relative_url_leads_to_its_target_and_a_url_to_its_page(source, target
     assert link
     assert urljoin(SITE + layout.url(source), link) == SITE + layout.url(target)
     assert target in layout.pages_at(layout.url(target))
+
+
+@pytest.mark.parametrize(
+    ("url", "rest"),
+    [
+        ("http://D.example:443/my%20docs/a/b.html", "a/b.html"),
+        ("https://d.example/my docs", ""),
+        ("https://d.example:8443/my%20docs/a", None),
+        ("https://d.example/my%20docs2/a", None),
+        ("https://d.example", None),
+        ("a.html", None),
+    ],
+)
+def test_a_url_is_below_a_base_however_it_is_spelled(url, rest):
+    assert path_below("https://d.example/my%20docs/", url) == rest

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote, urljoin
 
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.links import path_below
 from sphinx_compiler_links.moves.names import HREF, twin
 from sphinx_compiler_links.moves.resolver import Resolver
-from sphinx_compiler_links.moves.successor import Counterparts
+from sphinx_compiler_links.moves.successor import Counterparts, history_of
 from sphinx_compiler_links.moves.table import Table
-from sphinx_compiler_links.tasks.canonical.versions import Build, Shelf
+from sphinx_compiler_links.tasks.canonical.build import Build
+from sphinx_compiler_links.tasks.canonical.versions import Shelf
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 
@@ -22,12 +24,13 @@ class Choice:
         self._excludes = excludes
         self._preferred = [shelf.stable, *shelf.releases]
         pages = {page for build in shelf.builds for page in build.site.pages}
-        self._declared = catalog.moves.pages
-        self._presets = catalog.preset_tables(pages)
+        declared, presets = catalog.moves.pages, catalog.preset_tables(pages)
         self._own_moves = {build: _tables_of(build, catalog) for build in shelf.builds}
+        self._moves = {build: [declared, *own, *presets] for build, own in self._own_moves.items()}
+        self._histories = {b: history_of(moves, b.site.pages) for b, moves in self._moves.items()}
         self._live = {build: build.site.live() for build in shelf.builds}
         self._redirects = {
-            build: Resolver([*tables, self._declared], self._live[build])
+            build: Resolver([*tables, declared], self._live[build])
             for build, tables in self._own_moves.items()
         }
         self._counterparts: dict[tuple[Build, Build], Counterparts] = {}
@@ -54,9 +57,8 @@ class Choice:
     def _page_at(self, here: Build, target: str) -> tuple[Build, str] | None:
         """The version and the page that a target outside `here` names."""
         url = urljoin(f"{self._shelf.base}{quote(here.name)}/", target.removeprefix(HREF))
-        address, base = url.partition("://")[2], self._shelf.base.partition("://")[2]
-        folder, _, path = address.partition("?")[0].removeprefix(base).partition("/")
-        there = self._shelf.folders.get(unquote(folder)) if address.startswith(base) else None
+        folder, _, path = (path_below(self._shelf.base, url.partition("?")[0]) or "").partition("/")
+        there = self._shelf.folders.get(unquote(folder))
         if there is None:
             return None
         pages = there.site.layout.pages_at(path)
@@ -81,10 +83,11 @@ class Choice:
             return twin(page)
         if (here, there) not in self._counterparts:
             self._counterparts[here, there] = Counterparts(
-                [self._declared, *self._own_moves[here], *self._presets],
+                self._moves[here],
                 here.site.pages,
                 self._live[there],
                 self._own_moves[there],
+                self._histories[here],
             )
         return self._counterparts[here, there].of(page)
 

@@ -10,8 +10,9 @@ from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.publish.head import canonical_tags, set_canonical
 from sphinx_compiler_links.site import markup
+from sphinx_compiler_links.tasks.canonical.build import Build
 from sphinx_compiler_links.tasks.canonical.choice import Choice
-from sphinx_compiler_links.tasks.canonical.versions import Build, Shelf
+from sphinx_compiler_links.tasks.canonical.versions import Shelf
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
 from sphinx_compiler_links.tasks.rewrite import Rewrite, Text, line_numbers, unreadable

@@ -3,54 +3,23 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import quote
 
-from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import shown
-from sphinx_compiler_links.publish.head import set_canonical
-from sphinx_compiler_links.site.folder import has_flat_pages, local_moves, read_record, scan_folder
-from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+from sphinx_compiler_links.site.folder import has_flat_pages, local_moves, scan_folder
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.versions import (
     newest_release_within,
     other_folders,
     read_versions,
-    release_number,
     without_zeros,
 )
+from sphinx_compiler_links.tasks.canonical.build import Build, Release, read_build
+from sphinx_compiler_links.tasks.canonical.release import release_of
 from sphinx_compiler_links.tasks.progress import Progress
-
-Release = tuple[int, ...]
-
-_STATED_VERSION = re.compile(rb"^# Version: *(\S+)", re.MULTILINE)
-_PAGES_TO_COMPARE = 50
-
-
-@dataclass(eq=False)
-class Build:
-    """A real version. `site.pages` are on disk; `leftovers` are too, but its record lacks them."""
-
-    name: str
-    folder: str
-    site: Site
-    leftovers: list[str] = field(default_factory=list)
-
-    @property
-    def release(self) -> Release:
-        """Empty for a branch or a pre-release."""
-        return release_number(self.name) or ()
-
-    @property
-    def ceiling(self) -> Release | None:
-        """The highest release that is no newer than this. None for a branch."""
-        return newest_release_within(self.name)
-
-    def path(self, page: str) -> str:
-        return os.path.join(self.folder, *self.site.layout.file(page).split("/"))
 
 
 @dataclass
@@ -99,7 +68,7 @@ def read_shelf(root: str, base: str, stable_name: str, progress: Progress) -> Sh
     real = [name for name, version in versions.items() if not version.alias_of]
     is_flat = any(has_flat_pages(os.path.join(root, name)) for name in real)
     builds = {
-        name: _read_build(root, name, is_flat) for name in progress(real, "Reading", len(real))
+        name: read_build(root, name, is_flat) for name in progress(real, "Reading", len(real))
     }
     urls = {
         name: [f"{base}{quote(v.name)}/" for v in versions.values() if name in {v.name, v.alias_of}]
@@ -117,24 +86,10 @@ def read_shelf(root: str, base: str, stable_name: str, progress: Progress) -> Sh
         moves = local_moves(pages, stable.site, f"{base}{quote(stable_name)}/", urls[stable.name])
         reached = _take_alias(stable, pages, dict(moves))
     release = (
-        newest_release_within(stable_name) or stable.ceiling or _release_of(stable, builds.values())
+        newest_release_within(stable_name) or stable.ceiling or release_of(stable, builds.values())
     )
     folders = {name: builds[version.alias_of or name] for name, version in versions.items()}
     return Shelf(root, base, list(builds.values()), folders, stable, stable_name, reached, release)
-
-
-def _read_build(root: str, name: str, is_flat: bool) -> Build:
-    """A record cannot know what was deleted or replaced since, so the files are read too."""
-    folder = os.path.join(root, name)
-    site, record = scan_folder(folder, False, is_flat=is_flat), read_record(folder)
-    site.pages.pop("404", None)
-    if record is None:
-        return Build(name, folder, site)
-    leftovers = [page for page in site.pages if page not in record.pages]
-    site.pages = {name: page for name, page in site.pages.items() if name in record.pages}
-    site.moves |= record.moves
-    site.preset_moves, site.layout = record.preset_moves, record.layout
-    return Build(name, folder, site, leftovers)
 
 
 def _take_alias(stable: Build, alias: Site, moves: dict[str, str]) -> set[str]:
@@ -147,58 +102,3 @@ def _take_alias(stable: Build, alias: Site, moves: dict[str, str]) -> set[str]:
         elif old != new:
             stable.site.moves.setdefault(old, new)
     return reached
-
-
-def _release_of(stable: Build, builds: Collection[Build]) -> Release | None:
-    """Which release a folder with no number is: the one that it copies, or the one it states."""
-    releases = [build for build in builds if build.ceiling]
-    pages = stable.site.pages.keys()
-    sample = sorted(pages)[:: max(1, len(pages) // _PAGES_TO_COMPARE)]
-    contents = {page: hash(_bare_content(stable, page)) for page in sample}
-    stated = _stated_release(stable)
-
-    def likeness(build: Build) -> tuple[bool, bool, int]:
-        same = sum(hash(_bare_content(build, page)) == contents[page] for page in sample)
-        is_stated = stated is not None and _stated_release(build) == stated
-        return same == len(sample), is_stated, same
-
-    alike = {build: likeness(build) for build in releases if build.site.pages.keys() == pages}
-    closest = max(alike, key=alike.__getitem__, default=None)
-    if closest and any(alike[closest][:2]):
-        return closest.ceiling
-    # Some projects state one number for ever.
-    if stated and all(
-        build.release[: len(stated)] == stated[: len(build.release)]
-        for build in releases
-        if build.release and _stated_release(build) == stated
-    ):
-        return stated
-    closest = closest or _most_alike(releases, contents)
-    return closest.ceiling if closest else None
-
-
-def _most_alike(releases: list[Build], contents: dict[str, int]) -> Build | None:
-    """The release in which most of these pages are the same. None if all do equally well."""
-
-    def share(build: Build) -> float:
-        common = contents.keys() & build.site.pages.keys()
-        same = sum(hash(_bare_content(build, page)) == contents[page] for page in common)
-        return same / len(common) if common else 0
-
-    shares = {build: share(build) for build in releases}
-    return max(shares, key=shares.__getitem__) if len(set(shares.values())) > 1 else None
-
-
-def _bare_content(build: Build, page: str) -> bytes:
-    try:
-        return set_canonical(read_bytes(build.path(page)), None)
-    except InputError:
-        return b""
-
-
-def _stated_release(build: Build) -> Release | None:
-    try:
-        found = _STATED_VERSION.search(read_bytes(os.path.join(build.folder, INVENTORY_NAME))[:999])
-    except InputError:
-        return None
-    return release_number(found[1].decode("latin-1")) if found else None

@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import is_url
+from sphinx_compiler_links.moves.names import Place, is_url
 from sphinx_compiler_links.moves.resolver import Resolver
-from sphinx_compiler_links.site.folder import read_folder
+from sphinx_compiler_links.site.folder import read_folder, read_record
 from sphinx_compiler_links.tasks.check.addresses import Better, encoded
 from sphinx_compiler_links.tasks.check.host import Host
 from sphinx_compiler_links.tasks.check.verdict import Verdict, end_of
@@ -28,6 +28,7 @@ class Hints:
         self._catalog = catalog
         self._versions = versions
         self._sites: dict[str, tuple[Resolver, Layout] | None] = {}
+        self._preset_anchors: dict[str, set[str]] = {}
 
     def add_to(self, verdict: Verdict, visit: Visit) -> Verdict:
         if visit.route or not visit.fault:
@@ -40,9 +41,26 @@ class Hints:
             return verdict
         return verdict._replace(message=f"{verdict.message}; {hint}", better=better)
 
+    def is_from_preset(self, file: str, anchor: str) -> bool:
+        """Whether, by the record of the file's version, only a preset moves such an anchor."""
+        prefix = self._version_of(file)
+        if prefix not in self._preset_anchors:
+            self._preset_anchors[prefix] = set()
+            try:
+                if site := read_record(self._host.on_disk(prefix)):
+                    self._preset_anchors[prefix] = _anchors(site.preset_moves) - _anchors(
+                        site.moves
+                    )
+            except InputError as error:
+                self._host.unreadable.append(error.finding())
+        return anchor in self._preset_anchors[prefix]
+
+    def _version_of(self, path: str) -> str:
+        folder = path.partition("/")[0]
+        return f"{folder}/" if folder in self._versions else ""
+
     def _by_moves(self, visit: Visit) -> Better | None:
-        folder = visit.path.partition("/")[0]
-        prefix = f"{folder}/" if folder in self._versions else ""
+        prefix = self._version_of(visit.path)
         if prefix not in self._sites:
             self._sites[prefix] = self._read_site(prefix)
         if not (site := self._sites[prefix]):
@@ -73,3 +91,7 @@ class Hints:
             self._host.unreadable.append(error.finding())
             return None
         return self._catalog.resolver(site.live()), site.layout
+
+
+def _anchors(names: Collection[str]) -> set[str]:
+    return {Place.of(name).anchor for name in names} - {""}

@@ -9,12 +9,11 @@ from collections.abc import Iterator
 
 from sphinx_compiler_links.files import cause_of, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.site.folder import ASSET_FOLDERS
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.tasks.check.page import Page, scan_page
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.rewrite import UNREADABLE
 
-PAGE_SUFFIXES = (".html", ".xhtml", ".htm")
 _LONGEST_PATH = 4096
 # Every Sphinx build says here how its links and its files end.
 _OPTIONS_FILE = "_static/documentation_options.js"

@@ -20,7 +20,7 @@ from sphinx_compiler_links.tasks.check.hints import Hints
 from sphinx_compiler_links.tasks.check.host import Host
 from sphinx_compiler_links.tasks.check.page import Page
 from sphinx_compiler_links.tasks.check.verdict import REDIRECTED, Verdict, above_the_folder, judge
-from sphinx_compiler_links.tasks.check.visit import Visitor
+from sphinx_compiler_links.tasks.check.visit import Fault, Visitor
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
@@ -199,6 +199,9 @@ class _Checker:
             visit = self._visitor.visit(file, fragment)
             path = self._addresses.path_of(split_link(url, page.base)[0], file)
             self._checked.from_host_root += path is Outside.FROM_HOST_ROOT
+            # A preset knows sections that this version may lack. The visitor still gets the page.
+            if visit.fault is Fault.NO_ANCHOR and self._hints.is_from_preset(file, anchor):
+                continue
             verdict = judge(file, fragment, visit)
             if verdict and (visit.fault or visit.redirects > 1):
                 yield page.jump_line or 1, url, verdict

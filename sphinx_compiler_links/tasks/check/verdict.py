@@ -6,8 +6,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sphinx_compiler_links.moves.names import shown
+from sphinx_compiler_links.site.jump import MAX_HOPS
 from sphinx_compiler_links.tasks.check.addresses import Better, name_of
-from sphinx_compiler_links.tasks.check.visit import MAX_HOPS, Fault, Visit
+from sphinx_compiler_links.tasks.check.visit import Fault, Visit
 
 BROKEN_LINK = "broken_link"
 BROKEN_ANCHOR = "broken_anchor"

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from urllib.parse import unquote
 
-from sphinx_compiler_links.site.jump import FRAGMENT, Jump
+from sphinx_compiler_links.site.jump import FRAGMENT, MAX_HOPS, Jump
 from sphinx_compiler_links.tasks.check.addresses import Addresses, Outside, name_of, split_link
 from sphinx_compiler_links.tasks.check.host import Host
 from sphinx_compiler_links.tasks.check.page import Page
-
-MAX_HOPS = 20
 
 
 class Fault(Enum):

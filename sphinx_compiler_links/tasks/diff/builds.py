@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.links import without_credentials
 from sphinx_compiler_links.site.folder import (
     add_linked_files,
     has_flat_pages,
@@ -63,9 +64,4 @@ def require_pages(site: Site, location: str, excludes: Excludes | None = None) -
 
 
 def display_name(location: str) -> str:
-    if not is_remote(location):
-        return location
-    # Imported late, as in `load_site`.
-    from sphinx_compiler_links.site.fetch import without_credentials
-
-    return without_credentials(location)
+    return without_credentials(location) if is_remote(location) else location

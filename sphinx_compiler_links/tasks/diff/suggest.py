@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from enum import Enum
+from enum import Enum, auto
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import GONE, Place, is_external, parse_name
@@ -21,9 +21,10 @@ from sphinx_compiler_links.tasks.diff.pages import Indexes, match_pages
 class Basis(Enum):
     """Why a place is suggested."""
 
-    SURE = "the evidence is clear"
-    GUESS = "it is the likeliest place"
-    NEAREST = "there is no likely place, so it is the nearest index, or the anchor's page"
+    SURE = auto()
+    GUESS = auto()
+    # There is no likely place, so it is the nearest index, or the anchor's page.
+    NEAREST = auto()
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Advisor:
             if place not in fates.led_to and end.page in self._after
         }
         self._losses: dict[Place, Loss] = {}
+        # Made again once the lost pages are placed.
+        self._indexes = Indexes({}, {}, {})
 
     def losses(self) -> list[Loss]:
         content = [place for place in self._fates.lost if place not in self._fates.led_to]

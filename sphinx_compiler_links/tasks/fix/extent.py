@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from sphinx_compiler_links.site.folder import PAGE_SUFFIXES
+
 # Browsers and servers take far less.
 LONGEST_URL = 16384
 
@@ -84,7 +86,7 @@ def _is_open(url: str, text: str, opener: str) -> bool:
 
 def has_whole_path(url: str) -> bool:
     """Whether more text could change only the query or the fragment."""
-    return "#" in url or "?" in url or url.endswith((".html", ".htm", ".xhtml"))
+    return "#" in url or "?" in url or url.endswith(PAGE_SUFFIXES)
 
 
 def is_inside_another(content: bytes, start: int) -> bool:

@@ -9,6 +9,8 @@ from contextlib import suppress
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.links import path_below
+from sphinx_compiler_links.site.folder import PAGE_SUFFIXES
 from sphinx_compiler_links.site.markup import Edit, apply_edits
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.fix import columns
@@ -25,7 +27,7 @@ from sphinx_compiler_links.tasks.rewrite import (
     wide_encoding_of,
 )
 
-_MARKUP_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".svg")
+_MARKUP_SUFFIXES = (*PAGE_SUFFIXES, ".xml", ".svg")
 _SNIFFED_BYTES = 8192
 
 
@@ -69,12 +71,8 @@ class Fixer:
         return _rewrite(file.path, text, mends)
 
     def _is_file(self, url: str) -> bool:
-        address = url.partition("#")[0].partition("?")[0].partition("://")[2]
-        prefixes = (base.partition("://")[2] for base in self._bases)
-        return self._root is not None and any(
-            address.startswith(prefix) and self._root.has_file(address.removeprefix(prefix))
-            for prefix in prefixes
-        )
+        paths = (path_below(base, url.partition("#")[0].partition("?")[0]) for base in self._bases)
+        return self._root is not None and any(map(self._root.has_file, filter(None, paths)))
 
 
 def _starts_as_binary(path: str) -> bool:

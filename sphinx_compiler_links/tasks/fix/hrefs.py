@@ -16,7 +16,7 @@ from sphinx_compiler_links.moves.links import Bases
 from sphinx_compiler_links.moves.names import is_url
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site import markup
-from sphinx_compiler_links.site.folder import join_path, read_folder, walk_files
+from sphinx_compiler_links.site.folder import PAGE_SUFFIXES, join_path, read_folder, walk_files
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.fix.mend import Mend
 
@@ -32,7 +32,7 @@ class BuiltRoot:
         self._prefix = os.path.join(os.path.realpath(folder), "")
         self.layout = site.layout
         self.catalog = _joined(catalog, site)
-        self._page_suffixes = (".html", ".htm", site.layout.file_suffix)
+        self._page_suffixes = (*PAGE_SUFFIXES, site.layout.file_suffix)
         self._files = {
             file for file in walk_files(folder) if not file.endswith(self._page_suffixes)
         }

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.links import base_url, without_default_port
+from sphinx_compiler_links.moves.links import (
+    base_url,
+    path_below,
+    without_credentials,
+    without_default_port,
+)
 from sphinx_compiler_links.moves.names import normal_url
-from sphinx_compiler_links.site.fetch import without_credentials
 
 _FILE_AT_END = re.compile(r"(?<=[^/]/)[^/]+\.(?:html|json|inv)/$")
 _SPELLING = re.compile(r"(?:/index)?(?:\.html|/)?$")
@@ -47,13 +51,13 @@ class Address:
 
     def path_of(self, url: str) -> str | None:
         """The encoded path from the site's root, or None for a URL outside the site."""
-        return _below(self.root, url.partition("?")[0])
+        return path_below(self.root, url.partition("?")[0])
 
     def here(self, url: str) -> str:
         """A URL of the published site as a URL of this deployment. Any other stays as it is."""
         if not self.is_on_host(url):
             for base in self.published:
-                if (rest := _below(base, url)) is not None:
+                if (rest := path_below(base, url)) is not None:
                     return self.root + rest
         return url
 
@@ -75,14 +79,3 @@ def same_page(one: str, other: str) -> bool:
 
 def _host(url: str) -> str:
     return without_default_port(urlsplit(url).netloc)
-
-
-def _below(base: str, url: str) -> str | None:
-    """Compares decoded folders, since servers differ in what they encode."""
-    folders = urlsplit(base).path.split("/")[1:-1]
-    parts = url.split("/", len(folders) + 3)[3:]
-    if _host(base) != _host(url) or [*map(unquote, parts[: len(folders)])] != [
-        *map(unquote, folders)
-    ]:
-        return None
-    return "".join(parts[len(folders) :])

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sphinx_compiler_links.site.fetch import MAX_HOPS
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+from sphinx_compiler_links.site.jump import MAX_HOPS
 from sphinx_compiler_links.site.load import looks_like_site, parse_site
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME

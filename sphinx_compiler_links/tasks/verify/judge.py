@@ -10,7 +10,6 @@ from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import HREF, Place, is_external, twin
 from sphinx_compiler_links.tasks.verify.address import absolute, same_page
-from sphinx_compiler_links.tasks.verify.answers import Once
 from sphinx_compiler_links.tasks.verify.visitor import Stop, Trouble, Visit, Visitor
 
 
@@ -32,7 +31,6 @@ class Judge:
         self._address = visitor.address
         self._pages = pages
         self._latest = latest
-        self._unknown_path = Once(self._visit_unknown_path)
 
     def url_of(self, place: Place) -> str:
         address = self.layout.address(place)
@@ -51,7 +49,7 @@ class Judge:
         if len(visit.stops) == 1 and _has_anchor(visit.end):
             return visit, None  # What is live beats a move.
         if not self._is_page(visit.end.url, new.page):
-            if len(visit.stops) > 1 and visit.end.url == self._unknown_path("").end.url:
+            if len(visit.stops) > 1 and visit.end.url == self._unknown_path().end.url:
                 return visit, Fault(
                     "soft_404", f"leads to {visit.end.url}, as any unknown path does"
                 )
@@ -137,7 +135,7 @@ class Judge:
         """The home page is what such hosts answer with, so it cannot be told from itself."""
         if self._address.path_of(end.url) is None or self._is_page(end.url, "index"):
             return False
-        unknown = self._unknown_path("")
+        unknown = self._unknown_path()
         found, fallback = end.answer, unknown.end.answer
         if (
             not found
@@ -148,7 +146,7 @@ class Judge:
             return False
         return found.text_digest == fallback.text_digest
 
-    def _visit_unknown_path(self, _key: str) -> Visit:
+    def _unknown_path(self) -> Visit:
         return self._visitor.visit(self.url_of(Place(self._visitor.made_up_name)))
 
 

@@ -8,7 +8,7 @@ from enum import Enum
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sphinx_compiler_links.site.fetch import MAX_HOPS
+from sphinx_compiler_links.site.jump import MAX_HOPS
 from sphinx_compiler_links.tasks.verify.address import Address, absolute, same_page
 from sphinx_compiler_links.tasks.verify.answers import Answer, Once, read_answer
 from sphinx_compiler_links.tasks.verify.requester import NoAnswerError, Requester

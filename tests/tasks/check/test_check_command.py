@@ -139,3 +139,10 @@ def test_a_site_cannot_steer_the_terminal(tmp_path):
     ran = run("check", tmp_path, "--html", tmp_path / "report.txt")
     assert ran.status == 1
     assert "\x1b" not in ran.stdout
+
+
+def test_a_page_past_the_size_limit_has_the_code_that_fix_gives_it(tmp_path):
+    with open(tmp_path / "huge.html", "wb") as file:
+        file.truncate(129 << 20)
+    ran = run("check", tmp_path, "--format", "json")
+    assert (ran.status, [found["code"] for found in ran.findings]) == (2, ["unreadable"])
