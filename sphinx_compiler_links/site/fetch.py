@@ -16,7 +16,7 @@ import urllib3
 from sphinx_compiler_links import __version__
 from sphinx_compiler_links.files import MAX_BYTES, TOO_LARGE
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.links import without_credentials as without_credentials
+from sphinx_compiler_links.moves.links import without_credentials
 from sphinx_compiler_links.site.jump import MAX_HOPS
 
 T = TypeVar("T")
