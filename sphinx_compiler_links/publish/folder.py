@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import threading
 from contextlib import suppress
 
 from sphinx_compiler_links.files import StrPath, cause_of, write_atomically
@@ -28,6 +29,7 @@ class OutputFolder:
         self._checked = {""}
         # Always the same name, so that what a killed build left there can be cleared away.
         self._temporary = self.root + ".compiler-links.tmp"
+        self._using_temporary = threading.Lock()
         with suppress(OSError):
             os.unlink(self._temporary)
 
@@ -87,7 +89,8 @@ class OutputFolder:
             raise InputError(f"{file} is {kind} in the output folder, and is left alone")
         if _holds(path, content):
             return False
-        write_atomically(path, content, self._temporary)
+        with self._using_temporary:
+            write_atomically(path, content, self._temporary)
         return True
 
     def _make_folder(self, folder: str) -> None:

@@ -12,8 +12,10 @@ import time
 import unicodedata
 import zlib
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
@@ -22,6 +24,9 @@ from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.site.jump import GENERATOR
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME, dump_record
+
+_WRITERS = 2
+_BATCH = 500
 
 
 class Receipt(NamedTuple):
@@ -74,17 +79,33 @@ class Publisher:
         return result
 
     def _write_pages(self, pages: Mapping[str, bytes], result: Published) -> None:
-        folder, file_of, known_at = self._folder, self._site.layout.file, result.receipt.time_ns
-        for page, content in pages.items():
-            file = file_of(page)
+        known_at = result.receipt.time_ns
+        write = partial(self._write_batch, pages, known_at, result.refused)
+        names = list(pages)
+        if known_at or self._previous.redirects:
+            result.written = write(names)
+        else:
+            # Making a file is nearly all kernel time, which threads can overlap.
+            batches = (names[start : start + _BATCH] for start in range(0, len(names), _BATCH))
+            with ThreadPoolExecutor(_WRITERS) as pool:
+                result.written = sum(pool.map(write, batches))
+        result.refused = dict(sorted(result.refused.items()))
+        if result.written or not known_at:
+            result.receipt = Receipt(result.receipt.digest, time.time_ns())
+
+    def _write_batch(
+        self, pages: Mapping[str, bytes], known_at: int, refused: dict[str, str], names: list[str]
+    ) -> int:
+        folder, file_of, written = self._folder, self._site.layout.file, 0
+        for page in names:
+            file, content = file_of(page), pages[page]
             try:
                 # Reading each file back is many times slower, once it has left the disk cache.
                 if not (known_at and folder.is_untouched(file, len(content), known_at)):
-                    result.written += folder.write(file, content)
+                    written += folder.write(file, content)
             except InputError as error:
-                result.refused[page] = error.message
-        if result.written or not known_at:
-            result.receipt = Receipt(result.receipt.digest, time.time_ns())
+                refused[page] = error.message
+        return written
 
     def _keep(self, pages: list[str]) -> None:
         self._site.redirects += pages

@@ -1,6 +1,5 @@
 """Whole `sphinx-build` runs beside rediraffe and sphinx-reredirects."""
 
-import shutil
 from functools import partial
 
 from benchmarks.harness import race, verdict
@@ -17,14 +16,14 @@ from benchmarks.projects import (
 
 
 def run(options):
-    for count in (10_000, 100_000):
+    # The small size differs from the bare build by little more than noise, so it runs more often.
+    for count, rounds in ((10_000, 3 * options.rounds), (100_000, options.rounds)):
         root, moves = options.work / str(count), scattered(count)
         projects = {
             tool: Project(root, tool, moves) for tool in (BARE, OURS, REDIRAFFE, REREDIRECTS)
         }
-        yield from _clean(projects, moves, root, options.rounds)
-        yield from _rebuild(projects, count, options.rounds)
-    shutil.rmtree(root)
+        yield from _clean(projects, moves, root, rounds)
+        yield from _rebuild(projects, count, rounds)
 
 
 def _clean(projects, moves, root, rounds):

@@ -158,3 +158,13 @@ def test_a_myst_link_follows_a_page_that_comes_back(project):
     project.write("user.md", f"{start}[x](old.md) [y](old.md#sec)").moves({"old": "new"}).build()
     built = project.write("old.md", f"{start}## Sec").moves({}).build()
     assert built.links("user.html") == [("old.html", "x"), ("old.html#sec", "y")]
+
+
+def test_many_pages_replace_leftovers_in_one_go(project):
+    moves = {f"old/{number % 7}/{number}": "index" for number in range(1500)}
+    for old in moves:
+        (project.root / f"html/{old}").parent.mkdir(parents=True, exist_ok=True)
+        (project.root / f"html/{old}.html").write_text("Left over.")
+    built = project.moves(moves).build()
+    assert "(1,500 written, 0 removed)" in built.log
+    assert {built.refresh(f"{old}.html") for old in moves} == {"../../index.html"}
