@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import secrets
 import stat
@@ -11,6 +12,14 @@ from sphinx_compiler_links.findings import InputError
 
 MAX_BYTES = 128 * 1024 * 1024
 TOO_LARGE = "it is larger than the limit of 128 MiB"
+
+# The mark of UTF-32 starts with that of UTF-16, so it comes first.
+_WIDE_ENCODINGS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 StrPath = str | os.PathLike[str]
 
@@ -39,6 +48,10 @@ def read_bytes(path: StrPath, *, limited: bool = True) -> bytes:
     except ValueError:
         cause = "its name holds a character that no file name can"
     raise InputError(f"cannot read {os.fspath(path)}: {cause}", os.fspath(path))
+
+
+def wide_encoding_of(raw: bytes) -> str | None:
+    return next((name for mark, name in _WIDE_ENCODINGS.items() if raw.startswith(mark)), None)
 
 
 def write_atomically(path: StrPath, content: bytes, temporary: str | None = None) -> None:

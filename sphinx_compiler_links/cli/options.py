@@ -12,11 +12,11 @@ from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.audit import find_loops
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, parse_moves
-from sphinx_compiler_links.moves.links import Bases, base_url
+from sphinx_compiler_links.moves.links import Bases, base_url, is_remote
 from sphinx_compiler_links.moves.names import Move
 from sphinx_compiler_links.moves.presets import load_preset
 from sphinx_compiler_links.moves.table import MoveSet
-from sphinx_compiler_links.site.load import is_remote, load_site, looks_like_site, parse_site
+from sphinx_compiler_links.site.load import load_site, looks_like_site, parse_site
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.tasks.exclude import Excludes
@@ -68,7 +68,7 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
         tuple(dict.fromkeys([*legacy, *(url for site in records for url in site.bases.legacy)])),
     )
     # A recorded preset is the one that the site was built with; `--preset none` turns it off too.
-    recorded = tuple(table for site in records if names for table in site.catalog().recorded)
+    recorded = tuple(table for site in records if names for table in site.recorded_presets())
     catalog = Catalog(MoveSet(declared.moves), presets, bases, recorded)
     loops = find_loops(catalog.moves.urls, catalog.url_resolver())
     if problems := (*declared.findings, *catalog.moves.conflicts, *loops):

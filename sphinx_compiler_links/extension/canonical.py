@@ -11,7 +11,7 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import HREF, LABEL, Move, Place, is_url
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
-from sphinx_compiler_links.moves.successor import Counterparts
+from sphinx_compiler_links.moves.successor import Counterparts, history_of
 from sphinx_compiler_links.moves.wildcards import stem_of
 from sphinx_compiler_links.site.model import Site
 
@@ -39,7 +39,8 @@ class Canonicals:
         if indexed:
             theirs = indexed.catalog()
             their_tables = [table for table in (theirs.moves.pages, *theirs.recorded) if table]
-            self._counterparts = Counterparts(tables, documents, indexed.live(), their_tables)
+            history = history_of(tables, documents)
+            self._counterparts = Counterparts(tables, history, indexed.live(), their_tables)
         self.url = cache(self._url)
         self._has_happened = cache(self._wildcard_has_happened)
 

@@ -8,7 +8,7 @@ import warnings
 from dataclasses import replace
 from functools import cached_property
 
-from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.findings import Finding, InputError
 
 _LISTS_OF_MOVES = ("compiler_links_moves", "rediraffe_redirects", "redirects")
 
@@ -24,6 +24,10 @@ class ConfLines:
     def invalid(self, setting: str, cause: str) -> Finding:
         separator = " " if cause.startswith("must") else ": "
         return self.at_setting(setting, "invalid", setting + separator + cause)
+
+    def about_file(self, setting: str, error: InputError) -> Finding:
+        """At the fault's own line, or else at the setting that names the file."""
+        return error.finding() if error.line else self.invalid(setting, error.message)
 
     def located(self, finding: Finding) -> Finding:
         """Give a finding about a move in a dict its line: that of its key, else of its setting."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 from sphinx.application import Sphinx
 
@@ -88,7 +87,7 @@ class Declarations:
             return self._within_limit(read_moves(self.files[-1], self._suffixes))
         except InputError as error:
             self.unreadable = True
-            finding = error.finding() if error.line else self._lines.invalid(setting, error.message)
+            finding = self._lines.about_file(setting, error)
             return Declared(findings=[finding], complete=False)
 
     def _within_limit(self, declared: Declared) -> Declared:
@@ -106,8 +105,8 @@ class Declarations:
                     old, new = _text(old), _text(new)
                 declared.moves.append(parse_move(old, new, self._suffixes, file))
             except InputError as error:
-                finding = Finding("invalid", f"{setting}: {error.message}", file)
-                declared.findings.append(replace(finding, link=str(old)))
+                message = f"{setting}: {error.message}"
+                declared.findings.append(Finding("invalid", message, file, link=str(old)))
         return declared
 
 

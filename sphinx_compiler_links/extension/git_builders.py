@@ -14,13 +14,12 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.build import Build
+from sphinx_compiler_links.extension.declarations import REDIRAFFE_SETTING
 from sphinx_compiler_links.extension.report import warn
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.file import append_lines
 from sphinx_compiler_links.moves.names import twin
 from sphinx_compiler_links.moves.resolver import Outcome
-
-_SETTING = "rediraffe_redirects"
 
 
 def extend(app: Sphinx, module_name: str) -> None:
@@ -43,7 +42,7 @@ def _seeing_all_moves(app: Sphinx, their_builder: Any) -> Any:
 def _compare(build: Build, run_theirs: Callable[[], None], writes: bool) -> None:
     """Their builders read one setting, so it stands for all moves while they run."""
     config, declarations = build.app.config, build.declarations
-    original = config[_SETTING]
+    original = config[REDIRAFFE_SETTING]
     try:
         if declarations.unreadable:
             build.app.statuscode = 1
@@ -52,7 +51,7 @@ def _compare(build: Build, run_theirs: Callable[[], None], writes: bool) -> None
             is_file = isinstance(original, str | os.PathLike)
             _run_and_append(build, run_theirs, declarations.files[-1 if is_file else 0])
         else:
-            config[_SETTING] = dict(_source_files(build))
+            config[REDIRAFFE_SETTING] = dict(_source_files(build))
             run_theirs()
     except (subprocess.CalledProcessError, OSError, InputError) as error:
         build.app.statuscode = 1
@@ -61,7 +60,7 @@ def _compare(build: Build, run_theirs: Callable[[], None], writes: bool) -> None
         )
         build.findings.append(Finding("invalid", cause))
     finally:
-        config[_SETTING] = original
+        config[REDIRAFFE_SETTING] = original
     warn(build.findings, build.lines, config)
 
 
@@ -71,7 +70,7 @@ def _run_and_append(build: Build, run_theirs: Callable[[], None], moves_file: st
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "redirects.txt")
         copy.write_text(listed, encoding="utf-8")
-        build.app.config[_SETTING] = str(copy)
+        build.app.config[REDIRAFFE_SETTING] = str(copy)
         run_theirs()
         added = copy.read_text(encoding="utf-8").removeprefix(listed).splitlines()
     if added:

@@ -17,7 +17,6 @@ class MystTargets:
         self._view = build.view
         self._resolver = build.view.resolver
         self._suffixes = with_suffixes(build.env.config.source_suffix)
-        self._has_anchor_moves = any(table.has_anchor_moves for table in self._resolver.tables)
 
     def page_at(self, path: str, document: str) -> str:
         page = docname_join(document, strip_suffix(path, self._suffixes))
@@ -33,7 +32,7 @@ class MystTargets:
     def resolve(self, page: str, slug: str) -> Resolution:
         """Moves name a section by its HTML id, so the slug is first turned into that."""
         whole_page = self._resolver.resolve(page)
-        if not slug or not (whole_page.moved or self._has_anchor_moves):
+        if not slug or not (whole_page.moved or self._resolver.has_anchor_moves):
             return whole_page
         anchors = self._view.old_anchors
         slugs = self._env.metadata.get(whole_page.page, {}).get("myst_slugs", {})

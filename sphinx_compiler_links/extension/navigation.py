@@ -29,6 +29,8 @@ def drop_surplus_entries(build: Build) -> list[str]:
     """Reads again, and returns, the documents whose toctrees must gain or lose such an entry."""
     env = build.env
     mapped = {document: found for document in env.tocs if (found := _mapped_in(build, document))}
+    if not mapped:
+        return []
     build.surplus_entries = set(_surplus(build, mapped))
     outdated = [
         document

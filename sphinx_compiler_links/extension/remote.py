@@ -10,9 +10,9 @@ from sphinx.util import logging
 
 from sphinx_compiler_links.extension.memory import cache_folder, digest
 from sphinx_compiler_links.files import read_bytes, write_if_changed
-from sphinx_compiler_links.moves.links import without_credentials
+from sphinx_compiler_links.moves.links import is_remote, without_credentials
 from sphinx_compiler_links.site.fetch import USER_AGENT, Client, HostDownError
-from sphinx_compiler_links.site.load import is_remote, load_site, parse_site
+from sphinx_compiler_links.site.load import load_site, parse_site
 from sphinx_compiler_links.site.model import Site
 
 logger = logging.getLogger(__name__)

@@ -74,7 +74,7 @@ class Reredirects:
                 self._explain_wildcard(key)
                 return None
             page = parse_name(key, ()).removesuffix("/")
-            if "#" in page or not is_safe_page(page):
+            if not is_safe_page(page):
                 raise InputError(f"{shown(key)} is not a docname; put it in compiler_links_moves")
         except InputError as error:
             self._report("invalid", key, error.message)

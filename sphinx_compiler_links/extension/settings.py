@@ -14,7 +14,7 @@ from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.conf_lines import ConfLines
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.moves.links import Bases, base_url
+from sphinx_compiler_links.moves.links import Bases, base_url, is_remote
 from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.moves.presets import PresetSite, load_preset
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
@@ -138,7 +138,7 @@ class _Reader:
         if not isinstance(value, str | os.PathLike):
             raise wrong_type(value, "a path or a URL")
         text = self._expand(os.fspath(value))
-        return text if text.lower().startswith(("https://", "http://")) else self.path(text)
+        return text if is_remote(text) else self.path(text)
 
     def path(self, value: object) -> str:
         if not isinstance(value, str | os.PathLike):

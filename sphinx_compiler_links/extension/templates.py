@@ -68,8 +68,7 @@ def _load(
             raise wrong_type(value, "a path")
         return kind(Path(build.app.srcdir, value))
     except InputError as error:
-        located = error.finding() if error.line else build.lines.invalid(setting, error.message)
-        build.findings.append(located)
+        build.findings.append(build.lines.about_file(setting, error))
         return None
 
 

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sphinx_compiler_links.files import StrPath, cause_of, read_bytes, write_atomically
+from sphinx_compiler_links.files import (
+    StrPath,
+    cause_of,
+    read_bytes,
+    wide_encoding_of,
+    write_atomically,
+)
 from sphinx_compiler_links.findings import Finding, InputError, counted
 from sphinx_compiler_links.moves.names import SUFFIXES, Move, parse_move, shown
 
 MAX_MOVES = 1_000_000
 TOO_MANY = "more than the limit of 1,000,000 moves; a wildcard can stand for a whole folder"
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _PLAIN_TEXT = {0xFEFF: None, 0x200B: None, 0xA0: " ", 0x2007: " ", 0x202F: " "}
 _CLOSING = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“"}
 _CLOSING_QUOTE = {opening: re.compile(rf"{end}(?=\s|$)") for opening, end in _CLOSING.items()}
@@ -125,7 +123,7 @@ def decode(content: bytes, file: str) -> str:
 
 
 def _encoding(content: bytes) -> str:
-    return next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
+    return wide_encoding_of(content) or "utf-8"
 
 
 def _lines(content: bytes, file: str) -> list[tuple[int, str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Container
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
@@ -69,9 +70,22 @@ class Layout:
                 return (page, twin(page)) if self.folders and page.endswith("/index") else (page,)
         return (path, f"{path}/index")
 
+    def page_at(self, url_path: str, *known: Container[str]) -> str:
+        """Of those docnames, the first that is known; or else the likeliest."""
+        pages = self.pages_at(url_path)
+        return next((page for page in pages if any(page in names for names in known)), pages[0])
+
 
 def quote_fragment(anchor: str) -> str:
     return quote(anchor, safe="!$&()*+,/:;=?@", errors="replace")
+
+
+def with_query(url: str, query: str) -> str:
+    """`url` with `query` after its own query and before its fragment."""
+    if not query:
+        return url
+    address, mark, fragment = url.partition("#")
+    return f"{address}{'&' if '?' in address else '?'}{query}{mark}{fragment}"
 
 
 def relative_url(source: str, target: str) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urljoin
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.layout import Layout, with_query
 from sphinx_compiler_links.moves.names import HREF, Place, is_url, normal_url, quote_url, shown
 from sphinx_compiler_links.moves.presets import PresetSite
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
@@ -42,6 +42,11 @@ def base_url(text: str) -> str:
     if "?" in url or "#" in url:
         raise InputError(f"{shown(text)} is no base URL, since it has a query or a fragment")
     return url if url.endswith("/") else f"{url}/"
+
+
+def is_remote(location: str) -> bool:
+    """`is_url` for text that is not yet in normal spelling."""
+    return is_url(location.lower())
 
 
 def without_credentials(text: str) -> str:
@@ -196,8 +201,7 @@ def _link(old: _Url, end: Resolution, base: str, layout: Layout) -> Link | None:
         address = urljoin(base, address)
     elif not is_url(end.page):
         address = base + address
-    if old.query:
-        address += ("&" if "?" in address else "?") + old.query
+    address = with_query(address, old.query)
     if old.fragment and end.anchor in {old.anchor, quote_url(old.fragment)}:
         fragment = old.fragment
     return Link(f"{address}#{fragment}" if fragment else address, end.guessed)

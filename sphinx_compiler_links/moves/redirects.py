@@ -51,7 +51,6 @@ class _Planner:
         self._resolver = resolver
         self._follow_url = follow_url
         self._live = resolver.pages
-        self._has_anchor_moves = any(table.has_anchor_moves for table in resolver.tables)
         self._sections: dict[str, Mapping[str, Place]] = {}
         self._old_pages = History(resolver).old_pages()
         self._anchors = OldAnchors(resolver, self._old_pages)
@@ -79,7 +78,7 @@ class _Planner:
 
     def _route(self, page: str) -> Route | None:
         target = self._end(page, "")
-        if target and not (self._has_anchor_moves or target.anchor or is_url(target.page)):
+        if target and not (self._resolver.has_anchor_moves or target.anchor or is_url(target.page)):
             return Route(target, Place(target.page, ANY))
         other = self._end(page, ANY)
         if other is None and target:

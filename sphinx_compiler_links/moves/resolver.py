@@ -78,6 +78,7 @@ class Resolver:
         self.tables = [table for table in tables if table] or list(tables[:1])
         self.live = live
         self.pages = live.pages if live else {}
+        self.has_anchor_moves = any(table.has_anchor_moves for table in self.tables)
         self._known: dict[tuple[str, str], Resolution] = {}
         # No chain that ends is this long, unless it comes back to a wildcard again and again.
         self._longest_chain = 4 * sum(map(len, self.tables)) + MAX_NAME_BYTES

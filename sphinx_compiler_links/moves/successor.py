@@ -15,24 +15,23 @@ def history_of(moves: Sequence[Table], here: Collection[str]) -> History:
 
 
 class Counterparts:
-    """Finds the pages of `here` in the version `there`, which may be newer or older.
+    """Finds a version's pages in the version `there`, which may be newer or older.
 
-    `history` is `history_of(moves, here)`, for a caller that compares `here` with many versions.
+    `history` is `history_of` that version, and can serve for many comparisons.
     """
 
     def __init__(
         self,
         moves: Sequence[Table],
-        here: Collection[str],
+        history: History,
         there: Live,
         moves_there: Sequence[Table] = (),
-        history: History | None = None,
     ) -> None:
         self._there = there
         self._forwards = [Resolver([*moves, *moves_there], there)]
         if moves_there:
             self._forwards.append(Resolver(moves_there, there))
-        self._history = history or history_of(moves, here)
+        self._history = history
 
     def of(self, page: str) -> str | None:
         """The page's own name, else the nearest later one, else the nearest earlier one."""

@@ -83,6 +83,11 @@ class MoveSet:
     def moves(self) -> list[Move]:
         return [*self.pages.moves(), *self.urls.moves(), *self.labels.moves()]
 
+    def overlaid_with(self, moves: Sequence[Move]) -> MoveSet:
+        """These moves too, each in place of ours with the same old name."""
+        replaced = {move.old for move in moves}
+        return MoveSet([*(move for move in self.moves() if move.old not in replaced), *moves])
+
 
 def names_folder(move: Move) -> bool:
     """Whether the old page was written `a/`, and so stands for `a` and `a/index`."""

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urljoin
 from sphinx_compiler_links.files import StrPath, read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.links import path_below
+from sphinx_compiler_links.moves.links import is_remote, path_below
 from sphinx_compiler_links.moves.names import (
     HREF,
     Place,
@@ -99,8 +99,7 @@ def local_moves(
             address = urljoin(url, target.removeprefix(HREF)).partition("?")[0]
             for own in sorted(own_urls, key=len):
                 if (path := path_below(own, address)) is not None:
-                    pages = into.layout.pages_at(path)
-                    page = next((page for page in pages if page in into.pages), pages[0])
+                    page = into.layout.page_at(path, into.pages)
                     new = str(Place(page, unquote(anchor))) if is_safe_page(page) else new
         yield old, new
 
@@ -165,15 +164,13 @@ def _for_any_anchor(jump: Jump) -> str | None:
 
 
 def _name_at(url: str, source: str, site: Site, jumps: dict[str, Jump]) -> str:
-    if url.lower().startswith(("https://", "http://")):
+    if is_remote(url):
         return normal_url(url)
     address, _, fragment = url.partition("#")
     path = join_path(site.layout.url(source), address.partition("?")[0])
     if path.startswith(("/", "../")):
         return HREF + quote_url(str(Place(path, fragment)))
-    pages = site.layout.pages_at(path)
-    page = next((page for page in pages if page in site.pages or page in jumps), pages[0])
-    return str(Place(page, unquote(fragment)))
+    return str(Place(site.layout.page_at(path, site.pages, jumps), unquote(fragment)))
 
 
 def join_path(page_url: str, link_path: str) -> str:

@@ -8,15 +8,11 @@ import re
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.links import without_credentials
+from sphinx_compiler_links.moves.links import is_remote, without_credentials
 from sphinx_compiler_links.site.folder import read_folder, read_record
 from sphinx_compiler_links.site.inventory import SIGNATURE, parse_inventory
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import check_moves, parse_record
-
-
-def is_remote(location: str) -> bool:
-    return location.lower().startswith(("https://", "http://"))
 
 
 def load_site(location: str) -> Site:

@@ -9,9 +9,8 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.links import Bases
 from sphinx_compiler_links.moves.names import Move
-from sphinx_compiler_links.moves.presets import PresetSite
 from sphinx_compiler_links.moves.resolver import Live
-from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.moves.table import MoveSet, Table
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,12 @@ class Site:
         anchors = {name: page.anchors for name, page in self.pages.items()}
         return Live(anchors, frozenset(self.files), self.layout.folders)
 
-    def catalog(self, presets: tuple[PresetSite, ...] = ()) -> Catalog:
+    def recorded_presets(self) -> tuple[Table, ...]:
+        return (_move_set(self.preset_moves).pages,) if self.preset_moves else ()
+
+    def catalog(self) -> Catalog:
         """The moves that this site was built with."""
-        recorded = (_move_set(self.preset_moves).pages,) if self.preset_moves else ()
-        return Catalog(_move_set(self.moves), presets, self.bases, recorded)
+        return Catalog(_move_set(self.moves), bases=self.bases, recorded=self.recorded_presets())
 
 
 def _move_set(pairs: dict[str, str]) -> MoveSet:

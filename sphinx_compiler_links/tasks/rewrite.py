@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from sphinx_compiler_links.files import cause_of, write_atomically
+from sphinx_compiler_links.files import cause_of, wide_encoding_of, write_atomically
 from sphinx_compiler_links.findings import Finding
 
 FIXED, UNCERTAIN, UNREADABLE, UNWRITABLE = "fixed", "uncertain", "unreadable", "unwritable"
-
-# The mark of UTF-32 starts with that of UTF-16, so it comes first.
-_WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 @dataclass(frozen=True)
@@ -57,10 +48,6 @@ class Rewrite:
     new: bytes = b""
     mended: tuple[Finding, ...] = ()
     left: tuple[Finding, ...] = ()
-
-
-def wide_encoding_of(raw: bytes) -> str | None:
-    return next((name for mark, name in _WIDE_ENCODINGS.items() if raw.startswith(mark)), None)
 
 
 def unreadable(file: str, message: str) -> Rewrite:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote
 
+from sphinx_compiler_links.moves.layout import with_query
 from sphinx_compiler_links.moves.names import is_url
 from sphinx_compiler_links.publish.servers.host import Host, LimitError, quoted, within
-from sphinx_compiler_links.publish.servers.rules import Rule, exact_pattern, with_query
+from sphinx_compiler_links.publish.servers.rules import Rule, exact_pattern
 
 # A longer line in `.htaccess` makes every request fail.
 _MAX_BYTES = 8000

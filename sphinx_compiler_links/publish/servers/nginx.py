@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from sphinx_compiler_links.moves.layout import with_query
 from sphinx_compiler_links.publish.servers.host import Host, quoted, within
-from sphinx_compiler_links.publish.servers.rules import Rule, exact_pattern, with_query
+from sphinx_compiler_links.publish.servers.rules import Rule, exact_pattern
 
 # nginx does not start if one word of its configuration fills its buffer of 4,096 bytes.
 _MAX_BYTES = 4000

@@ -99,12 +99,6 @@ def base_path(base_url: str) -> str:
     return quote(path, safe="/%!&'()+,;=@", errors="replace")
 
 
-def with_query(target: str, query: str) -> str:
-    """`target` with `query` after its own query and before its fragment."""
-    address, mark, fragment = target.partition("#")
-    return f"{address}{'&' if '?' in address else '?'}{query}{mark}{fragment}"
-
-
 def exact_pattern(*paths: str) -> str:
     """A PCRE for just these paths, with nothing in it that a server's own syntax would read."""
     escaped = (

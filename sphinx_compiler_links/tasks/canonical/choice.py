@@ -61,8 +61,7 @@ class Choice:
         there = self._shelf.folders.get(unquote(folder))
         if there is None:
             return None
-        pages = there.site.layout.pages_at(path)
-        return there, next((page for page in pages if page in there.site.pages), pages[0])
+        return there, there.site.layout.page_at(path, there.site.pages)
 
     def _better_places(self, here: Build, page: str) -> Iterator[tuple[Build, str]]:
         for there in self._preferred:
@@ -84,10 +83,9 @@ class Choice:
         if (here, there) not in self._counterparts:
             self._counterparts[here, there] = Counterparts(
                 self._moves[here],
-                here.site.pages,
+                self._histories[here],
                 self._live[there],
                 self._own_moves[there],
-                self._histories[here],
             )
         return self._counterparts[here, there].of(page)
 

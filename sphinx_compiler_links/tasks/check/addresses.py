@@ -8,7 +8,7 @@ from enum import Enum
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from sphinx_compiler_links.moves.layout import relative_url
+from sphinx_compiler_links.moves.layout import relative_url, with_query
 from sphinx_compiler_links.site.folder import join_path
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
@@ -96,8 +96,7 @@ class Addresses:
             address, fragment = "", place.fragment
         else:
             address, fragment = self._address(place.path, file, like), place.fragment
-        if query := like.partition("#")[0].partition("?")[2]:
-            address += ("&" if "?" in address else "?") + query
+        address = with_query(address, like.partition("#")[0].partition("?")[2])
         return f"{address}#{fragment}" if fragment else address
 
     def _address(self, path: str, file: str, like: str) -> str:

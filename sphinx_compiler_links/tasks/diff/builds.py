@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.links import without_credentials
+from sphinx_compiler_links.moves.links import is_remote, without_credentials
 from sphinx_compiler_links.site.folder import (
     add_linked_files,
     has_flat_pages,
     local_moves,
     read_folder,
 )
-from sphinx_compiler_links.site.load import is_remote, load_site
+from sphinx_compiler_links.site.load import load_site
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.versions import folder_behind, refuse_versions
 from sphinx_compiler_links.tasks.exclude import Excludes

@@ -71,9 +71,7 @@ def serve(site: Site, added: Catalog, more: MoveSet) -> tuple[Serving, Resolver]
     """The site as it would be if built with the added moves too, and a resolver with presets."""
     own = site.catalog()
     extra = [*added.moves.moves(), *more.moves()]
-    replaced = {move.old for move in extra}
-    moves = MoveSet([*(move for move in own.moves.moves() if move.old not in replaced), *extra])
-    catalog = replace(own, moves=moves)
+    catalog = replace(own, moves=own.moves.overlaid_with(extra))
     resolver = catalog.resolver(site.live())
     redirects = {*site.redirects, *(plan_redirects(resolver).redirects if extra else ())}
     # A preset does not count as served unless the site was built with it, but it can advise.

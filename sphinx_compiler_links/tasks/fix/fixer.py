@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.files import read_bytes, wide_encoding_of
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.links import path_below
@@ -24,7 +24,6 @@ from sphinx_compiler_links.tasks.rewrite import (
     Text,
     line_numbers,
     unreadable,
-    wide_encoding_of,
 )
 
 _MARKUP_SUFFIXES = (*PAGE_SUFFIXES, ".xml", ".svg")

@@ -11,10 +11,9 @@ from functools import lru_cache
 from urllib.parse import quote, unquote, urlsplit
 
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import relative_url
+from sphinx_compiler_links.moves.layout import relative_url, with_query
 from sphinx_compiler_links.moves.links import Bases
 from sphinx_compiler_links.moves.names import is_url
-from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.folder import PAGE_SUFFIXES, join_path, read_folder, walk_files
 from sphinx_compiler_links.site.model import Site
@@ -80,9 +79,7 @@ class BuiltRoot:
             address = f"{self._base_path}{address}"
         else:
             address = relative_url(page_url, address)
-        if query:
-            address += ("&" if "?" in address else "?") + query
-        return address + hash_sign + fragment
+        return with_query(address, query) + hash_sign + fragment
 
     def _find_new_address(self, path: str, fragment: str) -> str | None:
         """From the site's root, or absolute. None if the link stays."""
@@ -99,9 +96,9 @@ class BuiltRoot:
 def _joined(catalog: Catalog, site: Site) -> Catalog:
     """The user's moves and bases come ahead of the site's."""
     own = site.catalog()
-    moves = {move.old: move for move in (*own.moves.moves(), *catalog.moves.moves())}
+    moves = own.moves.overlaid_with(catalog.moves.moves())
     bases = Bases(
         (*catalog.bases.current, *site.bases.current), (*catalog.bases.legacy, *site.bases.legacy)
     )
     recorded = (*catalog.recorded, *(own.recorded if catalog.presets else ()))
-    return Catalog(MoveSet(moves.values()), catalog.presets, bases, recorded)
+    return Catalog(moves, catalog.presets, bases, recorded)
