@@ -8,7 +8,7 @@ import pytest
 
 from sphinx_compiler_links import __version__
 from sphinx_compiler_links.cli.main import COMMANDS, main
-from support.command import COMMAND, run
+from support.command import COMMAND, run, run_process
 from support.folder import OLD, Folder
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs terminals and signals")
@@ -41,7 +41,7 @@ def on_terminal(*arguments, cwd, **environment):
 
 
 def test_version_and_entry_point():
-    assert run("--version").stdout == f"compiler-links {__version__}\n"
+    assert run_process("--version").stdout == f"compiler-links {__version__}\n"
     (script,) = entry_points(group="console_scripts", name="compiler-links")
     assert script.load() is main
 
@@ -100,7 +100,7 @@ def test_the_summary_comes_last_in_a_log_of_both_streams(posts):
 
 
 def test_a_pipe_gets_neither_colour_nor_progress(posts):
-    ran = run("fix", ".", "--check", cwd=posts)
+    ran = run_process("fix", ".", "--check", cwd=posts)
     assert ran.stdout.startswith("post.md:1: legacy: https://")
     assert ran.stderr == "Would change 1 link in 1 of 1 file.\n"
 
@@ -170,5 +170,5 @@ def test_output_that_cannot_be_written_gets_a_message(posts):
 
 def test_a_narrow_encoding_does_not_stop_the_output(posts):
     Folder(posts).write("日本.md", OLD)
-    ran = run("fix", ".", "--check", cwd=posts, env={"PYTHONIOENCODING": "ascii"})
+    ran = run_process("fix", ".", "--check", cwd=posts, env={"PYTHONIOENCODING": "ascii"})
     assert "\\u65e5\\u672c.md:1" in ran.stdout

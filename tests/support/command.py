@@ -1,10 +1,14 @@
-"""The real `compiler-links` command, in a process of its own."""
+"""The `compiler-links` command: in this process, or in its own where that is the point."""
 
+import contextlib
+import io
 import json
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
+
+from sphinx_compiler_links.cli.main import main
 
 COMMAND = [sys.executable, "-m", "sphinx_compiler_links"]
 
@@ -21,7 +25,22 @@ class Ran:
         return json.loads(self.stdout)["findings"]
 
 
-def run(*arguments, cwd=None, env=None):
+def run(*arguments, cwd=None):
+    out, error = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="") for _ in range(2))
+    before = os.getcwd()
+    os.chdir(cwd or before)
+    try:
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(error):
+            status = main(list(map(str, arguments)))
+    except SystemExit as stop:
+        status = stop.code
+    finally:
+        os.chdir(before)
+    texts = (stream.detach().getvalue().decode(errors="replace") for stream in (out, error))
+    return Ran(status, *texts)
+
+
+def run_process(*arguments, cwd=None, env=None):
     """It must never end in a traceback."""
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
