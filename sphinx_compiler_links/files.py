@@ -1,12 +1,13 @@
-"""Reading within the size limit, and writing that leaves a file wholly old or wholly new."""
+"""Reading within the size limit, text in its own encoding, and writing that is never half done."""
 
 from __future__ import annotations
 
-import codecs
 import os
 import secrets
 import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
 
@@ -14,12 +15,8 @@ MAX_BYTES = 128 * 1024 * 1024
 TOO_LARGE = "it is larger than the limit of 128 MiB"
 
 # The mark of UTF-32 starts with that of UTF-16, so it comes first.
-_WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+_MARKS = {"\ufeff".encode(encoding): encoding for encoding in _MARKED_ENCODINGS}
 
 StrPath = str | os.PathLike[str]
 
@@ -50,8 +47,71 @@ def read_bytes(path: StrPath, *, limited: bool = True) -> bytes:
     raise InputError(f"cannot read {os.fspath(path)}: {cause}", os.fspath(path))
 
 
-def wide_encoding_of(raw: bytes) -> str | None:
-    return next((name for mark, name in _WIDE_ENCODINGS.items() if raw.startswith(mark)), None)
+class Text(NamedTuple):
+    """A file's content without its byte order mark, and with ASCII as ASCII.
+
+    UTF-16 and UTF-32 become UTF-8. Any other bytes stay, so an edit need not know their encoding.
+    """
+
+    content: bytes
+    mark: bytes = b""
+
+    @classmethod
+    def of(cls, raw: bytes) -> Text:
+        mark = next(filter(raw.startswith, _MARKS), b"")
+        try:
+            return cls(_recoded(raw[len(mark) :], _MARKS.get(mark, "utf-8"), "utf-8"), mark)
+        except UnicodeError:
+            return cls(raw)
+
+    @property
+    def is_binary(self) -> bool:
+        # A PDF may have no zero byte, yet it counts its bytes.
+        return b"\0" in self.content or self.content.startswith(b"%PDF-")
+
+    def stored(self, content: bytes) -> bytes:
+        """New content, as this file stores it."""
+        return self.mark + _recoded(content, "utf-8", _MARKS.get(self.mark, "utf-8"))
+
+
+def _recoded(content: bytes, source: str, target: str) -> bytes:
+    return content if source == target else content.decode(source).encode(target)
+
+
+def decode(raw: bytes, file: str) -> str:
+    """The text of a file whose encoding must not be guessed. Raises `InputError`."""
+    text = Text.of(raw)
+    if text.is_binary:
+        cause, line = "it is a binary file, or UTF-16 with no byte order mark", 1
+    else:
+        try:
+            return text.content.decode()
+        except UnicodeDecodeError as error:
+            byte = text.content[error.start]
+            cause = f"byte 0x{byte:02x} is not UTF-8, and its encoding would have to be guessed"
+            line = next(line_numbers(text.content, [error.start]))
+    raise InputError(f"cannot read {file}: {cause}; save it as UTF-8 text", file, line)
+
+
+def line_numbers(content: bytes, positions: Iterable[int]) -> Iterator[int]:
+    """The line of each position, in one pass. The positions must rise."""
+    newline = b"\n" if b"\n" in content else b"\r"
+    line, counted_to = 1, 0
+    for position in positions:
+        line += content.count(newline, counted_to, position)
+        counted_to = position
+        yield line
+
+
+def walk_files(root: StrPath, skips: Callable[[str], bool] = lambda folder: False) -> Iterator[str]:
+    """Files from `root`, with `/`, in a fixed order. Hidden and linked folders are left out."""
+    for folder, subfolders, files in os.walk(root):
+        prefix = os.path.relpath(folder, root).replace(os.sep, "/") + "/"
+        prefix = "" if prefix == "./" else prefix
+        subfolders[:] = sorted(
+            name for name in subfolders if name[0] != "." and not skips(prefix + name)
+        )
+        yield from (prefix + name for name in sorted(files))
 
 
 def write_atomically(path: StrPath, content: bytes, temporary: str | None = None) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+UNREADABLE = "unreadable"
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -8,7 +8,18 @@ from pathlib import Path
 import sphinx_compiler_links
 
 PACKAGE = Path(sphinx_compiler_links.__file__).parent
-LAYERS = ["cli", "extension", "report", "tasks", "publish", "site", "moves", "files", "findings"]
+LAYERS = [
+    "cli",
+    "extension",
+    "report",
+    "tasks",
+    "publish",
+    "source",
+    "site",
+    "moves",
+    "files",
+    "findings",
+]
 
 
 def imports():

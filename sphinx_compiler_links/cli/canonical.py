@@ -8,9 +8,9 @@ from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
 from sphinx_compiler_links.cli.terminal import Terminal
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.links import base_url
-from sphinx_compiler_links.tasks.canonical.pages import rewrite_pages
-from sphinx_compiler_links.tasks.canonical.versions import read_shelf
+from sphinx_compiler_links.site.url import base_url
+from sphinx_compiler_links.tasks.canonical.choice import rewrite_pages
+from sphinx_compiler_links.tasks.canonical.versions import read_version_set
 
 EXAMPLES = """\
 examples:
@@ -42,11 +42,11 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
         raise InputError("canonical needs --base-url, the URL that ROOT is published at")
     shared = read_shared_options(arguments)
     base, stable = base_url(arguments.base_url), arguments.stable.rstrip("/\\")
-    shelf = read_shelf(arguments.root, base, stable, terminal.progress)
-    if shelf.stable_release is None and shelf.releases:
+    versions = read_version_set(arguments.root, base, stable, terminal.progress)
+    if versions.stable_release is None and versions.releases:
         terminal.note(f"Nothing says which release {stable} is, so it is taken to be the newest.")
     excludes = shared.excludes.below(arguments.root)
-    if others := [name for name in shelf.passed_over() if not excludes.match(name)]:
+    if others := [name for name in versions.passed_over() if not excludes.match(name)]:
         terminal.note(f"Not taken for versions, and left alone: {', '.join(others)}.")
-    rewrites = rewrite_pages(shelf, shared.catalog, excludes, terminal.progress)
+    rewrites = rewrite_pages(versions, shared.catalog, excludes, terminal.progress)
     return carry_out(rewrites, "canonical link", arguments, terminal)

@@ -8,9 +8,9 @@ from sphinx_compiler_links.cli.html_report import write_html_report
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import Finding
-from sphinx_compiler_links.moves.links import base_url
 from sphinx_compiler_links.report.check import caveats, check_report, summary
 from sphinx_compiler_links.report.text import location
+from sphinx_compiler_links.site.url import base_url
 from sphinx_compiler_links.tasks.check.run import check_site
 from sphinx_compiler_links.tasks.check.verdict import REDIRECTED, Verdict
 

@@ -11,6 +11,7 @@ from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.moves.names import is_external, shown
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.report.diff import as_report, notes, summary
+from sphinx_compiler_links.site.url import SiteUrls
 from sphinx_compiler_links.tasks.diff.builds import display_name, read_builds
 from sphinx_compiler_links.tasks.diff.compare import Comparison, compare, serve
 from sphinx_compiler_links.tasks.diff.write import MovesFile
@@ -52,7 +53,7 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     terminal.findings(findings)
     for note in notes(comparison, *names):
         terminal.note(f"Note: {note}.")
-    ends = comparison.fates.ends.values()
+    ends = comparison.outcomes.ends.values()
     if not arguments.base_url and any(is_external(end.page) for end in ends):
         terminal.note("Absolute redirects into the site are followed only with --base-url.")
     if shared.catalog.moves or (file and file.moves):
@@ -73,13 +74,12 @@ def _compare(
     # A site record's bases will not do: they may be those of another version, such as stable.
     bases = shared.catalog.bases
     urls = [*bases.current[:1], *bases.legacy] if arguments.base_url else []
-    old, new, folders = read_builds(arguments.old, arguments.new, urls, shared.excludes)
-    serving, advice = serve(new, shared.catalog, written)
+    old, new = read_builds(arguments.old, arguments.new, urls, shared.excludes)
+    serving, advice = serve(new, shared.catalog, written, SiteUrls(urls[0], urls) if urls else None)
     return compare(
         old,
         serving,
         advice=advice,
-        folders=folders,
         excludes=shared.excludes,
         progress=terminal.progress,
     )

@@ -5,20 +5,20 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.audit import find_loops
-from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, parse_moves
-from sphinx_compiler_links.moves.links import Bases, base_url, is_remote
-from sphinx_compiler_links.moves.names import Move
+from sphinx_compiler_links.moves.names import Move, Origin
 from sphinx_compiler_links.moves.presets import load_preset
 from sphinx_compiler_links.moves.table import MoveSet
-from sphinx_compiler_links.site.load import load_site, looks_like_site, parse_site
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.open import looks_like_site, open_site, parse_site
 from sphinx_compiler_links.site.record import RECORD_NAME
+from sphinx_compiler_links.site.url import base_url, is_remote
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 
@@ -63,13 +63,9 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
     record = records[0] if records else None
     current = [base_url(arguments.base_url)] if arguments.base_url else []
     legacy = [base_url(url) for url in arguments.legacy_base_url or []]
-    bases = Bases(
-        tuple(dict.fromkeys([*current, *(url for site in records for url in site.bases.current)])),
-        tuple(dict.fromkeys([*legacy, *(url for site in records for url in site.bases.legacy)])),
-    )
-    # A recorded preset is the one that the site was built with; `--preset none` turns it off too.
-    recorded = tuple(table for site in records if names for table in site.recorded_presets())
-    catalog = Catalog(MoveSet(declared.moves), presets, bases, recorded)
+    catalog = Catalog(MoveSet(declared.moves), presets, Bases(tuple(current), tuple(legacy)))
+    for site in records:
+        catalog = catalog.over(replace(site, moves={}).catalog())
     loops = find_loops(catalog.moves.urls, catalog.url_resolver())
     if problems := (*declared.findings, *catalog.moves.conflicts, *loops):
         raise FaultyMovesError(problems)
@@ -79,8 +75,10 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
 def _read_moves(locations: list[str]) -> tuple[Declared, list[Site], list[str]]:
     declared, records, files = Declared(), [], []
     for location in locations:
-        if is_remote(location) or os.path.isfile(os.path.join(location, RECORD_NAME)):
-            records.append(load_site(location))
+        # A folder's record stands for it, which spares reading its pages.
+        in_folder = os.path.join(location, RECORD_NAME)
+        if is_remote(location) or os.path.isfile(in_folder):
+            records.append(open_site(location if is_remote(location) else in_folder))
             continue
         files.append(location)
         content = read_bytes(location)
@@ -88,7 +86,8 @@ def _read_moves(locations: list[str]) -> tuple[Declared, list[Site], list[str]]:
             records.append(parse_site(content, location))
         else:
             declared.extend(parse_moves(content, location))
-    declared.moves += [Move(*pair) for site in records for pair in site.moves.items()]
+    # What the user names together has one rank, so a record can conflict with a file.
+    declared.moves += [Move(*pair, Origin.SITE) for site in records for pair in site.moves.items()]
     if len(declared.moves) > MAX_MOVES:
         raise InputError(f"together, the lists have {TOO_MANY}")
     return declared, records, files

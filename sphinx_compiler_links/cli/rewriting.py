@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
-from sphinx_compiler_links.findings import Finding, counted
+from sphinx_compiler_links.findings import UNREADABLE, Finding, counted
 from sphinx_compiler_links.report.patch import unified_diff
 from sphinx_compiler_links.tasks.rewrite import (
     FIXED,
     UNCERTAIN,
-    UNREADABLE,
     UNWRITABLE,
     Rewrite,
     save,
@@ -42,7 +41,9 @@ def carry_out(
         mended = rewrite.mended if is_dry_run else save(rewrite)
         findings += sorted([*mended, *rewrite.left], key=lambda finding: finding.line or 0)
         if shows_patch and mended:
-            patch += unified_diff(rewrite.file, rewrite.old.content, rewrite.new)
+            # A patch is in UTF-8 at most, and there the mark is part of the first line.
+            mark = "\ufeff".encode() if rewrite.old.mark else b""
+            patch += unified_diff(rewrite.file, mark + rewrite.old.content, mark + rewrite.new)
     if shows_patch:
         terminal.patch(patch)
         terminal.remarks([finding for finding in findings if not _is_change(finding)])

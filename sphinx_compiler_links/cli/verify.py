@@ -10,7 +10,7 @@ from typing import TypeVar
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.terminal import CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import counted
-from sphinx_compiler_links.tasks.verify.requester import Limits
+from sphinx_compiler_links.site.http import Client
 from sphinx_compiler_links.tasks.verify.run import Request, Verified, verify
 
 N = TypeVar("N", int, float)
@@ -62,7 +62,12 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
         record=shared.record,
         has_moves=bool(arguments.moves),
         excludes=shared.excludes,
-        limits=Limits(arguments.jobs, arguments.timeout, arguments.retries),
+        client=Client(
+            silence_seconds=arguments.timeout,
+            total_seconds=arguments.timeout,
+            retries=arguments.retries,
+            jobs=arguments.jobs,
+        ),
         external=arguments.external,
     )
     verified = verify(request, terminal.progress)

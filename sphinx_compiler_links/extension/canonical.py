@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cache
-from urllib.parse import urljoin
 
 from sphinx_compiler_links.extension.settings import Settings
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.counterparts import Counterparts, old_pages_of
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import HREF, LABEL, Move, Place, is_url
-from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
-from sphinx_compiler_links.moves.successor import Counterparts, history_of
+from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, bare, kind_of
+from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.moves.wildcards import stem_of
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.url import Url
 
 
 class Canonicals:
@@ -33,14 +33,14 @@ class Canonicals:
         self._documents = documents
         self._indexed = indexed
         self._preset = next((site for site in catalog.presets if site.serves(self._base)), None)
-        tables = catalog.resolver(Live(dict.fromkeys(documents))).tables
+        tables = catalog.page_tables(documents)
         self._to_the_end = Resolver(tables, None)
         self._counterparts = None
         if indexed:
             theirs = indexed.catalog()
             their_tables = [table for table in (theirs.moves.pages, *theirs.recorded) if table]
-            history = history_of(tables, documents)
-            self._counterparts = Counterparts(tables, history, indexed.live(), their_tables)
+            old_pages = old_pages_of(tables, documents)
+            self._counterparts = Counterparts(tables, old_pages, indexed.live(), their_tables)
         self.url = cache(self._url)
         self._has_happened = cache(self._wildcard_has_happened)
 
@@ -53,15 +53,14 @@ class Canonicals:
     def label_moved_there(self, move: Move) -> bool:
         if self._indexed is None:
             return False
-        old, new = (
-            self._indexed.labels.get(name.removeprefix(LABEL)) for name in (move.old, move.new)
-        )
+        old, new = (self._indexed.labels.get(bare(name)) for name in (move.old, move.new))
         # An old label stays in the inventory, at the place of the new one.
         return new is not None and old in {None, new}
 
     def _url(self, page: str) -> str | None:
-        if page.startswith(HREF):
-            return urljoin(self._own_base or self._base, page.removeprefix(HREF))
+        if kind_of(page) is Kind.HREF:
+            url = Url.parse(bare(page), Url.parse(self._own_base or self._base))
+            return str(url) if url else None
         if self._indexed and self._counterparts:
             counterpart = self._counterparts.of(page)
             if counterpart is None:
@@ -78,11 +77,11 @@ class Canonicals:
         is_index = step is not None and end.guessed and page not in self._documents
         if step is None or end.loop or is_index or self._has_happened(step.move):
             return self._base + self._layout.url(page)
-        if end.outcome is Outcome.GONE or end.page.startswith(HREF):
+        if end.outcome is Outcome.GONE or end.kind is Kind.HREF:
             return self._missing_there(page)
-        if is_url(end.page):
+        if end.kind is Kind.URL:
             return end.page
-        by_preset = self._preset and step.move.written is None
+        by_preset = self._preset and step.move.origin is Origin.PRESET
         base = self._preset.current_base if self._preset and by_preset else self._base
         return base + self._layout.url(end.page)
 

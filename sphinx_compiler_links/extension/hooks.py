@@ -1,43 +1,66 @@
-"""What the extension does at each of Sphinx's events."""
+"""What the extension does at each of Sphinx's events.
+
+A build has three stages: `declare`, `link` and `publish`. Each returns a frozen record with its
+findings, and nothing warns before the end.
+"""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.util import logging
 
-from sphinx_compiler_links.extension import (
-    git_builders,
-    incremental,
-    navigation,
-    peers,
-    references,
-    toctrees,
-    urls,
-)
-from sphinx_compiler_links.extension.build import Build
-from sphinx_compiler_links.extension.finish import finish
+from sphinx_compiler_links.extension import documents, incremental
+from sphinx_compiler_links.extension.audit import audit
+from sphinx_compiler_links.extension.canonical import Canonicals
+from sphinx_compiler_links.extension.compat import git_builders, peers, private_api
+from sphinx_compiler_links.extension.declare import Declarations, declare
+from sphinx_compiler_links.extension.finished import OutputReader
+from sphinx_compiler_links.extension.link import Links, link
+from sphinx_compiler_links.extension.other_builds import indexed_version
+from sphinx_compiler_links.extension.publish import Output, publish
+from sphinx_compiler_links.extension.references import References
+from sphinx_compiler_links.extension.saved import SavedState, forget_state, load_state, save_state
+from sphinx_compiler_links.extension.server_files import write_server_files
 from sphinx_compiler_links.extension.settings import add_settings
+from sphinx_compiler_links.extension.toctrees import Toctrees
+from sphinx_compiler_links.extension.urls import map_urls
+from sphinx_compiler_links.extension.warnings import warn
+from sphinx_compiler_links.extension.write_log import WriteLog
+from sphinx_compiler_links.files import cause_of
+from sphinx_compiler_links.findings import Finding, counted
+from sphinx_compiler_links.publish.folder import OutputFolder
+from sphinx_compiler_links.publish.publisher import Receipt
+from sphinx_compiler_links.site.model import Site
+
+logger = logging.getLogger(__name__)
 
 
 def register(app: Sphinx) -> None:
     add_settings(app)
     git_builders.extend(app, peers.load_rediraffe(app))
-    hooks = _Hooks()
-    app.add_post_transform(references.transform(hooks.current))
-    app.add_post_transform(urls.transform(hooks.current))
+    hooks = _Hooks(app)
+    # MyST resolves its links at 9, and never emits `missing-reference` for them.
+    app.add_post_transform(_transform(5, hooks.map_references))
+    # After intersphinx has made its links, and before linkcheck collects them at 800.
+    app.add_post_transform(_transform(700, hooks.map_urls))
     app.connect("config-inited", peers.guard_their_linkcheck, priority=900)
     app.connect("builder-inited", hooks.builder_inited, priority=100)
-    app.connect("env-get-outdated", hooks.env_get_outdated)
+    app.connect("env-get-outdated", hooks.before_reading)
+    app.connect("env-purge-doc", documents.purge)
+    app.connect("env-merge-info", documents.merge)
     # Before the collector that copies toctrees for the sidebar.
     app.connect("doctree-read", hooks.doctree_read, priority=400)
     # First, since it may read documents again; and last, to see what others have added.
-    app.connect("env-updated", hooks.documents_read, priority=100)
-    app.connect("env-updated", hooks.env_updated, priority=900)
+    app.connect("env-updated", hooks.after_reading, priority=100)
+    app.connect("env-updated", hooks.before_writing, priority=900)
     app.connect("html-collect-pages", hooks.html_collect_pages)
     # After the themes that set `pageurl` themselves.
     app.connect("html-page-context", hooks.html_page_context, priority=900)
@@ -45,56 +68,187 @@ def register(app: Sphinx) -> None:
     app.connect("build-finished", hooks.build_finished, priority=900)
 
 
-class _Hooks:
-    """Holds the build that is under way. One application can run several."""
+@dataclass(frozen=True)
+class _Writing:
+    """All that is settled by the time that Sphinx writes the pages."""
 
-    def __init__(self) -> None:
-        self._build: Build | None = None
+    declarations: Declarations
+    links: Links
+    canonicals: Canonicals
+    references: References
+    saved: SavedState
+    fingerprint: str
+    log: WriteLog
+    findings: list[Finding]
+
+
+class _Hooks:
+    """Carries each stage's record to the next event. One application can run several builds."""
+
+    def __init__(self, app: Sphinx) -> None:
+        self._toctrees = Toctrees(app)
+        self._reading: tuple[Declarations, Links] | None = None
+        self._writing: _Writing | None = None
         # From here on, a file in the output folder is this build's work.
         self._started_ns = time.time_ns()
 
-    def current(self) -> Build | None:
-        return self._build
-
     def builder_inited(self, app: Sphinx) -> None:
         peers.stop_their_writers(app)
-        toctrees.extend_directive(app, self.current)
+        self._toctrees.extend_directive()
 
-    def env_get_outdated(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
-        self._build = Build(app, self._started_ns)
-        return incremental.documents_to_read(self._build)
+    def before_reading(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
+        declarations = declare(app)
+        links = link(app, declarations, are_read=False)
+        self._reading = declarations, links
+        self._toctrees.use(links)
+        # Toctrees are mapped as they are read, so they must be read again after a change.
+        has_changed = incremental.note_moves(env, declarations, links)
+        return list(private_api.toctree_nodes(env)) if has_changed else []
 
     def doctree_read(self, app: Sphinx, doctree: nodes.document) -> None:
-        if self._build:
-            toctrees.map_urls(self._build, doctree)
+        self._toctrees.map_urls(doctree)
 
-    def documents_read(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
-        return navigation.drop_surplus_entries(self._build) if self._build else []
-
-    def env_updated(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
-        if self._build is None:
+    def after_reading(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
+        if self._reading is None:
             return []
-        self._build.documents_are_read()
-        return incremental.documents_to_write(self._build)
+        declarations, links = self._reading
+        if documents.declared_moves(env) != links.from_documents:
+            links = link(app, declarations, are_read=False)
+            self._reading = declarations, links
+            incremental.note_moves(env, declarations, links)
+        return self._toctrees.settle(links)
+
+    def before_writing(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
+        if self._reading is None:
+            return []
+        declarations, earlier = self._reading
+        settings, project, last = declarations.settings, earlier.project, declarations.previous.site
+        links = link(app, declarations, are_read=True, earlier=earlier)
+        indexed, findings = indexed_version(app, declarations)
+        saved, fingerprint = load_state(app), incremental.fingerprint_of(env, links, indexed)
+        lacks_record = project.writes_site and not (last and last.source == "record")
+        due = []
+        if lacks_record or not incremental.is_current(env, saved, fingerprint, links):
+            saved, due = forget_state(app, saved), sorted(env.found_docs)
+            if project.writes_site:
+                private_api.outdate_viewcode_pages(app, project.layout)
+        log = WriteLog(env, due, warns_legacy=settings.warn_legacy)
+        self._writing = _Writing(
+            declarations,
+            links,
+            Canonicals(settings, links.catalog, project.layout, env.found_docs, indexed),
+            References(app, links, log),
+            saved,
+            fingerprint,
+            log,
+            [*declarations.findings, *links.conflicts, *findings],
+        )
+        return due
+
+    def map_references(self, document: nodes.document) -> None:
+        if writing := self._writing:
+            writing.log.note_written()
+            writing.references.map_all(document)
+
+    def map_urls(self, document: nodes.document) -> None:
+        if writing := self._writing:
+            map_urls(writing.links.urls, writing.log, document)
 
     def html_collect_pages(self, app: Sphinx) -> Iterable[tuple[str, dict[str, Any], str]]:
-        if self._build:
-            self._build.memory.expect_generated_pages()
+        if self._writing:
+            self._writing.log.note_generated()
         return ()
 
     def html_page_context(
         self, app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
     ) -> None:
-        build = self._build
-        if not build or not build.writes_site:
+        writing = self._writing
+        if not writing or not writing.links.project.writes_site:
             return
         if page not in app.env.found_docs and template != "opensearch.xml":
-            build.memory.note_generated_page(page)
-        if build.canonicals.has_base:
-            context["pageurl"] = build.canonicals.url(page)
+            writing.log.note_generated(page)
+        if writing.canonicals.has_base:
+            context["pageurl"] = writing.canonicals.url(page)
 
     def build_finished(self, app: Sphinx, exception: Exception | None) -> None:
-        build, self._build = self._build, None
-        if build and exception is None:
-            finish(build)
+        writing, self._reading, self._writing = self._writing, None, None
+        self._toctrees.use(None)
+        if writing and exception is None:
+            _finish(app, writing, self._started_ns)
         self._started_ns = time.time_ns()
+
+
+def _transform(priority: int, work: Callable[[nodes.document], None]) -> type[SphinxPostTransform]:
+    class LegacyLinks(SphinxPostTransform):
+        default_priority = priority
+
+        def run(self, **kwargs: Any) -> None:
+            work(self.document)
+
+    return LegacyLinks
+
+
+def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
+    """Writes every file, and then warns. With `-W`, Sphinx 7.2 stops at the first warning."""
+    declarations, links, log = writing.declarations, writing.links, writing.log
+    findings, output = list(writing.findings), None
+    state = replace(
+        writing.saved, fingerprint=writing.fingerprint, legacy=log.legacy_rows(writing.saved)
+    )
+    try:
+        if links.project.writes_site:
+            output, state = _write_site(app, writing, state, started_ns)
+            findings += [*output.findings, *write_server_files(app, declarations, output)]
+        if not log.unwritten:  # Or else only some files were built.
+            anchors = state.anchors | incremental.anchors_relied_on(app.env, links.anchors)
+            save_state(app, replace(state, anchors=anchors))
+    except OSError as error:
+        app.statuscode = 1
+        cause = f"cannot write {error.filename or app.outdir}: {cause_of(error)}"
+        findings.append(Finding("invalid", f"{cause}; the next build will finish the work"))
+    if declarations.unreadable or (output and not output.is_planned):
+        app.statuscode = 1
+    findings += audit(app, declarations, links, writing.canonicals, output)
+    findings += (Finding(*row) for rows in state.legacy.values() for row in rows)
+    logger.info(_summary(links, log, output))
+    warn(findings, declarations.conf, app.config)
+
+
+def _write_site(
+    app: Sphinx, writing: _Writing, state: SavedState, started_ns: int
+) -> tuple[Output, SavedState]:
+    declarations, canonicals, project = (
+        writing.declarations,
+        writing.canonicals,
+        writing.links.project,
+    )
+    last = declarations.previous.site or Site()
+    reader = OutputReader(OutputFolder(app.outdir), project, canonicals, last, state, started_ns)
+    generated = writing.log.generated_pages(state)
+    finished = reader.read(app.env, generated)
+    output = publish(
+        app, declarations, writing.links, canonicals, finished, Receipt(*state.receipt)
+    )
+    # Sphinx always writes the indexes, so their stamps would be of no use.
+    indexes = generated.difference(private_api.viewcode_pages(app.env))
+    return output, replace(
+        state,
+        generated=sorted(indexes),
+        stamps=reader.stamps(finished.pages.keys() - indexes),
+        receipt=list(output.published.receipt),
+        foreign_files=finished.foreign_files,
+    )
+
+
+def _summary(links: Links, log: WriteLog, output: Output | None) -> str:
+    parts = [
+        counted(len(links.catalog.moves), "move"),
+        f"{counted(log.mapped_links, 'link')} mapped",
+    ]
+    if output:
+        ours = len(output.site.redirects) - len(output.own_redirects)
+        changes = f"{output.published.written:,} written, {output.published.removed:,} removed"
+        parts.append(f"{counted(ours, 'redirect page')} ({changes})")
+        if output.plan.forwards:
+            parts.append(f"anchors forwarded on {counted(len(output.plan.forwards), 'page')}")
+    return f"compiler-links: {', '.join(parts)}"

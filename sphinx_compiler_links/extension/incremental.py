@@ -2,54 +2,62 @@
 
 from __future__ import annotations
 
-import os
-from contextlib import suppress
+from typing import Any
 
-from sphinx import addnodes
+from sphinx.environment import BuildEnvironment
 
-from sphinx_compiler_links.extension.build import Build
-from sphinx_compiler_links.extension.builders import viewcode_pages
-from sphinx_compiler_links.extension.memory import digest
-from sphinx_compiler_links.extension.sources import local_labels
+from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.declare import Declarations
+from sphinx_compiler_links.extension.link import Links, SourceAnchors
+from sphinx_compiler_links.extension.saved import SavedState, digest
 from sphinx_compiler_links.site.model import Site
 
-
-def documents_to_read(build: Build) -> list[str]:
-    """Toctrees are mapped as they are read, so they must be read again after a change."""
-    env, fingerprint = build.env, _of_declarations(build)
-    if getattr(env, "compiler_links_fingerprint", None) == fingerprint:
-        return []
-    env.compiler_links_fingerprint = fingerprint  # type: ignore[attr-defined]
-    return [name for name, toc in env.tocs.items() if toc.next_node(addnodes.toctree) is not None]
+_ON_ENV = "compiler_links_fingerprint"
+# Raise it when what is saved of a page comes to mean something else.
+_STATE_FORMAT = "2"
 
 
-def documents_to_write(build: Build) -> list[str]:
-    """All of them, or none."""
-    labels = local_labels(build.env) if build.catalog.moves.labels else {}
-    fingerprint = digest(
-        [build.env.compiler_links_fingerprint],  # type: ignore[attr-defined]
-        [_of_site(build.indexed_version)],
-        sorted(build.anchors),
+def note_moves(env: BuildEnvironment, declarations: Declarations, links: Links) -> bool:
+    """Whether they differ from those that the environment's toctrees were mapped with."""
+    settings, project, moves = declarations.settings, links.project, links.catalog.moves.pairs()
+    presets = [f"{site.current_base} {len(site.table)}" for site in settings.presets]
+    options = [settings.bases, settings.own_base, settings.warn_legacy, project.writes_site]
+    options += [project.layout.folders, project.layout.file_suffix, project.layout.link_suffix]
+    names = sorted([*env.found_docs, *project.copied_files])
+    before, now = (
+        vars(env).get(_ON_ENV),
+        digest(moves, moves.values(), presets, map(repr, options), names),
+    )
+    vars(env)[_ON_ENV] = now
+    return before != now
+
+
+def fingerprint_of(env: BuildEnvironment, links: Links, indexed: Site | None) -> str:
+    """Of all that the written pages depend on, but for anchors. It follows `note_moves`."""
+    labels = private_api.local_labels(env) if links.catalog.moves.labels else {}
+    return digest(
+        [_STATE_FORMAT, vars(env)[_ON_ENV], _of_site(indexed)],
+        sorted(links.anchors),
         sorted(map(repr, labels.items())),
     )
-    has_record = build.previous.site is not None and build.previous.site.source == "record"
-    if build.memory.is_current(fingerprint, build.anchors) and has_record == build.writes_site:
-        return []
-    build.memory.forget()
-    for page in viewcode_pages(build.app) if build.writes_site else ():
-        # viewcode goes by time stamps, and would keep old back-links or a redirect page.
-        with suppress(OSError):
-            os.utime(build.output.root + build.layout.file(page), (0, 0))
-    return sorted(build.env.found_docs)
 
 
-def _of_declarations(build: Build) -> str:
-    settings, layout, moves = build.settings, build.layout, build.moves_in_force
-    presets = [f"{site.current_base} {len(site.table)}" for site in settings.presets]
-    options = [settings.bases, settings.own_base, settings.warn_legacy, build.writes_site]
-    options += [layout.folders, layout.file_suffix, layout.link_suffix]
-    names = sorted([*build.env.found_docs, *build.copied_files])
-    return digest(moves, moves.values(), presets, map(repr, options), names)
+def is_current(env: BuildEnvironment, saved: SavedState, fingerprint: str, links: Links) -> bool:
+    """Whether the pages on disk were written with these moves, documents and anchors."""
+    return saved.fingerprint == fingerprint and all(
+        env.all_docs.get(page) == read_at or _of_anchors(links.anchors, page) == ids
+        for page, (read_at, ids) in saved.anchors.items()
+    )
+
+
+def anchors_relied_on(env: BuildEnvironment, anchors: SourceAnchors) -> dict[str, list[Any]]:
+    """For `SavedState.anchors`."""
+    pages = list(anchors.consulted)
+    return {page: [env.all_docs.get(page), _of_anchors(anchors, page)] for page in pages}
+
+
+def _of_anchors(anchors: SourceAnchors, page: str) -> str:
+    return digest(sorted(anchors.get(page) or ()))
 
 
 def _of_site(site: Site | None) -> str:

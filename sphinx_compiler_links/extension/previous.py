@@ -6,24 +6,25 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.files import StrPath, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.publish.folder import OutputFolder
-from sphinx_compiler_links.publish.publisher import is_our_page
-from sphinx_compiler_links.site.folder import ASSET_FOLDERS, walk_files
+from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME, NewerRecordError, parse_record
+from sphinx_compiler_links.site.redirect import is_our_page
 
 
-@dataclass
+@dataclass(frozen=True)
 class Previous:
     site: Site | None = None
     finding: Finding | None = None
     may_write_record: bool = True
 
 
-def read_previous(folder: OutputFolder, layout: Layout) -> Previous:
+def read_previous(outdir: StrPath, layout: Layout) -> Previous:
+    folder = OutputFolder(outdir)
     path = folder.root + RECORD_NAME
     if not os.path.lexists(path):
         return Previous()
@@ -56,7 +57,7 @@ def _from_marks(folder: OutputFolder, layout: Layout) -> Site:
     """Our redirect pages carry a mark, so they can be found again without the record."""
     pages = [
         page
-        for file in walk_files(folder.root, ASSET_FOLDERS)
+        for file in FolderStore(folder.root).page_files()
         if (page := layout.page_of_file(file)) and is_our_page(folder.read(file) or b"")
     ]
     return Site(layout=layout, redirects=pages, source="folder")

@@ -12,12 +12,15 @@ from typing import Any, TypeVar
 
 from sphinx.application import Sphinx
 
-from sphinx_compiler_links.extension.conf_lines import ConfLines
+from sphinx_compiler_links.extension.compat.private_api import is_from_command_line
+from sphinx_compiler_links.extension.conf_file import ConfFile
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.moves.links import Bases, base_url, is_remote
+from sphinx_compiler_links.moves.catalog import Bases
 from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.moves.presets import PresetSite, load_preset
+from sphinx_compiler_links.publish.servers.dialects import SERVERS
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+from sphinx_compiler_links.site.url import base_url, is_remote
 
 T = TypeVar("T")
 
@@ -33,7 +36,6 @@ DEFAULTS: dict[str, Any] = {
     "redirect_template": "",
     "server_files": [],
 }
-SERVERS = ("nginx", "apache", "netlify", "cloudflare")
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,13 @@ def _behind_a_call(default: object) -> Callable[[object], object]:
     return lambda _config: default
 
 
-def read_settings(app: Sphinx, lines: ConfLines, findings: list[Finding]) -> Settings:
+def read_settings(app: Sphinx, conf: ConfFile) -> tuple[Settings, list[Finding]]:
     """A setting that is wrong adds a finding, and its default is used."""
-    read = _Reader(app, lines, findings)
+    read = _SettingsReader(app, conf)
     own_base = read.foreign_base(app.config.html_baseurl)
     canonical_base = read.one("canonical_baseurl", read.base) or ""
     template = read.one("redirect_template", read.path)
-    return Settings(
+    settings = Settings(
         presets=tuple(site for sites in read.many("presets", _preset) for site in sites),
         own_base=own_base,
         canonical_base=canonical_base or read.foreign_base(_theme_canonical_url(app)) or own_base,
@@ -84,18 +86,19 @@ def read_settings(app: Sphinx, lines: ConfLines, findings: list[Finding]) -> Set
         redirect_template=Path(template) if template else None,
         server_files=tuple(dict.fromkeys(read.many("server_files", _server))),
     )
+    return settings, read.findings
 
 
 def wrong_type(value: object, wanted: str) -> InputError:
     return InputError(f"must be {wanted}, not {type(value).__name__} ({repr(value)[:60]})")
 
 
-class _Reader:
-    def __init__(self, app: Sphinx, lines: ConfLines, findings: list[Finding]) -> None:
+class _SettingsReader:
+    def __init__(self, app: Sphinx, conf: ConfFile) -> None:
         self._config = app.config
         self._confdir = app.confdir
-        self._lines = lines
-        self._findings = findings
+        self._conf = conf
+        self.findings: list[Finding] = []
 
     def one(self, name: str, convert: Callable[[object], T]) -> T | None:
         value = self._config[PREFIX + name]
@@ -103,7 +106,7 @@ class _Reader:
 
     def many(self, name: str, convert: Callable[[object], T]) -> list[T]:
         value = self._config[PREFIX + name]
-        if isinstance(value, str) and self._from_command_line(name):
+        if isinstance(value, str) and is_from_command_line(self._config, PREFIX + name):
             value = [item.strip() for item in value.split(",") if item.strip()]
         if not isinstance(value, list | tuple):
             self._report(name, wrong_type(value, "a list"))
@@ -151,12 +154,9 @@ class _Reader:
     def _switch(self, name: str) -> object:
         """The value, with `-D`'s text for true and false read as such."""
         value = self._config[PREFIX + name]
-        if isinstance(value, str) and self._from_command_line(name):
+        if isinstance(value, str) and is_from_command_line(self._config, PREFIX + name):
             return {"1": True, "true": True, "0": False, "false": False}.get(value.lower(), value)
         return value
-
-    def _from_command_line(self, name: str) -> bool:
-        return PREFIX + name in self._config.overrides
 
     def _convert(self, name: str, value: object, convert: Callable[[object], T]) -> T | None:
         try:
@@ -166,7 +166,7 @@ class _Reader:
             return None
 
     def _report(self, name: str, error: InputError) -> None:
-        self._findings.append(self._lines.invalid(PREFIX + name, error.message))
+        self.findings.append(self._conf.invalid(PREFIX + name, error.message))
 
 
 def _preset(value: object) -> tuple[PresetSite, ...]:

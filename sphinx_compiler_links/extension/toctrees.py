@@ -1,132 +1,136 @@
-"""Toctree entries. Sphinx drops an unknown one as it parses, so they are mapped before that."""
+"""Toctree entries. Sphinx drops an unknown one as it parses, so they are mapped before that.
+
+Only all documents together show every move, and whether a mapped entry is one too many. So
+`settle` has some documents read again.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from docutils import nodes
-from docutils.parsers.rst import directives, languages
 from docutils.statemachine import StringList
-from docutils.utils import new_document
 from sphinx import addnodes
 from sphinx.application import Sphinx
-from sphinx.util import docname_join
-from sphinx.util.matching import patfilter, patmatch
-from sphinx.util.nodes import explicit_title_re
+from sphinx.util import logging
 
-from sphinx_compiler_links.extension.build import Build
-from sphinx_compiler_links.extension.navigation import MAPPED_PAGES, Mapped
-from sphinx_compiler_links.moves.names import HREF, is_url, strip_suffix
+from sphinx_compiler_links.extension import documents
+from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.link import Links
+from sphinx_compiler_links.moves.names import Kind
 from sphinx_compiler_links.moves.resolver import Resolution
+from sphinx_compiler_links.source.toctrees import INDEXES, Claim, Entry, surplus
 
 # On a toctree node: `(old, new)` for each mapped entry, to report when it is written.
 LEGACY_ENTRIES = "compiler_links_legacy"
+# On a toctree node: each `Claim` as a plain tuple, with whether its page is listed.
+_CLAIMS = "compiler_links_claims"
 
-_GLOB = re.compile(r"[*?\[]")
-_INDEXES = {"genindex": "genindex", "search": "search", "py-modindex": "modindex"}
-
-
-def extend_directive(app: Sphinx, current: Callable[[], Build | None]) -> None:
-    """Build on the `toctree` that is registered, which may be another extension's."""
-    english: Any = languages.get_language("en")
-    registered: Any = directives.directive("toctree", english, new_document(""))[0]
-
-    class TocTree(registered):  # type: ignore[misc]
-        def run(self) -> Any:
-            build = current()
-            if build is None:
-                return super().run()
-            entries = _Entries(build, self.content, has_globs="glob" in self.options)
-            self.content: StringList = entries.mapped()
-            result = super().run()
-            for tree in (t for node in result for t in node.findall(addnodes.toctree)):
-                if entries.legacy:
-                    tree[LEGACY_ENTRIES], tree[MAPPED_PAGES] = entries.legacy, entries.pages
-            return result
-
-    app.add_directive("toctree", TocTree, override=True)
+logger = logging.getLogger(__name__)
 
 
-def map_urls(build: Build, doctree: nodes.document) -> None:
-    """On the finished nodes, so that toctrees which an extension made are covered too."""
-    for tree in doctree.findall(addnodes.toctree):
-        for index, (title, old) in enumerate(tree["entries"]):
-            if (new := build.view.links.new_url(old)) != old:
-                tree["entries"][index] = (new if title == old else title, new)
-                tree[LEGACY_ENTRIES] = [*tree.get(LEGACY_ENTRIES, ()), (old, new)]
+class Toctrees:
+    """Builds on the `toctree` directive that is registered, which may be another extension's."""
 
+    def __init__(self, app: Sphinx) -> None:
+        self._app = app
+        self._links: Links | None = None
+        self._surplus: Collection[tuple[str, str]] = ()
 
-class _Entries:
-    def __init__(self, build: Build, content: StringList, has_globs: bool) -> None:
-        self._build = build
-        self._content = content
-        self._document = build.env.docname
-        self._has_globs = has_globs
-        self._globs_so_far: list[str] = []
-        self._listed = {self._split(line)[1] for line in content if line}
-        self.pages: list[tuple[object, ...]] = []
-        self.legacy: list[tuple[str, str]] = []
+    def extend_directive(self) -> None:
+        run = self._run
 
-    def mapped(self) -> StringList:
-        mapped = StringList()
-        for source, offset, line in self._content.xitems():
-            for entry in self._map(line) if line else [line]:
-                mapped.append(entry, source, offset)
-        return mapped if self.legacy else self._content
+        class TocTree(private_api.registered_directive("toctree")):  # type: ignore[misc]
+            def run(self) -> Any:
+                return run(self, super().run)
 
-    def _split(self, line: str) -> tuple[str | None, str]:
-        """The entry's own title, and its docname from the root; no name for `self` or a URL."""
-        explicit = explicit_title_re.match(line)
-        title, target = explicit.groups() if explicit else (None, line)
-        if target == "self" or "://" in target:
-            return title, ""
-        suffixes = tuple(self._build.env.config.source_suffix)
-        return title, docname_join(self._document, strip_suffix(target, suffixes))
+        self._app.add_directive("toctree", TocTree, override=True)
 
-    def _map(self, line: str) -> list[str]:
-        title, page = self._split(line)
-        resolve = self._build.view.resolver.resolve
-        if page and self._has_globs and title is None and _GLOB.search(line):
-            pattern = docname_join(self._document, line)
-            self._globs_so_far.append(pattern)
-            if patfilter(self._build.env.found_docs - {self._document}, pattern):
-                return [line]
-            ends = map(resolve, sorted(patfilter(self._build.view.old_pages, pattern)))
+    def use(self, links: Links | None) -> None:
+        self._links, self._surplus = links, ()
+
+    def map_urls(self, doctree: nodes.document) -> None:
+        """On the finished nodes, so that toctrees which an extension made are covered too."""
+        if self._links is None:
+            return
+        for tree in doctree.findall(addnodes.toctree):
+            for index, (title, old) in enumerate(tree["entries"]):
+                if (new := self._links.urls.new_url(old)) != old:
+                    tree["entries"][index] = (new if title == old else title, new)
+                    tree[LEGACY_ENTRIES] = [*tree.get(LEGACY_ENTRIES, ()), (old, new)]
+
+    def settle(self, links: Links) -> list[str]:
+        """Reads again, and returns, the documents whose toctrees were mapped on too little."""
+        env, outdated = self._app.env, set()
+        if self._links and links.from_documents != self._links.from_documents:
+            self.use(links)
+            outdated = set(private_api.toctree_nodes(env))
+            self._read_again(outdated)
+        claims = [
+            (Claim(*claim), is_listed)
+            for trees in private_api.toctree_nodes(env).values()
+            for tree in trees
+            for *claim, is_listed in tree.attributes.get(_CLAIMS, ())
+        ]
+        if claims:
+            live = {name: Counter(pages) for name, pages in private_api.toctree_pages(env).items()}
+            for claim, is_listed in claims:
+                live.get(claim.document, Counter())[claim.page] -= is_listed
+            unmapped = {name: +pages for name, pages in live.items()}
+            self._surplus = refused = surplus(unmapped, (claim for claim, _ in claims))
+            wrong = {c.document for c, is_listed in claims if is_listed == (c[1:] in refused)}
+            self._read_again(wrong)
+            outdated |= wrong
+        for level, text, options in documents.release_messages(env):
+            logger.log(level, "%s", text, **options)
+        return sorted(outdated)
+
+    def _read_again(self, names: Collection[str]) -> None:
+        for document in sorted(names):
+            private_api.read_again(self._app, document)
+
+    def _run(self, directive: Any, run_original: Callable[[], Any]) -> Any:
+        links, env = self._links, self._app.env
+        if links is None:
+            return run_original()
+        rows = [row for row in directive.content.xitems() if row[2]]
+        lines = (line for _, _, line in rows)
+        entries = links.toctrees.entries(env.docname, lines, "glob" in directive.options)
+        moved = [entry for entry in entries if entry.moved]
+        if moved:
+            directive.content = StringList()
+            for (source, offset, line), entry in zip(rows, entries, strict=True):
+                for new_line in self._lines_for(entry, links) if entry.moved else [line]:
+                    directive.content.append(new_line, source, offset)
+        # A document that is not read yet may have the move for an unknown entry.
+        if any(entry.name and not entry.live and not entry.moved for entry in entries):
+            with private_api.holding_messages() as messages:
+                result = run_original()
+            documents.hold_messages(env, messages)
         else:
-            ends = map(resolve, [page] if page and page not in _INDEXES.values() else [])
-        moved = [end for end in ends if end.moved]
-        if not moved:
-            return [line]
-        self.legacy.append((page, ", ".join(dict.fromkeys(end.page for end in moved))))
-        return [entry for end in moved if (entry := self._entry(title, end))]
+            result = run_original()
+        claims = links.toctrees.claims(env.docname, moved)
+        for tree in (t for node in result if moved for t in node.findall(addnodes.toctree)):
+            tree[_CLAIMS] = [(*claim, claim[1:] not in self._surplus) for claim in claims]
+            tree[LEGACY_ENTRIES] = [
+                (entry.name, ", ".join(dict.fromkeys(end.page for end in entry.moved)))
+                for entry in moved
+            ]
+        return result
 
-    def _entry(self, title: str | None, end: Resolution) -> str | None:
-        """None where the new page would stand twice, or below itself, or cannot be listed."""
-        if is_url(end.page):
-            target = self._build.layout.address(end.place)
-        elif end.page.startswith(HREF) or self._is_redundant(end.page):
-            return None
-        elif end.page in self._build.env.found_docs:
-            is_listed = (self._document, end.page) not in self._build.surplus_entries
-            self.pages.append(tuple(Mapped(end.page, bool(end.anchor), is_listed)))
-            if not is_listed:
-                return None
-            # With a suffix, or Sphinx would take one off a docname like `notes.md`.
-            suffixes = tuple(self._build.env.config.source_suffix)
-            target = f"/{end.page}{suffixes[0] if end.page.endswith(suffixes) else ''}"
-        elif end.page in _INDEXES:
-            target = f"/{_INDEXES[end.page]}"
-        else:
-            return None
-        self._listed.add(end.page)
-        return f"{title} <{target}>" if title else target
+    def _lines_for(self, entry: Entry, links: Links) -> Iterator[str]:
+        for end in entry.new:
+            if (self._app.env.docname, end.page) not in self._surplus:
+                target = self._target(end, links)
+                yield f"{entry.title} <{target}>" if entry.title else target
 
-    def _is_redundant(self, page: str) -> bool:
-        """As far as this toctree can tell; `navigation` sees them all."""
-        return (
-            page in self._listed
-            or page in {self._document, self._build.env.config.root_doc}
-            or any(patmatch(page, pattern) for pattern in self._globs_so_far)
-        )
+    def _target(self, end: Resolution, links: Links) -> str:
+        if end.kind is Kind.URL:
+            return links.project.layout.address(end.place)
+        if end.page not in self._app.env.found_docs:
+            return f"/{INDEXES[end.page]}"
+        # With a suffix, or Sphinx would take one off a docname like `notes.md`.
+        suffixes = tuple(self._app.config.source_suffix)
+        return f"/{end.page}{suffixes[0] if end.page.endswith(suffixes) else ''}"

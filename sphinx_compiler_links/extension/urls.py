@@ -2,35 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
 from urllib.parse import unquote
 
 from docutils import nodes
 from sphinx import addnodes
-from sphinx.transforms.post_transforms import SphinxPostTransform
 
-from sphinx_compiler_links.extension.build import Build
 from sphinx_compiler_links.extension.toctrees import LEGACY_ENTRIES
+from sphinx_compiler_links.extension.write_log import WriteLog
 from sphinx_compiler_links.site import markup
+from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.markup import Edit
 
 _URL_ATTRIBUTES = ("href", "src")
 
 
-def transform(current: Callable[[], Build | None]) -> type[SphinxPostTransform]:
-    class LegacyUrls(SphinxPostTransform):
-        # After intersphinx has made its links, and before linkcheck collects them at 800.
-        default_priority = 700
-
-        def run(self, **kwargs: Any) -> None:
-            if build := current():
-                _map_document(build, self.document)
-
-    return LegacyUrls
-
-
-def _map_document(build: Build, document: nodes.Element) -> None:
+def map_urls(mapper: LinkMapper, log: WriteLog, document: nodes.Element) -> None:
     # One plain walk: `findall` is a generator in a generator for each level of the tree.
     pending: list[nodes.Node] = [document]
     while pending:
@@ -38,23 +24,23 @@ def _map_document(build: Build, document: nodes.Element) -> None:
         if isinstance(node, nodes.Text):
             continue
         if isinstance(node, nodes.raw):
-            _map_raw(build, node)
+            _map_raw(mapper, log, node)
         elif isinstance(node, nodes.reference):
-            _map_reference(build, node)
+            _map_reference(mapper, log, node)
         elif isinstance(node, addnodes.toctree):
             for old, new in node.attributes.get(LEGACY_ENTRIES, ()):
-                build.note_legacy(node, old, new)
+                log.note_legacy(node, old, new)
         pending += reversed(node.children)
 
 
-def _map_reference(build: Build, node: nodes.reference) -> None:
+def _map_reference(mapper: LinkMapper, log: WriteLog, node: nodes.reference) -> None:
     old = node.get("refuri", "")
-    if not old.startswith(("http", "HTTP")) or (new := build.view.links.new_url(old)) == old:
+    if (new := mapper.new_url(old)) == old:
         return
     # The author cannot mend a URL that came from another project's inventory.
     from_intersphinx = "reftitle" in node and node.get("internal") is False
     if not from_intersphinx:
-        build.note_legacy(node, old, new)
+        log.note_legacy(node, old, new)
     node["refuri"] = new
     for text in list(node.findall(nodes.Text)):
         _map_link_text(text, old, new)
@@ -72,17 +58,17 @@ def _map_link_text(text: nodes.Text, old: str, new: str) -> None:
         text.parent.replace(text, nodes.Text(new.partition("://")[2]))
 
 
-def _map_raw(build: Build, node: nodes.raw) -> None:
+def _map_raw(mapper: LinkMapper, log: WriteLog, node: nodes.raw) -> None:
     if "html" not in node.get("format", "").lower().split():
         return
     content = node.astext().encode(errors="replace")
     edits = []
-    for tag in markup.tags(content) if b"://" in content else ():
+    for tag in markup.tags(content) if b"//" in content else ():
         attributes = markup.attributes(content, tag)
         for attribute in filter(None, map(attributes.get, _URL_ATTRIBUTES)):
             old = attribute.value.strip()
-            if (new := build.view.links.new_url(old)) != old:
-                build.note_legacy(node, old, new)
+            if (new := mapper.new_url(old)) != old:
+                log.note_legacy(node, old, new)
                 edits.append(Edit(attribute.start, attribute.end, markup.escape(new)))
                 edits += _raw_link_text(node, content, tag, old, new)
     if edits:

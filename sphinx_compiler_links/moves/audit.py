@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
+import difflib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.file import HEADER_ROW, looks_like_header
-from sphinx_compiler_links.moves.names import (
-    GONE,
-    LABEL,
-    Move,
-    Place,
-    is_external,
-    shown,
-    twin,
-)
-from sphinx_compiler_links.moves.nearest import Suggester
+from sphinx_compiler_links.moves.layout import docnames, other_docname
+from sphinx_compiler_links.moves.names import GONE, Kind, Move, Origin, Place, is_external, shown
 from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
-from sphinx_compiler_links.moves.table import Step, Table, names_folder
+from sphinx_compiler_links.moves.table import Step, Table
 from sphinx_compiler_links.moves.wildcards import Patterns
 
 _LISTED_STEPS = 40
+# Comparisons are slow, and a broken list can hold a million misses; the first ones get them.
+_BUDGET = 200_000
+
+
+class Suggester:
+    """Finds the nearest name, for a message about one that does not exist."""
+
+    def __init__(self) -> None:
+        self._comparisons_left = _BUDGET
+
+    def hint(self, missing: str, names: Collection[str]) -> str:
+        """`; did you mean ...?`, or nothing."""
+        if self._comparisons_left <= 0:
+            return ""
+        self._comparisons_left -= len(names) + 100
+        last_part = missing.rpartition("/")[2]
+        namesakes = [name for name in names if name.rpartition("/")[2] == last_part]
+        nearest = difflib.get_close_matches(missing, namesakes, 1, 0) or difflib.get_close_matches(
+            missing, names, 1, 0.4
+        )
+        return f"; did you mean {shown(nearest[0])}?" if nearest else ""
 
 
 def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
@@ -72,7 +86,7 @@ def find_shadowed(
 ) -> Iterator[Finding]:
     """`shadowed` for each exact move that starts at a live place and does not come back to it."""
     live = resolver.pages
-    names = [*live, *map(twin, live)]
+    names = [*live, *map(other_docname, live)]
     candidates = dict.fromkeys(table.pages[name] for name in names if name in table.pages)
     for move in (*candidates, *table.anchors.values()):
         start = _starts_live(move, resolver)
@@ -81,7 +95,7 @@ def find_shadowed(
         target = resolver.target_of(Step(move, move.new))
         if resolver.resolve(*target).place == start:
             continue
-        kind = "label" if move.old.startswith(LABEL) else "anchor" if start.anchor else "page"
+        kind = "label" if move.kind is Kind.LABEL else "anchor" if start.anchor else "page"
         yield move.finding(
             "shadowed",
             f"{shown(str(start))} still exists, so it is kept and does not move to "
@@ -96,7 +110,7 @@ def _not_yet_in_force(
     ahead: set[Move] = set()
     for page in resolver.pages:
         step = table.page_step(page)
-        if step and excused(Move(page, step.target)):
+        if step and excused(step.move._replace(old=page, new=step.target)):
             while step and step.move not in ahead:
                 ahead.add(step.move)
                 target = resolver.target_of(step).page
@@ -107,9 +121,7 @@ def _not_yet_in_force(
 def _starts_live(move: Move, resolver: Resolver) -> Place | None:
     """The live place that the move's old name stands for, if there is one."""
     page, anchor = Place.of(move.old)
-    page = page.removesuffix("/")
-    has_twin = names_folder(move) or (resolver.live and resolver.live.folders)
-    for name in (page, twin(page)) if has_twin else (page,):
+    for name in docnames(page, bool(resolver.live and resolver.live.folders)):
         if name in resolver.pages and (not anchor or anchor in (resolver.pages[name] or ())):
             return Place(name, anchor)
     return None
@@ -127,15 +139,25 @@ def _dead_end(step: Step, resolver: Resolver, suggester: Suggester) -> Iterator[
         yield move.finding(
             "missing_target", f"{moves_to}, which does not exist{hint} ({HEADER_ROW})"
         )
+    elif end.outcome is Outcome.DANGLING and _is_redirect_page(target.page, resolver):
+        message = f"{moves_to}, which redirects to {shown(end.page)}, and that does not exist"
+        yield move.finding("missing_target", message + suggester.hint(end.page, live))
     elif end.outcome is Outcome.UNKNOWN or _dangles_through_wildcard(target, end, resolver):
         hint = suggester.hint(target.page, live)
         yield move.finding("missing_target", f"{moves_to}, which does not exist{hint}")
-    elif target.anchor and not end.anchor_found and end.anchor == target.anchor:
-        anchors = live.get(end.page)
-        if anchors is not None and end.anchor not in anchors:
-            hint = suggester.hint(end.anchor, anchors)
-            message = f"{moves_to}, but {shown(end.page)} has no anchor {shown(end.anchor)}{hint}"
-            yield move.finding("missing_anchor", message)
+    elif target.anchor and end.anchor == target.anchor and _lacks_anchor(end, resolver):
+        hint = suggester.hint(end.anchor, live[end.page] or ())
+        message = f"{moves_to}, but {shown(end.page)} has no anchor {shown(end.anchor)}{hint}"
+        yield move.finding("missing_anchor", message)
+
+
+def _lacks_anchor(end: Resolution, resolver: Resolver) -> bool:
+    return not (end.anchor_found or resolver.live is None or resolver.live.reaches(end.place))
+
+
+def _is_redirect_page(page: str, resolver: Resolver) -> bool:
+    step = resolver.page_step(page)
+    return step is not None and step.move.origin is Origin.SITE
 
 
 def _dangles_through_wildcard(target: Place, end: Resolution, resolver: Resolver) -> bool:
@@ -143,7 +165,7 @@ def _dangles_through_wildcard(target: Place, end: Resolution, resolver: Resolver
     if end.outcome is not Outcome.DANGLING:
         return False
     step = resolver.page_step(target.page)
-    return step is None or "*" in step.move.old or step.move.written is None
+    return step is None or "*" in step.move.old or not step.move.is_declared
 
 
 def _wildcard_dead_ends(
@@ -203,5 +225,5 @@ def _cycle(end: Resolution) -> Finding:
         steps = ", ".join(f"{move.old} -> {move.new}" for move in listed)
     more = f" and {len(loop) - len(listed):,} more" if listed != loop else ""
     what = "form a loop" if end.outcome is Outcome.CYCLE else "feed each other without end"
-    culprit = next((move for move in loop if move.written), loop[0])
+    culprit = next((move for move in loop if move.is_declared), loop[0])
     return culprit.finding("cycle", f"these moves {what}: {steps}{more}; delete or change one")

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 
 from sphinx_compiler_links.files import (
     StrPath,
+    Text,
     cause_of,
+    decode,
     read_bytes,
-    wide_encoding_of,
     write_atomically,
 )
 from sphinx_compiler_links.findings import Finding, InputError, counted
-from sphinx_compiler_links.moves.names import SUFFIXES, Move, parse_move, shown
+from sphinx_compiler_links.moves.names import SUFFIXES, Kind, Move, kind_of, parse_move, shown
 
 MAX_MOVES = 1_000_000
 TOO_MANY = "more than the limit of 1,000,000 moves; a wildcard can stand for a whole folder"
@@ -92,38 +93,13 @@ def append_lines(path: StrPath, lines: Sequence[str]) -> None:
     content = read_bytes(path) if os.path.exists(path) else b""
     text = decode(content, os.fspath(path))
     newline = found.group() if (found := re.search(r"\r\n|\n|\r", text)) else "\n"
-    unfinished = text.lstrip("\ufeff") and not text.endswith(("\n", "\r"))
+    unfinished = text and not text.endswith(("\n", "\r"))
     added = (newline if unfinished else "") + "".join(line + newline for line in lines)
     try:
-        write_atomically(os.path.realpath(path), content + added.encode(_encoding(content)))
+        write_atomically(os.path.realpath(path), Text.of(content).stored((text + added).encode()))
     except OSError as error:
         message = f"cannot write {os.fspath(path)}: {cause_of(error)}"
         raise InputError(message, os.fspath(path)) from None
-
-
-def decode(content: bytes, file: str) -> str:
-    """The text of a moves file. An encoding is never guessed."""
-    encoding = _encoding(content)
-    if encoding == "utf-8" and b"\0" in content:
-        raise InputError(
-            f"cannot read {file}: it is a binary file, or UTF-16 with no byte order mark; "
-            "save it as UTF-8 text",
-            file,
-            1,
-        )
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"cannot read {file}: byte 0x{content[error.start]:02x} is not {encoding.upper()}, "
-            "and its encoding would have to be guessed; save it as UTF-8 text",
-            file,
-            content.count(b"\n", 0, error.start) + 1,
-        ) from None
-
-
-def _encoding(content: bytes) -> str:
-    return wide_encoding_of(content) or "utf-8"
 
 
 def _lines(content: bytes, file: str) -> list[tuple[int, str]]:
@@ -189,7 +165,7 @@ def _foreign_format(line: str, words: list[str], bare: list[str]) -> str | None:
     if (
         line[0] in "{}"
         or re.match(r"""(["'])[^"']*\1\s*:""", line)
-        or (first_is_bare and words[0].endswith(":") and words[0] != "ref:")
+        or (first_is_bare and words[0].endswith(":") and kind_of(words[0]) is not Kind.LABEL)
         or (len(words) > 2 and words[1] in {"=", ":"})
     ):
         return _MAPPING

@@ -1,16 +1,49 @@
-"""How docnames become files and URLs, and how a URL leads back to a docname."""
+"""How docnames become files and URLs, and how a URL leads back to a docname.
+
+`a` and `a/index` are two docnames, but one URL under `dirhtml`. Only this file knows that.
+"""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from sphinx_compiler_links.moves.names import HREF, Place, is_external, quote_url, twin
+from sphinx_compiler_links.moves.names import Place, bare, is_external, quote_url
 
 _NEEDS_NO_QUOTING = re.compile(r"[\w./~-]*", re.ASCII).fullmatch
+
+
+def index_of(folder: str) -> str:
+    return f"{folder}/index" if folder else "index"
+
+
+def folder_of(page: str) -> str | None:
+    """`a` for `a/index`. None for a page that is no subfolder's index."""
+    return page.removesuffix("/index") if page.endswith("/index") else None
+
+
+def other_docname(page: str) -> str:
+    """`a` for `a/index`, and back."""
+    return folder_of(page) or index_of(page)
+
+
+def docnames(name: str, folders: bool = False) -> tuple[str, ...]:
+    """The docnames that a name stands for: two if it ends in `/`, or in a site of folders."""
+    page = name.removesuffix("/")
+    return (page, other_docname(page)) if folders or page != name else (page,)
+
+
+def files_named(target: str) -> tuple[str, ...]:
+    """The files that a move's target may stand for, if it is no page."""
+    return target, f"{target}.html", f"{index_of(target.removesuffix('/'))}.html"
+
+
+def without_page_ending(path: str) -> str:
+    """A URL's path without what hosts add and drop at will: `.html`, `index` and a last `/`."""
+    return re.sub(r"(?:/index)?(?:\.html|/)?$", "", path, count=1)
 
 
 @dataclass(frozen=True)
@@ -30,6 +63,14 @@ class Layout:
             return f"{page}/index{self.file_suffix}"
         return page + self.file_suffix
 
+    def index_file(self, folder: str) -> str:
+        """The file that answers for a folder."""
+        return index_of(folder.removesuffix("/")) + self.file_suffix
+
+    def docnames(self, page: str) -> tuple[str, ...]:
+        """The docnames that have this page's URL, starting with its own."""
+        return docnames(page, self.folders)
+
     def url(self, page: str) -> str:
         path = page if _NEEDS_NO_QUOTING(page) else quote(page, errors="replace")
         if page in self.verbatim:
@@ -43,7 +84,7 @@ class Layout:
     def address(self, place: Place) -> str:
         """The URL of a place: from the site's root for a page, as it is for an external one."""
         if is_external(place.page):
-            url, fragment = place.page.removeprefix(HREF), quote_url(place.anchor)
+            url, fragment = bare(place.page), quote_url(place.anchor)
         else:
             url, fragment = self.url(place.page), quote_fragment(place.anchor)
         return f"{url}#{fragment}" if fragment else url
@@ -67,7 +108,7 @@ class Layout:
         for suffix in (self.file_suffix, self.link_suffix, ".html"):
             if suffix and path.endswith(suffix):
                 page = path.removesuffix(suffix)
-                return (page, twin(page)) if self.folders and page.endswith("/index") else (page,)
+                return docnames(page, self.folders and page.endswith("/index"))
         return (path, f"{path}/index")
 
     def page_at(self, url_path: str, *known: Container[str]) -> str:
@@ -78,6 +119,14 @@ class Layout:
 
 def quote_fragment(anchor: str) -> str:
     return quote(anchor, safe="!$&()*+,/:;=?@", errors="replace")
+
+
+def finds_fragment(fragment: str, ids: Collection[str]) -> bool:
+    """Whether a browser finds a place for a URL's fragment on a page with these ids."""
+    if not fragment or (anchor := unquote(fragment)) in ids or anchor.lower() == "top":
+        return True
+    # A browser encodes the fragment, and tries that spelling first.
+    return quote(fragment, safe="!#$%&'()*+,/:;=?@[\\]^{|}", errors="replace") in ids
 
 
 def with_query(url: str, query: str) -> str:

@@ -1,7 +1,8 @@
 """Names and moves, in the one spelling that the rest of the package works with.
 
-A name is `page`, `page#anchor`, `ref:label`, an absolute URL, or `-`. A page that was written
-with a last `/` keeps it, since only the resolver can tell `a` from `a/index`.
+A name is text, since there may be a million and the site record stores them. Its `Kind` shows in
+its spelling, and only this file knows how. A page that was written with a last `/` keeps it; see
+`layout.docnames`.
 """
 
 from __future__ import annotations
@@ -10,15 +11,13 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable
+from enum import Enum, auto
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from sphinx_compiler_links.findings import Finding, InputError
 
 GONE = "-"
-LABEL = "ref:"
-# An unchecked target: a URL relative to the site's root. Users cannot write it.
-HREF = "href:"
 SUFFIXES = (".ipynb", ".html", ".rst", ".md")
 
 MAX_NAME_BYTES = 1024
@@ -34,7 +33,60 @@ _OTHER_SCHEME = re.compile(
     re.IGNORECASE,
 )
 _DRIVE = re.compile(r"[A-Za-z]:/")
-_NOT_LOCAL = ("https://", "http://", HREF)
+_LABEL, _HREF, _URL = "ref:", "href:", ("https://", "http://")
+_EXTERNAL = (*_URL, _HREF)
+
+
+class Kind(Enum):
+    """What a name stands for."""
+
+    PAGE = "page or page#anchor"
+    LABEL = "ref:label"
+    URL = "an absolute URL"
+    # Other tools' redirects have these. Users cannot write one.
+    HREF = "href:url, which starts at the site's root and is not checked"
+    GONE = "-"
+
+
+def kind_of(name: str) -> Kind:
+    if ":" not in name:
+        return Kind.GONE if name == GONE else Kind.PAGE
+    if name.startswith(_URL):
+        return Kind.URL
+    if name.startswith(_LABEL):
+        return Kind.LABEL
+    return Kind.HREF if name.startswith(_HREF) else Kind.PAGE
+
+
+def is_external(name: str) -> bool:
+    """Whether a target is an address to use as it is, not a page of the site."""
+    return name.startswith(_EXTERNAL)
+
+
+def label_name(label: str) -> str:
+    """The name of a label. As in Sphinx, case and the width of spaces do not count."""
+    return _LABEL + " ".join(label.lower().split())
+
+
+def href_name(url: str) -> str:
+    return _HREF + quote_url(url)
+
+
+def bare(name: str) -> str:
+    """A name without the prefix of its kind."""
+    return name.partition(":")[2] if name.startswith((_LABEL, _HREF)) else name
+
+
+class Origin(Enum):
+    """Where a move comes from."""
+
+    # A moves file, or a dict in `conf.py`.
+    LIST = auto()
+    REREDIRECTS = auto()
+    DOCUMENT = auto()
+    # A built site's record, inventory or redirect pages.
+    SITE = auto()
+    PRESET = auto()
 
 
 class Move(NamedTuple):
@@ -42,9 +94,24 @@ class Move(NamedTuple):
 
     old: str
     new: str
+    origin: Origin
     file: str | None = None
     line: int | None = None
     written: str | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.old)
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether the user wrote it, and so can mend it."""
+        return self.origin not in (Origin.SITE, Origin.PRESET)
+
+    @property
+    def names_folder(self) -> bool:
+        """Whether the old page was written with a last `/`."""
+        return self.old.partition("#")[0].endswith("/")
 
     def finding(self, code: str, message: str) -> Finding:
         return Finding(code, message, self.file, self.line, self.written or self.old)
@@ -61,22 +128,12 @@ class Place(NamedTuple):
         page, _, anchor = name.partition("#")
         return cls(page, anchor)
 
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.page)
+
     def __str__(self) -> str:
         return f"{self.page}#{self.anchor}" if self.anchor else self.page
-
-
-def is_url(name: str) -> bool:
-    return name.startswith(("https://", "http://"))
-
-
-def is_external(name: str) -> bool:
-    """Whether a target is an address to use as it is, not a page of the site."""
-    return name.startswith(_NOT_LOCAL)
-
-
-def twin(page: str) -> str:
-    """The other docname that has the same URL under `dirhtml`: `a` for `a/index`, and back."""
-    return page.removesuffix("/index") if page.endswith("/index") else f"{page}/index"
 
 
 def with_suffixes(extra: Iterable[str]) -> tuple[str, ...]:
@@ -109,18 +166,20 @@ def parse_move(
     suffixes: tuple[str, ...] = SUFFIXES,
     file: str | None = None,
     line: int | None = None,
+    origin: Origin = Origin.LIST,
 ) -> Move:
     """A move from two names as a user wrote them. Raises `InputError`."""
     if _PLAIN(old) and _PLAIN(new):
         return Move(
             strip_suffix(old, suffixes) if old.endswith(suffixes) else old,
             strip_suffix(new, suffixes) if new.endswith(suffixes) else new,
+            origin,
             file,
             line,
             old,
         )
     try:
-        move = Move(parse_name(old, suffixes), parse_name(new, suffixes), file, line, old)
+        move = Move(parse_name(old, suffixes), parse_name(new, suffixes), origin, file, line, old)
         _check_pair(move.old, move.new)
     except InputError as error:
         raise InputError(error.message, file, line) from None
@@ -136,7 +195,7 @@ def parse_name(text: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
         raise InputError(f"a name is empty; write {GONE!r} for a page that is gone on purpose")
     if text == GONE:
         return text
-    if text.startswith(LABEL):
+    if text.startswith(_LABEL):
         return _label(text)
     if _HTTP.match(text):
         return normal_url(text)
@@ -151,7 +210,10 @@ def parse_name(text: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
 
 
 def normal_url(text: str) -> str:
-    """An absolute URL with its scheme and host in lower case and unsafe characters encoded."""
+    """An absolute URL's name: its scheme and host in lower case, and unsafe characters encoded.
+
+    Site records store this spelling, so it is fixed. What a URL means is `site.url`'s job.
+    """
     try:
         parts = urlsplit(text)
         valid = bool(parts.hostname) and parts.port != 0 and not re.search(r'[\s"<>\\]', parts[1])
@@ -175,10 +237,10 @@ def shown(text: str) -> str:
 
 
 def _label(text: str) -> str:
-    label = " ".join(text.removeprefix(LABEL).lower().split())
-    if not label or "#" in label:
+    name = label_name(bare(text))
+    if not bare(name) or "#" in name:
         raise InputError(f"{shown(text)} needs the form ref:label, with no anchor")
-    return LABEL + label
+    return name
 
 
 def _page(text: str, suffixes: tuple[str, ...]) -> str:
@@ -190,7 +252,7 @@ def _page(text: str, suffixes: tuple[str, ...]) -> str:
     if path == ".":
         return "index"
     page = path if is_folder else strip_suffix(path, suffixes)
-    if page == GONE or page.startswith(LABEL) or _OTHER_SCHEME.match(page):
+    if page == GONE or page.startswith(_LABEL) or _OTHER_SCHEME.match(page):
         raise InputError(f"{shown(text)} cannot be the name of a page")
     if page.rpartition("/")[2] in {"", ".", ".."} or page != page.strip():
         raise InputError(f"{shown(text)} names no page")
@@ -208,11 +270,11 @@ def _check_pair(old: str, new: str) -> None:
         raise InputError(f"{GONE!r} means gone, and can only be the new name")
     if old.count("*") > 1:
         raise InputError(f"{shown(old)} has more than one *; an old name takes one")
-    if "*" in new and "*" not in old and not is_url(new):
+    if "*" in new and "*" not in old and kind_of(new) is not Kind.URL:
         raise InputError(f"{shown(new)} has a *, but the old name {shown(old)} has none")
     if new == GONE:
         return
-    if old.startswith(LABEL) != new.startswith(LABEL):
+    if (kind_of(old) is Kind.LABEL) != (kind_of(new) is Kind.LABEL):
         raise InputError(f"{shown(old)} cannot move to {shown(new)}: write ref: before both labels")
-    if is_url(old) and not is_url(new):
+    if kind_of(old) is Kind.URL and kind_of(new) is not Kind.URL:
         raise InputError(f"the URL {shown(old)} can only move to a URL, not to {shown(new)}")

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import NamedTuple
 
-from sphinx_compiler_links.moves.anchors import OldAnchors
-from sphinx_compiler_links.moves.history import History
-from sphinx_compiler_links.moves.names import Place, is_url
+from sphinx_compiler_links.moves.names import Kind, Place, is_external
+from sphinx_compiler_links.moves.old_names import OldAnchors, OldPages
 from sphinx_compiler_links.moves.resolver import Resolver
 
 # Stands for a visitor's fragment that no move or page names. No real name can hold it.
@@ -39,6 +38,8 @@ class Plan:
 
     redirects: dict[str, Route] = field(default_factory=dict)
     forwards: dict[str, Route] = field(default_factory=dict)
+    # The pages that an anchor move starts at, even one that only goes where the page does.
+    with_anchor_moves: frozenset[str] = frozenset()
 
 
 def plan_redirects(resolver: Resolver, follow_url: Callable[[Place], Place] | None = None) -> Plan:
@@ -52,11 +53,11 @@ class _Planner:
         self._follow_url = follow_url
         self._live = resolver.pages
         self._sections: dict[str, Mapping[str, Place]] = {}
-        self._old_pages = History(resolver).old_pages()
+        self._old_pages = OldPages(resolver).all()
         self._anchors = OldAnchors(resolver, self._old_pages)
 
     def plan(self) -> Plan:
-        plan = Plan()
+        plan = Plan(with_anchor_moves=frozenset(self._anchors.by_page))
         exact = self._resolver.tables[0].pages
         with_anchors = self._anchors.by_page
         by_target: dict[str, Route | None] = {}
@@ -78,7 +79,8 @@ class _Planner:
 
     def _route(self, page: str) -> Route | None:
         target = self._end(page, "")
-        if target and not (self._resolver.has_anchor_moves or target.anchor or is_url(target.page)):
+        is_plain = target and not (target.anchor or is_external(target.page))
+        if target and is_plain and not self._resolver.has_anchor_moves:
             return Route(target, Place(target.page, ANY))
         other = self._end(page, ANY)
         if other is None and target:
@@ -107,7 +109,7 @@ class _Planner:
         end = self._resolver.resolve(page, anchor)
         if not end.moved or end.place == (page, anchor):
             return None
-        if self._follow_url and is_url(end.page):
+        if self._follow_url and end.kind is Kind.URL:
             return self._follow_url(end.place)
         return end.place
 

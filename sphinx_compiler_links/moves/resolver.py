@@ -9,17 +9,24 @@ from enum import Enum
 from typing import NamedTuple
 from urllib.parse import quote
 
+from sphinx_compiler_links.moves.layout import (
+    docnames,
+    files_named,
+    finds_fragment,
+    other_docname,
+    quote_fragment,
+)
 from sphinx_compiler_links.moves.names import (
     GONE,
-    HREF,
     MAX_NAME_BYTES,
+    Kind,
     Move,
     Place,
+    href_name,
     is_external,
-    is_url,
-    twin,
+    kind_of,
 )
-from sphinx_compiler_links.moves.table import Step, Table, names_folder
+from sphinx_compiler_links.moves.table import Step, Table
 
 
 @dataclass(frozen=True)
@@ -31,8 +38,14 @@ class Live:
     # Under `dirhtml`, `a` and `a/index` are one URL, so a target may be spelled either way.
     folders: bool = False
 
-    def has_anchor(self, page: str, anchor: str) -> bool:
-        return anchor in (self.pages.get(page) or ())
+    def page_named(self, name: str) -> str | None:
+        """The live page that a name stands for."""
+        return next((page for page in docnames(name, self.folders) if page in self.pages), None)
+
+    def reaches(self, place: Place) -> bool:
+        """Whether a link to this place finds it, as far as the page's anchors are known."""
+        anchors = self.pages.get(place.page)
+        return anchors is None or finds_fragment(quote_fragment(place.anchor), anchors)
 
 
 class Outcome(Enum):
@@ -62,6 +75,10 @@ class Resolution(NamedTuple):
     @property
     def place(self) -> Place:
         return Place(self.page, self.anchor)
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.page)
 
 
 # A search yields each place that it needs resolved, with the move that leads there.
@@ -109,9 +126,9 @@ class Resolver:
         if page in self.pages or page == GONE or is_external(page):
             return Place(page, anchor)
         if self.live:
-            for file in (page, f"{page}.html", f"{page.removesuffix('/')}/index.html"):
+            for file in files_named(page):
                 if file in self.live.files:
-                    return Place(HREF + quote(file), anchor)
+                    return Place(href_name(quote(file)), anchor)
         if page.endswith("/") or (self.live and self.live.folders):
             page = self._live_or_moved(page.removesuffix("/"), step.move)
         return Place(page, anchor)
@@ -125,19 +142,20 @@ class Resolver:
                 return 4
             return 1 if "*" not in step.move.old else 2 if step.target in self.pages else 3
 
-        return min(page, twin(page), key=rank)
+        return min(docnames(page, folders=True), key=rank)
 
     def _page_step(self, table: Table, page: str) -> Step | None:
         step = table.page_step(page)
-        if step and self.pages and names_folder(step.move) and twin(page) in self.pages:
-            # `a/` named the live twin, unless it leads there, as in `a/ a/index`.
-            return step if step.target == twin(page) else None
+        if step and self.pages and step.move.names_folder and other_docname(page) in self.pages:
+            # `a/` named the live one of the two, unless it leads there, as in `a/ a/index`.
+            return step if step.target == other_docname(page) else None
         return step
 
     def _anchor_step(self, table: Table, page: str, anchor: str) -> Step | None:
         step = table.anchor_step(page, anchor)
         if step is None and self.live and self.live.folders and page in self.pages:
-            return None if twin(page) in self.pages else table.anchor_step(twin(page), anchor)
+            other = other_docname(page)
+            return None if other in self.pages else table.anchor_step(other, anchor)
         return step
 
     def _run(self, start: Place) -> Resolution:
@@ -189,7 +207,7 @@ class Resolver:
         page, own = self.target_of(step)
         if page == GONE:
             end = Resolution(Outcome.GONE, GONE)
-        elif is_external(page) and not is_url(step.move.old):
+        elif is_external(page) and step.move.kind is not Kind.URL:
             end = Resolution(Outcome.MOVED, page, own or carried)
         else:
             end = yield Place(page, carried or own), step.move

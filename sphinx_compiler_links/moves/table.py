@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves import wildcards
-from sphinx_compiler_links.moves.names import LABEL, Move, Place, is_url, shown
+from sphinx_compiler_links.moves.layout import docnames, folder_of
+from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, kind_of, shown
 from sphinx_compiler_links.moves.wildcards import Patterns
 
 
@@ -38,71 +39,81 @@ class Table:
 
     def page_step(self, page: str) -> Step | None:
         move = self.pages.get(page)
-        if move is None and page.endswith("/index"):
-            move = _if_folder(self.pages.get(page.removesuffix("/index")))
+        if move is None and (folder := folder_of(page)):
+            move = _if_folder(self.pages.get(folder))
         return Step(move, move.new) if move else _wildcard_step(self._page_patterns, page)
 
     def anchor_step(self, page: str, anchor: str) -> Step | None:
         move = self.anchors.get(f"{page}#{anchor}")
-        if move is None and page.endswith("/index"):
-            move = _if_folder(self.anchors.get(f"{page.removesuffix('/index')}#{anchor}"))
+        if move is None and (folder := folder_of(page)):
+            move = _if_folder(self.anchors.get(f"{folder}#{anchor}"))
         if move:
             return Step(move, move.new)
         return _wildcard_step(self._anchor_patterns, f"{page}#{anchor}")
 
 
 class MoveSet:
-    """A list of moves, sorted by kind of name, with the conflicts among them."""
+    """Moves of equal rank, with a table for each kind of old name, and the conflicts among them."""
 
     def __init__(self, moves: Iterable[Move] = ()) -> None:
         pages: dict[str, Move] = {}
-        urls: dict[str, Move] = {}
-        labels: dict[str, Move] = {}
-        rivals: dict[str, tuple[dict[str, Move], list[Move]]] = {}
+        by_kind: dict[Kind, dict[str, Move]] = {Kind.PAGE: pages, Kind.URL: {}, Kind.LABEL: {}}
+        rivals: dict[str, list[Move]] = {}
         for move in moves:
-            key, kind = move.old, pages
+            key, table = move.old, pages
             if ":" in key or "/#" in key or key[-1] == "/" or "*" in key:
-                kind = urls if is_url(key) else labels if key.startswith(LABEL) else pages
-                if kind is pages:
+                table = by_kind[move.kind]
+                if table is pages:
                     key, move = _page_key(move)
-            first = kind.setdefault(key, move)
+            first = table.setdefault(key, move)
             if first is not move:
-                rivals.setdefault(key, (kind, [first]))[1].append(move)
+                rivals.setdefault(key, [first]).append(move)
         self.conflicts: list[Finding] = []
-        for key, (kind, same_old) in rivals.items():
+        for key, same_old in rivals.items():
             # By name, not by position: the order of lines never decides.
-            kind[key] = min(same_old, key=lambda move: (move.new, -len(move.old)))
-            self.conflicts += _conflicts(kind[key], same_old)
-        self.pages = Table(pages)
-        self.urls = Table(urls)
-        self.labels = Table(labels)
+            winner = min(same_old, key=lambda move: (move.new, -len(move.old)))
+            by_kind[winner.kind][key] = winner
+            self.conflicts += _conflicts(winner, same_old)
+        self._tables = {kind: Table(table) for kind, table in by_kind.items()}
+        self.pages = self._tables[Kind.PAGE]
+        self.urls = self._tables[Kind.URL]
+        self.labels = self._tables[Kind.LABEL]
+
+    @classmethod
+    def of(cls, pairs: Mapping[str, str], origin: Origin) -> MoveSet:
+        return cls(Move(old, new, origin) for old, new in pairs.items())
 
     def __len__(self) -> int:
-        return len(self.pages) + len(self.urls) + len(self.labels)
+        return sum(map(len, self._tables.values()))
 
     def moves(self) -> list[Move]:
-        return [*self.pages.moves(), *self.urls.moves(), *self.labels.moves()]
+        return [move for table in self._tables.values() for move in table.moves()]
 
-    def overlaid_with(self, moves: Sequence[Move]) -> MoveSet:
-        """These moves too, each in place of ours with the same old name."""
-        replaced = {move.old for move in moves}
-        return MoveSet([*(move for move in self.moves() if move.old not in replaced), *moves])
+    def pairs(self) -> dict[str, str]:
+        return {move.old: move.new for move in self.moves()}
 
-
-def names_folder(move: Move) -> bool:
-    """Whether the old page was written `a/`, and so stands for `a` and `a/index`."""
-    return move.old.partition("#")[0].endswith("/")
+    def over(self, weaker: MoveSet) -> MoveSet:
+        """The moves of both. For an old name that both have, ours counts, and it is no conflict."""
+        if not weaker or not self:
+            return self or weaker
+        taken = {_without_slash(move.old) for move in self.moves()}
+        rest = (move for move in weaker.moves() if _without_slash(move.old) not in taken)
+        return MoveSet([*rest, *self.moves()])
 
 
 def _if_folder(move: Move | None) -> Move | None:
-    return move if move and names_folder(move) else None
+    return move if move and move.names_folder else None
 
 
 def _page_key(move: Move) -> tuple[str, Move]:
     key = _without_slash(move.old)
     if "*" not in key:
         return key, move
-    new = move.new if "*" not in move.new or is_url(move.new) else _without_slash(move.new)
+    new = (
+        move.new
+        if "*" not in move.new or kind_of(move.new) is Kind.URL
+        else _without_slash(move.new)
+    )
     return key, move._replace(old=key, new=new)
 
 
@@ -122,7 +133,7 @@ def _wildcard_step(patterns: Patterns[Move], name: str) -> Step | None:
 def _conflicts(winner: Move, same_old: Sequence[Move]) -> list[Finding]:
     spellings = {winner.new, _without_slash(winner.new)}
     if winner.new.endswith("/"):
-        spellings.add(f"{winner.new}index")
+        spellings.update(docnames(winner.new))
     losers = {
         move.new: move
         for move in same_old

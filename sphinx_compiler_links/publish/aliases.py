@@ -5,8 +5,8 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 
-from sphinx_compiler_links.moves.history import History
-from sphinx_compiler_links.moves.names import LABEL, Place, is_external
+from sphinx_compiler_links.moves.names import Place, bare, is_external
+from sphinx_compiler_links.moves.old_names import OldPages
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.site.inventory import VIA_REDIRECT, entries, unpack
@@ -21,10 +21,10 @@ def with_aliases(
     listed = {(entry.kind, entry.name): entry for entry in entries(body)}
     docs = {name for kind, name in listed if kind == "doc"}
     lines = list(_doc_lines((name for name in sorted(routes) if name not in docs), site, routes))
-    for old in sorted(History(labels).old_pages()):
+    for old in sorted(OldPages(labels).all()):
         end = labels.resolve(old)
-        new = listed.get(("label", end.page.removeprefix(LABEL)))
-        name = old.removeprefix(LABEL)
+        new = listed.get(("label", bare(end.page)))
+        name = bare(old)
         if end.moved and new and ("label", name) not in listed:
             lines.append(f"{name} std:label -1 {new.url} {new.title}\n")
     if not lines:

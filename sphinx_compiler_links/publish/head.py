@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from sphinx_compiler_links.site import markup
-from sphinx_compiler_links.site.jump import DATA_ATTRIBUTE
 from sphinx_compiler_links.site.markup import Edit, Tag
+from sphinx_compiler_links.site.redirect import DATA_ATTRIBUTE
 
 _REST_OF_LINE = re.compile(rb"[ \t]*\r?\n")
 

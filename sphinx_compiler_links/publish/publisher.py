@@ -21,9 +21,9 @@ from typing import NamedTuple
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import is_safe_page
 from sphinx_compiler_links.publish.folder import OutputFolder
-from sphinx_compiler_links.site.jump import GENERATOR
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME, dump_record
+from sphinx_compiler_links.site.redirect import is_our_page
 
 _WRITERS = 2
 _BATCH = 500
@@ -46,7 +46,10 @@ class Published:
 
 
 class Publisher:
-    """`previous` is the last build's record. `live_files` are never written or removed."""
+    """`previous` is the last build's record. `live_files` are never written or removed.
+
+    `site.redirects` starts with the project's own redirect pages, and gains ours.
+    """
 
     def __init__(
         self, folder: OutputFolder, site: Site, previous: Site | None, live_files: set[str]
@@ -64,9 +67,10 @@ class Publisher:
         result = Published(last if last.digest == digest else Receipt(digest))
         claimed = set(self._previous.redirects)
         stale = sorted(claimed - pages.keys() if self._previous.layout == site.layout else claimed)
-        site.redirects = list(pages)
+        site.redirects = [*site.redirects, *pages]
         if keep_old:
-            self._keep([page for page in stale if page not in pages and page not in site.pages])
+            present = {*site.redirects, *site.pages}
+            self._keep([page for page in stale if page not in present])
         else:
             result.removed = sum(map(self._remove, stale))
         if write_record:
@@ -136,10 +140,6 @@ def _digest(pages: Mapping[str, bytes]) -> str:
     digests = {content: hashlib.sha256(content).digest() for content in set(pages.values())}
     hashed.update(b"".join(map(digests.__getitem__, pages.values())))
     return hashed.hexdigest()
-
-
-def is_our_page(content: bytes) -> bool:
-    return GENERATOR in content[:256]
 
 
 class LookAlikes:

@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from sphinx_compiler_links.moves.layout import Layout, relative_url
-from sphinx_compiler_links.moves.names import HREF, Place, is_external, is_url
+from sphinx_compiler_links.moves.names import Kind, Place, bare, is_external
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.publish import script
 from sphinx_compiler_links.publish.head import set_script
 from sphinx_compiler_links.publish.template import Template
-from sphinx_compiler_links.site.jump import GENERATOR
-from sphinx_compiler_links.site.model import Page
+from sphinx_compiler_links.site.model import PageSummary
+from sphinx_compiler_links.site.redirect import GENERATOR
 
 _START = (
     f'<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n{GENERATOR.decode()}\n'
@@ -26,7 +26,7 @@ class RedirectPages:
 
     def __init__(
         self,
-        pages: Mapping[str, Page],
+        pages: Mapping[str, PageSummary],
         layout: Layout,
         canonical: Callable[[str], str | None] | None,
     ) -> None:
@@ -49,7 +49,12 @@ class RedirectPages:
         return content
 
     def render_template(
-        self, template: Template, page: str, route: Route, sources: tuple[str, str]
+        self,
+        template: Template,
+        page: str,
+        route: Route,
+        sources: tuple[str, str],
+        has_anchor_moves: bool,
     ) -> bytes:
         """`sources` names the old and the new page as source files. Raises `InputError`."""
         assert route.target is not None
@@ -70,9 +75,11 @@ class RedirectPages:
             own_script,
         )
         content = text.encode(errors="replace")
-        if own_script in text or not (route.depends_on_fragment or target.anchor):
+        if own_script in text or not (
+            route.depends_on_fragment or target.anchor or has_anchor_moves
+        ):
             return content
-        guard = script.table_script(page, route, layout, script.BEFORE_TEMPLATE)
+        guard = script.table_script(page, route, layout, script.BEFORE_ANOTHER)
         return set_script(content, guard.encode())
 
     def _render(self, page: str, route: Route) -> bytes:
@@ -113,10 +120,10 @@ class RedirectPages:
     def _title(self, target: Place) -> str:
         if known := self._pages.get(target.page):
             return known.title or target.page
-        return unquote(target.page.removeprefix(HREF)) if target.page != HREF else "./"
+        return unquote(bare(target.page)) or "./"
 
     def _canonical_url(self, page: str, target: Place) -> str | None:
-        if is_url(target.page):
+        if target.kind is Kind.URL:
             return target.page
         if self._canonical:
             return self._canonical(target.page)

@@ -3,35 +3,26 @@
 from __future__ import annotations
 
 import json
+import re
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from sphinx_compiler_links.moves.layout import Layout, relative_url
 from sphinx_compiler_links.moves.names import Place, is_external
 from sphinx_compiler_links.moves.redirects import ANY, Route
 from sphinx_compiler_links.site import markup
-from sphinx_compiler_links.site.jump import DATA_ATTRIBUTE, FRAGMENT
+from sphinx_compiler_links.site.redirect import DATA_ATTRIBUTE, FRAGMENT
 
-_GO = (
-    "var table=JSON.parse(document.currentScript.dataset.compilerLinks);"
-    "function go(){"
-    "var raw=location.hash.slice(1),name=raw;"
-    "try{name=decodeURIComponent(raw)}catch(error){}"
-    "if(raw&&(document.getElementById(name)||document.anchors.namedItem(name)))return;"
-    "var to=!raw?table.to:{}.hasOwnProperty.call(table.sections,name)?table.sections[name]"
-    f':table.other&&table.other.split("{FRAGMENT}").join(raw);'
-    "if(!to)return;"
-    "var url=new URL(to,location.href);"
-    'if(location.search&&to[0]!="#")'
-    'url.search+=(url.search?"&":"")+location.search.slice(1);'
-    'if(url.protocol=="file:"&&/\\/$/.test(url.pathname))url.pathname+=table.index;'
-    "location.replace(url.href);return true}"
+# Each page carries it, so it goes without its comments, and any space that parts no two words.
+_GO = re.sub(
+    r"//\s.*\s*|(?<!\w)\s+|\s+(?!\w)", "", Path(__file__).with_name("forward.js").read_text("ascii")
 )
 AT_ONCE = "go()"
 # A live page knows its own ids only once it is parsed.
 ON_LOST_ANCHOR = 'addEventListener("DOMContentLoaded",go);addEventListener("hashchange",go)'
-# A template's own script would append the fragment blindly, so the rest becomes inert text.
-BEFORE_TEMPLATE = 'if(location.hash&&go())document.write("<plaintext hidden>")'
+# The page's own script would append the fragment blindly, so the rest becomes inert text.
+BEFORE_ANOTHER = 'if(location.hash&&go())document.write("<plaintext hidden>")'
 
 
 def link_to(place: Place, page: str, layout: Layout) -> str:

@@ -19,9 +19,8 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.files import decode, read_bytes
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.file import decode
 from sphinx_compiler_links.site import markup
 
 _SLOT = re.compile(rb"\x02(\d+)\x03")
@@ -31,7 +30,7 @@ _UNSAFE_IN_SCRIPT = re.compile(r"[^\w ./:#?=%~,-]", re.ASCII)
 class Template(ABC):
     def __init__(self, path: Path) -> None:
         self._path = os.fspath(path)
-        self._source = decode(read_bytes(path), self._path).removeprefix("\ufeff")
+        self._source = decode(read_bytes(path), self._path)
         self._slots: list[str] = []
 
     def render(self, values: Mapping[str, object], script: str) -> str:

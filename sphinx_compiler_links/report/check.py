@@ -57,5 +57,5 @@ def _row(verdict: Verdict, findings: list[Finding]) -> Row:
     details = [verdict.message, *map(location, findings[:_PLACES_IN_A_ROW])]
     if rest := findings[_PLACES_IN_A_ROW:]:
         details.append(f"and {counted(len(rest), 'other place')}; --format json lists all")
-    better = verdict.better and Side(str(verdict.better), verdict.better.title)
-    return Row(verdict.code, Side(verdict.target), better, details=details)
+    instead = verdict.instead and Side(str(verdict.instead), verdict.instead.title)
+    return Row(verdict.code, Side(verdict.target), instead, details=details)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sphinx_compiler_links.findings import counted
-from sphinx_compiler_links.moves.names import HREF, Place
+from sphinx_compiler_links.moves.names import Place, bare
 from sphinx_compiler_links.moves.resolver import Outcome
 from sphinx_compiler_links.report.html import Report, Row, Side, Totals
 from sphinx_compiler_links.site.model import Site
@@ -38,6 +38,11 @@ def notes(comparison: Comparison, old: str, new: str) -> list[str]:
             f"{new} has no site record, so it must be a clean build: "
             "HTML left over from an earlier one would hide a loss"
         )
+    if left_over := set(comparison.new.unrecorded).difference(comparison.old.unrecorded):
+        found.append(
+            f"the site record of {new} lacks {counted(len(left_over), 'page')} there, such as "
+            f"{min(left_over)}; those count as left over from an earlier build"
+        )
     if comparison.losses and not comparison.by_text:
         found.append("moves were matched by name and title; two folders give better suggestions")
     return found
@@ -58,10 +63,10 @@ def as_report(comparison: Comparison, old: str, new: str) -> Report:
 def _count(comparison: Comparison) -> tuple[Totals, int]:
     """The totals, and apart from them the URLs that are gone on purpose."""
     respelled = set(comparison.respelled)
-    ends = comparison.fates.ends
-    outcomes = Counter(end.outcome for place, end in ends.items() if place.page not in respelled)
-    lost = len(comparison.fates.lost) + len(ends) - outcomes.total()
-    return Totals(outcomes[Outcome.LIVE], outcomes[Outcome.MOVED], lost), outcomes[Outcome.GONE]
+    ends = comparison.outcomes.ends
+    kinds = Counter(end.outcome for place, end in ends.items() if place.page not in respelled)
+    lost = len(comparison.outcomes.lost) + len(ends) - kinds.total()
+    return Totals(kinds[Outcome.LIVE], kinds[Outcome.MOVED], lost), kinds[Outcome.GONE]
 
 
 def _rows(comparison: Comparison) -> Iterator[Row]:
@@ -72,7 +77,7 @@ def _rows(comparison: Comparison) -> Iterator[Row]:
         target = _side(loss.new, new) if loss.new else None
         details = list(_details(loss, comparison))
         yield Row("lost", _side(loss.old, old), target, loss.confident, details)
-    ends = comparison.fates.ends
+    ends = comparison.outcomes.ends
     for place, end in sorted(ends.items()):
         page = ends.get(Place(place.page))
         goes_with_page = place.anchor and page and end.place == (page.page, place.anchor)
@@ -81,8 +86,8 @@ def _rows(comparison: Comparison) -> Iterator[Row]:
 
 
 def _details(loss: Loss, comparison: Comparison) -> Iterator[str]:
-    if loss.old in comparison.fates.led_to:
-        yield f"It was a redirect to {comparison.fates.led_to[loss.old]}."
+    if loss.old in comparison.outcomes.led_to:
+        yield f"It was a redirect to {comparison.outcomes.led_to[loss.old]}."
     if loss.basis is Basis.NEAREST:
         yield "No successor was found."
     if loss.anchors:
@@ -92,4 +97,4 @@ def _details(loss: Loss, comparison: Comparison) -> Iterator[str]:
 def _side(place: Place, site: Site) -> Side:
     page = site.pages.get(place.page)
     title = page and (page.sections.get(place.anchor, "") if place.anchor else page.title)
-    return Side(str(place).removeprefix(HREF), title or "")
+    return Side(bare(str(place)), title or "")

@@ -1,1 +1,1 @@
-"""A built site or an inventory, read from disk or over HTTP."""
+"""A served site: what does a visitor get at this URL? Start at `open` and `visit`."""

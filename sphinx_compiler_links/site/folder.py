@@ -1,204 +1,168 @@
-"""A built site on disk. Its HTML files say what is live, and its record rules out leftovers."""
+"""A folder as a static host serves it. Letter case counts, whatever the file system thinks."""
 
 from __future__ import annotations
 
 import os
 import posixpath
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from urllib.parse import unquote, urljoin
+from functools import cache
+from urllib.parse import unquote
 
-from sphinx_compiler_links.files import StrPath, read_bytes
-from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.files import StrPath, cause_of, read_bytes
+from sphinx_compiler_links.findings import UNREADABLE, Finding, InputError
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.links import is_remote, path_below
-from sphinx_compiler_links.moves.names import (
-    HREF,
-    Place,
-    is_external,
-    is_safe_page,
-    normal_url,
-    quote_url,
-    twin,
-)
+from sphinx_compiler_links.site import infer_layout
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME, parse_inventory
-from sphinx_compiler_links.site.jump import FRAGMENT, Jump, read_jump
-from sphinx_compiler_links.site.model import Page, Site
-from sphinx_compiler_links.site.page import read_page
-from sphinx_compiler_links.site.record import RECORD_NAME, check_moves, parse_record
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.page import Page, parse_page
+from sphinx_compiler_links.site.record import RECORD_NAME, parse_record
+from sphinx_compiler_links.site.url import SiteUrls, Url
+from sphinx_compiler_links.site.visit import Response
 
-PAGE_SUFFIXES = (".html", ".xhtml", ".htm")
+PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 # Sphinx copies files into these; they hold no pages.
 ASSET_FOLDERS = frozenset({"_static", "_images", "_downloads", "_sources"})
 
-
-def walk_files(root: StrPath, skip: frozenset[str] = frozenset()) -> Iterator[str]:
-    """Files from `root`, with `/`, in a fixed order. Hidden and linked folders are left out."""
-    for folder, subfolders, files in os.walk(root):
-        prefix = os.path.relpath(folder, root).replace(os.sep, "/") + "/"
-        prefix = "" if prefix == "./" else prefix
-        subfolders[:] = sorted(
-            name for name in subfolders if name[0] != "." and prefix + name not in skip
-        )
-        yield from (prefix + name for name in sorted(files))
+_LONGEST_PATH = 4096
+_MISSING = Response(404)
 
 
-def read_record(root: StrPath) -> Site | None:
-    """The folder's site record, if it has one. Raises `InputError`."""
-    path = os.path.join(root, RECORD_NAME)
-    if not os.path.lexists(path):
-        return None
-    site = parse_record(read_bytes(path), path)
-    check_moves(site, path)
-    return site
+class FolderStore:
+    """Files start at the root, have `/`, and are not percent-encoded."""
 
+    def __init__(self, root: StrPath, urls: SiteUrls | None = None) -> None:
+        self.root = os.fspath(root)
+        self.urls = urls or SiteUrls()
+        # By file or folder, what could not be read.
+        self.unreadable: dict[str, Finding] = {}
+        self.page = cache(self._page)
+        self.inventory = cache(self._inventory)
+        self._listing = cache(self._list)
+        self._by_lower_case = cache(lambda top: {name.lower(): name for name in self._listing(top)})
+        self._layout_around = cache(self._nearest_layout)
+        self._response_at = cache(self._respond)
 
-def read_folder(root: StrPath, *, is_flat: bool = False) -> Site:
-    """Raises `InputError`. `is_flat` is as for `scan_folder`."""
-    if not os.path.isdir(root):
-        raise InputError(f"{os.fspath(root)} is not a folder", os.fspath(root))
-    record = read_record(root)
-    return _as_on_disk(record, root) if record else scan_folder(root, True, is_flat=is_flat)
+    def get(self, url: Url) -> Response | None:
+        path = self.urls.path_of(url)
+        return None if path is None else self._response_at(path)
 
+    def on_disk(self, file: str) -> str:
+        return os.path.normpath(os.path.join(self.root, file))
 
-def scan_folder(root: StrPath, anchors: bool, *, is_flat: bool = False) -> Site:
-    """Redirect pages of any tool become moves. Without `anchors`, pages are not parsed.
-
-    A site with only index files looks like `dirhtml`; `is_flat` says that its kin are `html`.
-    """
-    files = list(walk_files(root, ASSET_FOLDERS))
-    inventory = _inventory(root)
-    layout = inventory.layout if inventory else _layout_of(files, is_flat)
-    site = Site(layout=layout, labels=inventory.labels if inventory else {}, source="folder")
-    listed = inventory.pages if inventory else {}
-    pages = {}
-    for file in files:
-        name = layout.page_of_file(unicodedata.normalize("NFC", file))
-        if name is not None and is_safe_page(name):
-            is_twin = layout.folders and name not in listed and twin(name) in listed
-            pages[twin(name) if is_twin else name] = file
-    _add_moves(site, _read_pages(site, root, pages, anchors))
-    add_linked_files(site, root)
-    return site
-
-
-def has_flat_pages(root: StrPath) -> bool:
-    """Whether it has a page like `a.html`, which `dirhtml` would not write."""
-    return any(map(_is_flat_page, walk_files(root, ASSET_FOLDERS)))
-
-
-def local_moves(
-    site: Site, into: Site, url: str, own_urls: Sequence[str]
-) -> Iterator[tuple[str, str]]:
-    """The moves of the site at `url`, with a page of `into` for each target under `own_urls`."""
-    for old, new in site.moves.items():
-        target, anchor = Place.of(new)
-        if is_external(target) and not is_external(old) and "*" not in old:
-            address = urljoin(url, target.removeprefix(HREF)).partition("?")[0]
-            for own in sorted(own_urls, key=len):
-                if (path := path_below(own, address)) is not None:
-                    page = into.layout.page_at(path, into.pages)
-                    new = str(Place(page, unquote(anchor))) if is_safe_page(page) else new
-        yield old, new
-
-
-def add_linked_files(site: Site, root: StrPath) -> None:
-    """Adds the downloads and other files that moves lead to, so that those moves end somewhere."""
-    for target in {Place.of(new).page for new in site.moves.values()}.difference(site.pages):
-        is_asset = target.partition("/")[0] in ASSET_FOLDERS
-        for file in (target, f"{target}.html") if is_asset else (target,):
-            if not is_external(file) and os.path.isfile(os.path.join(root, file)):
-                site.files.append(file)
-
-
-def _as_on_disk(record: Site, root: StrPath) -> Site:
-    """A record rules out leftovers, but cannot know what was deleted or edited since."""
-
-    def present(names: Iterable[str]) -> dict[str, str]:
-        files = ((name, record.layout.file(name)) for name in filter(is_safe_page, names))
-        return {name: file for name, file in files if os.path.isfile(os.path.join(root, file))}
-
-    site = replace(record, pages={}, redirects=list(present(record.redirects)))
-    jumps = _read_pages(site, root, present(record.pages), True)
-    _add_moves(site, {name: jump for name, jump in jumps.items() if not jump.is_live})
-    add_linked_files(site, root)
-    return site
-
-
-def _read_pages(site: Site, root: StrPath, files: dict[str, str], anchors: bool) -> dict[str, Jump]:
-    """Adds the real pages, and returns the jumps. One that cannot be read has no anchors."""
-    jumps = {}
-    for name, file in files.items():
-        url = site.layout.url(name)
+    def read(self, file: str) -> bytes | None:
+        """None if it cannot be read, and then `unreadable` says why."""
         try:
-            content = read_bytes(os.path.join(root, file))
-        except InputError:
-            site.pages[name] = Page(url)
-            continue
-        if jump := read_jump(content):
-            jumps[name] = jump
-        if not jump or jump.is_live:
-            site.pages[name] = read_page(content, url) if anchors else Page(url)
-    return jumps
+            return read_bytes(self.on_disk(file))
+        except InputError as error:
+            self.unreadable[file] = error.finding(UNREADABLE)
+            return None
 
+    def page_files(
+        self, folder: str = "", skips: Callable[[str], bool] = lambda path: False
+    ) -> Iterator[str]:
+        """A linked folder is left out, though a visitor can follow a link into it."""
+        subfolders = [folder]
+        while subfolders:
+            folder = subfolders.pop()
+            for name, is_folder in sorted(self._listing(folder).items()):
+                path = f"{folder}/{name}" if folder else name
+                if name[0] == "." or name in ASSET_FOLDERS or skips(path):
+                    continue
+                if is_folder and not os.path.islink(self.on_disk(path)):
+                    subfolders.append(path)
+                elif not is_folder and self.is_page(path):
+                    yield path
 
-def _add_moves(site: Site, jumps: dict[str, Jump]) -> None:
-    for name, jump in jumps.items():
-        (site.forwards if jump.is_live else site.redirects).append(name)
-        for anchor, url in {"": jump.target, **jump.sections}.items():
-            if url and "*" not in name + anchor:
-                with suppress(InputError):
-                    site.moves[str(Place(name, anchor))] = _name_at(url, name, site, jumps)
-        if "*" not in name and (url := _for_any_anchor(jump)):
-            with suppress(InputError):
-                site.moves[f"{name}#*"] = _name_at(url, name, site, jumps)
+    def is_page(self, file: str) -> bool:
+        """By its name: a suffix of HTML, or the one that the build around it gives its pages."""
+        if file.lower().endswith(PAGE_SUFFIXES):
+            return True
+        suffix = self._layout_around(posixpath.dirname(file)).file_suffix
+        return file.endswith(suffix) if suffix else "." not in posixpath.basename(file)
 
+    def is_file(self, path: str) -> bool:
+        *folders, name = path.split("/")
+        folder = ""
+        for part in folders:
+            if not self._listing(folder).get(part):
+                return False
+            folder = f"{folder}/{part}" if folder else part
+        return self._listing(folder).get(name) is False
 
-def _for_any_anchor(jump: Jump) -> str | None:
-    """The target of a wildcard, if other fragments do not simply go along with the page."""
-    if not jump.other or jump.other in {jump.target, f"{jump.target}#{FRAGMENT}"}:
+    def file_at(self, path: str) -> str | None:
+        """The file that a request for this decoded path gets."""
+        if len(path) > _LONGEST_PATH:
+            return None
+        # Servers take `//` for `/`.
+        path = re.sub("/+", "/", path).removeprefix("/")
+        if self.is_file(path):
+            return path
+        layout = self._layout_around(posixpath.dirname(path))
+        suffixes = (*PAGE_SUFFIXES, layout.file_suffix)
+        files = [Layout(file_suffix=suffix).index_file(path) for suffix in suffixes]
+        if path.endswith(layout.link_suffix):
+            files.append(path.removesuffix(layout.link_suffix) + layout.file_suffix)
+        return next(filter(self.is_file, files), None)
+
+    def in_other_case(self, path: str) -> str | None:
+        """The file that would be served if letter case did not count."""
+        found = ""
+        for part in filter(None, path.lower().split("/")):
+            if (name := self._by_lower_case(found).get(part)) is None:
+                return None
+            found = posixpath.join(found, name)
+        return self.file_at(f"{found}/" if path.endswith("/") else found)
+
+    def stated_layout(self, folder: str = "") -> Layout | None:
+        """What the build in this very folder says of itself."""
+        options = self._optional(folder, infer_layout.OPTIONS_FILE).decode(errors="replace")
+        return infer_layout.from_options(options, lambda: self._listed_layout(folder))
+
+    def _listed_layout(self, folder: str) -> Layout | None:
+        with suppress(InputError):
+            return parse_record(self._optional(folder, RECORD_NAME), RECORD_NAME).layout
+        inventory = self.inventory(folder)
+        return inventory.layout if inventory else None
+
+    def _inventory(self, folder: str) -> Site | None:
+        with suppress(InputError):
+            inventory = parse_inventory(self._optional(folder, INVENTORY_NAME), INVENTORY_NAME)
+            return inventory if inventory.pages else None
         return None
-    return None if "*" in jump.other else jump.other.replace(FRAGMENT, "*")
 
+    def _optional(self, folder: str, name: str) -> bytes:
+        with suppress(InputError):
+            if self.is_file(file := posixpath.join(folder, name)):
+                return read_bytes(self.on_disk(file))
+        return b""
 
-def _name_at(url: str, source: str, site: Site, jumps: dict[str, Jump]) -> str:
-    if is_remote(url):
-        return normal_url(url)
-    address, _, fragment = url.partition("#")
-    path = join_path(site.layout.url(source), address.partition("?")[0])
-    if path.startswith(("/", "../")):
-        return HREF + quote_url(str(Place(path, fragment)))
-    return str(Place(site.layout.page_at(path, site.pages, jumps), unquote(fragment)))
+    def _nearest_layout(self, folder: str) -> Layout:
+        while (layout := self.stated_layout(folder)) is None and folder.strip("/"):
+            folder = posixpath.dirname(folder)
+        return layout or Layout()
 
+    def _respond(self, encoded_path: str) -> Response:
+        file = self.file_at(unquote(encoded_path, errors="surrogateescape"))
+        if file is None:
+            return _MISSING
+        return Response(200, page=self.page(file) if self.is_page(file) else None, file=file)
 
-def join_path(page_url: str, link_path: str) -> str:
-    """A link's path from the site's root. It starts with `../` or `/` if it leaves the site."""
-    if not link_path or link_path.startswith("/"):
-        return link_path or page_url
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(page_url), link_path))
-    names_folder = link_path.rpartition("/")[2] in {"", ".", ".."}
-    return "" if path == "." else f"{path}/" if names_folder else path
+    def _page(self, file: str) -> Page | None:
+        content = self.read(file)
+        return None if content is None else parse_page(content)
 
-
-def _inventory(root: StrPath) -> Site | None:
-    path = os.path.join(root, INVENTORY_NAME)
-    with suppress(InputError):
-        inventory = parse_inventory(read_bytes(path), path)
-        return inventory if inventory.pages else None
-    return None
-
-
-def _layout_of(files: list[str], is_flat: bool) -> Layout:
-    if any(map(_is_flat_page, files)):
-        return Layout()
-    if {"search/index.html", "genindex/index.html"}.issubset(files):
-        return Layout(folders=True)
-    return Layout(folders=not is_flat and any(file.endswith("/index.html") for file in files))
-
-
-def _is_flat_page(file: str) -> bool:
-    return (
-        file.endswith(".html") and posixpath.basename(file) != "index.html" and file != "404.html"
-    )
+    def _list(self, folder: str) -> dict[str, bool]:
+        """Whether each name is a folder. A symlink that leads nowhere is left out."""
+        listing, path = {}, self.on_disk(folder)
+        try:
+            for entry in os.scandir(path):
+                if not entry.is_symlink() or os.path.exists(entry.path):
+                    listing[entry.name] = entry.is_dir()
+        except NotADirectoryError:
+            pass
+        except OSError as error:
+            message = f"cannot read the folder {path}: {cause_of(error)}"
+            self.unreadable[folder] = Finding(UNREADABLE, message, path)
+        return listing

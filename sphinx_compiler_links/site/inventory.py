@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import re
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -13,8 +12,9 @@ from urllib.parse import unquote
 from sphinx_compiler_links.files import MAX_BYTES
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import HREF, Place, is_safe_page, quote_url
-from sphinx_compiler_links.site.model import Page, Site
+from sphinx_compiler_links.moves.names import Place, href_name, is_safe_page
+from sphinx_compiler_links.site import infer_layout
+from sphinx_compiler_links.site.model import PageSummary, Site
 
 INVENTORY_NAME = "objects.inv"
 SIGNATURE = b"# Sphinx inventory version"
@@ -26,7 +26,7 @@ _ENTRY = re.compile(r"(.+?) std:(doc|label) -?\d+ (\S*) (.*)").match
 _INDEX_LABELS = frozenset({"genindex", "search"})
 
 
-class Entry(NamedTuple):
+class InventoryEntry(NamedTuple):
     """A `std:doc` or `std:label` line, with `$` and `-` written out."""
 
     name: str
@@ -52,12 +52,12 @@ def unpack(content: bytes, file: str) -> tuple[bytes, bytes]:
     return b"\n".join(header) + b"\n", body
 
 
-def entries(body: bytes) -> Iterator[Entry]:
+def entries(body: bytes) -> Iterator[InventoryEntry]:
     for line in io.BytesIO(body):
         if b" std:" in line and (found := _ENTRY(line.decode(errors="replace").rstrip("\r\n"))):
             name, kind, url, title = found.groups()
             url = url[:-1] + name if url.endswith("$") else url
-            yield Entry(name, kind, url, name if title == "-" else title)
+            yield InventoryEntry(name, kind, url, name if title == "-" else title)
 
 
 def parse_inventory(content: bytes, file: str) -> Site:
@@ -65,16 +65,17 @@ def parse_inventory(content: bytes, file: str) -> Site:
     listed = list(entries(unpack(content, file)[1]))
     docs = [entry for entry in listed if entry.kind == "doc" and is_safe_page(entry.name)]
     labels = [entry for entry in listed if entry.kind == "label"]
-    site = Site(layout=_layout_of(docs), source="inventory")
+    layout = infer_layout.from_urls((entry.name, entry.url) for entry in docs)
+    site = Site(layout=layout, source="inventory")
     aliases = []
     for entry in (*docs, *(label for label in labels if label.name in _INDEX_LABELS)):
         if _is_own_url(entry, site.layout):
-            site.pages.setdefault(entry.name, Page(site.layout.url(entry.name), entry.title))
+            site.pages.setdefault(entry.name, PageSummary(site.layout.url(entry.name), entry.title))
         elif entry.kind == "doc":
             aliases.append(entry)
     for entry in aliases:
         place = _place_at(entry.url, site)
-        site.moves[entry.name] = str(place) if place else HREF + quote_url(entry.url)
+        site.moves[entry.name] = str(place) if place else href_name(entry.url)
     site.redirects = list(site.moves)
     for entry in labels:
         if place := _place_at(entry.url, site):
@@ -82,24 +83,10 @@ def parse_inventory(content: bytes, file: str) -> Site:
     return site
 
 
-def _is_own_url(entry: Entry, layout: Layout) -> bool:
+def _is_own_url(entry: InventoryEntry, layout: Layout) -> bool:
     # Some releases of Sphinx leave `dirhtml` URLs unencoded.
     own = layout.url(entry.name)
     return entry.url in {own, unquote(own)} or unquote(entry.url) == unquote(own)
-
-
-def _layout_of(docs: list[Entry]) -> Layout:
-    """The layout under which most entries are real pages."""
-    folders = Layout(folders=True)
-    votes: Counter[str] = Counter()
-    for entry in docs:
-        url = unquote(entry.url)
-        if _is_own_url(entry, folders):
-            votes["/"] += 1
-        elif url.startswith(entry.name) and re.fullmatch(r"(\.\w+)?", url[len(entry.name) :]):
-            votes[url[len(entry.name) :]] += 1
-    suffix = max(sorted(votes), key=votes.__getitem__, default=".html")
-    return folders if suffix == "/" else Layout(False, suffix or ".html", suffix)
 
 
 def _place_at(url: str, site: Site) -> Place | None:

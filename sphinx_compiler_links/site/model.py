@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
-from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.links import Bases
-from sphinx_compiler_links.moves.names import Move
+from sphinx_compiler_links.moves.names import Origin
 from sphinx_compiler_links.moves.resolver import Live
-from sphinx_compiler_links.moves.table import MoveSet, Table
+from sphinx_compiler_links.moves.table import MoveSet
 
 
 @dataclass(frozen=True)
-class Page:
+class PageSummary:
     """A real page, never a redirect. `url` starts at the site's root."""
 
     url: str
@@ -27,7 +28,7 @@ class Page:
 
 @dataclass
 class Site:
-    pages: dict[str, Page] = field(default_factory=dict)
+    pages: dict[str, PageSummary] = field(default_factory=dict)
     layout: Layout = field(default_factory=Layout)
     bases: Bases = field(default_factory=Bases)
     # Label to `page#anchor`.
@@ -42,20 +43,21 @@ class Site:
     forwards: list[str] = field(default_factory=list)
     # A redirect page from a user's template has no mark of ours, so its CRC-32 stands in.
     checksums: dict[str, int] = field(default_factory=dict)
-    # What told us: "record", "inventory" or "folder" (one with no record).
-    source: str = "record"
+    # What told us. "folder" is one with no record. This and the rest are not stored in a record.
+    source: Literal["record", "inventory", "folder"] = "record"
+    # Where its pages are, if they were read from disk.
+    folder: str | None = None
+    # The pages and redirect pages there that its record lacks.
+    unrecorded: list[str] = field(default_factory=list)
+    # By file, why a page has no anchors.
+    unreadable: dict[str, Finding] = field(default_factory=dict)
 
     def live(self) -> Live:
         anchors = {name: page.anchors for name, page in self.pages.items()}
         return Live(anchors, frozenset(self.files), self.layout.folders)
 
-    def recorded_presets(self) -> tuple[Table, ...]:
-        return (_move_set(self.preset_moves).pages,) if self.preset_moves else ()
-
     def catalog(self) -> Catalog:
         """The moves that this site was built with."""
-        return Catalog(_move_set(self.moves), bases=self.bases, recorded=self.recorded_presets())
-
-
-def _move_set(pairs: dict[str, str]) -> MoveSet:
-    return MoveSet(Move(old, new) for old, new in pairs.items())
+        presets = MoveSet.of(self.preset_moves, Origin.PRESET).pages
+        moves = MoveSet.of(self.moves, Origin.SITE)
+        return Catalog(moves, bases=self.bases, recorded=(presets,) if presets else ())

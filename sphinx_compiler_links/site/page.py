@@ -1,122 +1,261 @@
-"""The title and the anchors of a built page, read as a browser reads it."""
+"""A page as a browser reads it: its ids, its links with their lines, and where it redirects.
+
+This is one pass of a tokenizer. A tree parser knows no lines, and spends most of its time on tags
+that hold no link; the tests hold the two to the same result.
+"""
 
 from __future__ import annotations
 
-import codecs
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from sphinx_compiler_links.site.model import Page
+from sphinx_compiler_links.moves.layout import finds_fragment
+from sphinx_compiler_links.site import markup
+from sphinx_compiler_links.site.markup import Tag
+from sphinx_compiler_links.site.redirect import (
+    DATA_ATTRIBUTE,
+    Redirect,
+    Sign,
+    Signs,
+    may_redirect,
+    redirect_of,
+)
+from sphinx_compiler_links.site.url import Url
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
+    from selectolax.lexbor import LexborHTMLParser
 
-_CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?\s*([\w-]+)""", re.IGNORECASE)
-# Where themes put a document, most exact first.
-_CONTENT = ("article[role=main], article.bd-article", "[role=main]", "main", "div.body", "body")
-_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-# What Sphinx puts a label on. Other ids belong to themes and widgets, and may change at each build.
-_LINKED_TO = (
-    "[id]:is(section, dt, span, figure, table, p, ul, ol, dl, blockquote, img, h2, h3, h4, h5, h6,"
-    " div.section, div.figure, div.admonition, div.math, div.literal-block-wrapper,"
-    " div[class*=highlight-], div.docutils, div.compound, div.line-block, div.citation, div.topic,"
-    " div.sidebar, div.deprecated, div[class^=version], div.graphviz, div:not([class]),"
-    " aside.topic, aside.sidebar, details, hr, li, pre, a:not([href])), a[name]:not([id])"
+_ORDINARY = rb"(?:span|p|li|code|em|d[dtl]|div|t[dhr]|ul|strong|pre|section|h[1-6]|br /)"
+_CLASS = rb'(?: class="[^"<]*"|)'
+# Finds the next token of interest. Nearly all of a Sphinx page is end tags and ordinary tags,
+# which this passes over, or plain links and ids, which it reads. The tokenizer gets the rest.
+_NEXT = re.compile(
+    rb'<(?!/[a-z][a-z0-9]*>)(?!span class="[^"<]*">)(?:'
+    rb'a%(class)b href="([^"&\n]*)"(?:\s+title="[^"]*"|)>'
+    rb"|(?!%(ordinary)b%(class)b>)"
+    rb'(?:%(ordinary)b%(class)b id="([^"&]+)"%(class)b>|[a-zA-Z!?/][^>]{0,500}>?))'
+    % {b"class": _CLASS, b"ordinary": _ORDINARY}
 )
-# Ids that Sphinx numbers by itself, or that mark lines of code.
-_AUTOMATIC = re.compile(
-    r"(?:id|index-|footnote-|footnote-reference-|toc-entry-|line-|linenos?-|L-?)\d+"
-)
+_HREF, _ID = 1, 2
+
+_URL_ATTRIBUTES = {
+    **dict.fromkeys(("a", "use", "image"), ("href", "xlink:href")),
+    **dict.fromkeys(("area", "link"), ("href",)),
+    **dict.fromkeys(("img", "source"), ("src", "srcset")),
+    **dict.fromkeys(("script", "iframe", "frame", "embed", "audio", "track", "input"), ("src",)),
+    "video": ("src", "poster"),
+    "object": ("data",),
+}
+_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
+# These show a document of their own, whose links work. An image's do not.
+_EMBEDDING = frozenset({"object", "embed", "iframe", "frame"})
+# These name a host to connect to, and request nothing.
+_HINTS = frozenset({"preconnect", "dns-prefetch"})
+_SCRIPT_TYPE = re.compile(r"|module|(?:text|application)/(?:x-)?(?:java|ecma)script").fullmatch
+_END_OF_NOSCRIPT = re.compile(rb"</noscript[\s/>]|\Z", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Page:
+    """URLs are as written. `lines` has the line of each link; pairs would be slower."""
+
+    title: str = ""
+    anchors: set[str] = field(default_factory=set)
+    links: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    # Those of the links that show another document inside this one.
+    embedded: list[str] = field(default_factory=list)
+    canonicals: list[tuple[int, str]] = field(default_factory=list)
+    base: str | None = None
+    redirect: Redirect | None = None
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.redirect is not None and not self.redirect.is_live
+
+    def has(self, fragment: str) -> bool:
+        return finds_fragment(fragment, self.anchors)
+
+    def base_at(self, url: Url) -> Url:
+        """What its links are relative to, if the page is at this URL."""
+        return (self.base and Url.parse(self.base, url)) or url
+
+    def forget_links(self) -> None:
+        """They are most of its memory, and a visit does not need them."""
+        self.links, self.lines = [], []
+
+
+def parse_page(content: bytes) -> Page:
+    content = _as_utf8(content)
+    page, signs = _scan(content, 1)
+    page.redirect = redirect_of(signs, content)
+    return page
+
+
+def parse_redirect(content: bytes) -> Redirect | None:
+    """`parse_page(content).redirect`, but quick for a page that has none."""
+    return parse_page(content).redirect if may_redirect(_as_utf8(content)) else None
 
 
 def parse_html(content: bytes) -> LexborHTMLParser:
     # Imported late, so that loading the extension does not pay for it.
     from selectolax.lexbor import LexborHTMLParser
 
-    encoding = encoding_of(content)
-    return LexborHTMLParser(content if encoding == "utf-8" else content.decode(encoding, "replace"))
+    return LexborHTMLParser(content, encoding=True, scripting=True)
 
 
-def encoding_of(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    declared = None if content.startswith(codecs.BOM_UTF8) else _CHARSET.search(content, 0, 1024)
-    try:
-        name = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
-        b"a".decode(name, "replace")  # Not every codec is one for text.
-    except (LookupError, UnicodeError):
-        return "utf-8"
-    return "utf-8" if name.startswith("utf") else name
+def _as_utf8(content: bytes) -> bytes:
+    # The first 1,024 bytes settle the encoding, so they show whether it is worth building a tree.
+    sample = content[:1024] + "é".encode()
+    if parse_html(sample).raw_html != sample:
+        content = parse_html(content).raw_html
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
-def anchors_of(tree: LexborHTMLParser) -> frozenset[str]:
-    ids = [node.id for node in tree.css("[id]")]
-    names = [node.attributes["name"] for node in tree.css("a[name]")]
-    return frozenset(filter(None, (*ids, *names)))
+class _Meaning(NamedTuple):
+    """Of one start tag. Each URL comes with the number of line ends before it in the tag."""
+
+    anchors: tuple[str, ...] = ()
+    urls: tuple[tuple[int, str], ...] = ()
+    is_canonical: bool = False
+    is_embedding: bool = False
+    base: str | None = None
+    refresh: str | None = None
+    table: str | None = None
+    holds_code: bool = False
 
 
-def content_of(tree: LexborHTMLParser) -> LexborNode | None:
-    """The element that holds the document, without the theme's furniture."""
-    for selector in _CONTENT:
-        if (found := tree.css_first(selector)) is not None:
-            return found
-    return None
+_NOTHING = _Meaning()
 
 
-def read_page(content: bytes, url: str) -> Page:
-    tree = parse_html(content)
-    main = content_of(tree)
-    heading = main.css_first("h1") if main is not None else None
-    title = heading if heading is not None else tree.css_first("title")
-    sections = _sections(main, heading) if main is not None else {}
-    return Page(url, heading_text(title) if title is not None else "", anchors_of(tree), sections)
+def _scan(content: bytes, line: int) -> tuple[Page, Signs]:
+    page, signs, position = Page(), Signs(), 0
+    while position < len(content):
+        position, line = _scan_on(page, signs, content, position, line)
+    return page, signs
 
 
-def _sections(main: LexborNode, title: LexborNode | None) -> dict[str, str]:
-    """Leaves out automatic ids and those of the page's title, which all mean the top."""
-    sections = {}
-    for node in main.css(_LINKED_TO):
-        anchor = anchor_of(node)
-        if not anchor or _AUTOMATIC.fullmatch(anchor) or node.mem_id == main.mem_id:
+def _scan_on(page: Page, signs: Signs, content: bytes, position: int, line: int) -> tuple[int, int]:
+    """Reads as far as the first token that needs the tokenizer; returns the place after it."""
+    for found in _NEXT.finditer(content, position):
+        kind = found.lastindex
+        if kind == _ID:
+            page.anchors.add(found[_ID].decode("utf-8", "replace"))
             continue
-        heading = _heading_of(node)
-        if heading is None:
-            if not _is_in_code(node) and (node.tag != "div" or "class" in node.attributes):
-                sections[anchor] = ""
-        elif title is None or heading.mem_id != title.mem_id:
-            sections[anchor] = heading_text(heading) if heading.tag != "dt" else ""
-    return sections
+        if kind is None and (meaning := _meaning_alone(found[0])) is _NOTHING:
+            continue
+        start = found.start()
+        line += content.count(b"\n", position, start)
+        position = start
+        if kind == _HREF:
+            page.links.append(found[_HREF].decode("utf-8", "replace"))
+            page.lines.append(line)
+        elif meaning:
+            _add(page, signs, meaning, line)
+        else:
+            end = _read_token(page, signs, content, start, line)
+            return end, line + content.count(b"\n", start, end)
+    return len(content), line
 
 
-def anchor_of(node: LexborNode) -> str | None:
-    return node.id or (node.attributes.get("name") if node.tag == "a" else None)
-
-
-def _heading_of(node: LexborNode) -> LexborNode | None:
-    """A section's heading. Its other ids are empty spans in front of that heading."""
-    if node.tag in _HEADINGS or node.tag == "dt":
-        return node
-    if node.tag not in {"span", "a", "section", "div"}:
+@lru_cache(maxsize=4096)  # A theme repeats its tags on every page.
+def _meaning_alone(text: bytes) -> _Meaning | None:
+    """None unless this is a whole tag that has no say in how the bytes after it are read."""
+    tag, end = markup.next_token(text + b" ", 0)
+    if tag is None or tag.closing or end != len(text):
         return None
-    following = node.next if node.tag in {"span", "a"} else node.child
-    for _ in range(50):
-        if following is None or following.tag not in {"span", "a", "-text", "-comment"}:
-            break
-        following = following.next
-    return following if following is not None and following.tag in _HEADINGS else None
+    return None if tag.name in {"template", "title", "noscript"} else _meaning(tag.name, text)
 
 
-def _is_in_code(node: LexborNode) -> bool:
-    parent = node.parent
-    return parent is not None and (
-        parent.tag == "pre" or "viewcode-block" in (parent.attributes.get("class") or "")
+def _read_token(page: Page, signs: Signs, content: bytes, start: int, line: int) -> int:
+    """Adds what the token means to the page, and returns where it ends."""
+    tag, end = markup.next_token(content, start)
+    if tag is None or tag.closing:
+        return end
+    text = content[start : tag.end]
+    meaning = (_meaning_of_script if tag.name == "script" else _meaning)(tag.name, text)
+    _add(page, signs, meaning, line)
+    if meaning.holds_code and end > tag.end:
+        signs.scripts.append(Sign(content[tag.end : end].decode(errors="replace"), line, page.base))
+    elif tag.name == "title" and not page.title:
+        title = content[tag.end : end].decode(errors="replace")
+        page.title = " ".join(markup.unescape(title).split())
+    elif tag.name == "noscript":
+        return _read_noscript(page, signs, content, end, line + text.count(b"\n"))
+    return _end_of_template(content, end) if tag.name == "template" else end
+
+
+def _meaning(name: str, text: bytes) -> _Meaning:
+    attributes = markup.attributes(text, Tag(name, 0, len(text), closing=False))
+    values = {key: attribute.value for key, attribute in attributes.items()}
+    anchors = (values.get("id"), values.get("name") if name == "a" else None)
+    relations = values.get("rel", "").lower().split() if name == "link" else []
+    urls: list[tuple[int, str]] = []
+    for key in () if relations and _HINTS.issuperset(relations) else _URL_ATTRIBUTES.get(name, ()):
+        if key in values:
+            offset = text.count(b"\n", 0, attributes[key].start)
+            listed = _urls_of_srcset(values[key]) if key == "srcset" else [values[key]]
+            urls += ((offset, url) for url in listed)
+    is_refresh = name == "meta" and values.get("http-equiv", "").strip().lower() == "refresh"
+    is_inline = name == "script" and "src" not in values
+    table = values.get(DATA_ATTRIBUTE) if is_inline else None
+    is_code = is_inline and _SCRIPT_TYPE(values.get("type", "").strip().lower())
+    meaning = _Meaning(
+        tuple(filter(None, anchors)),
+        tuple(urls),
+        is_canonical="canonical" in relations,
+        is_embedding=name in _EMBEDDING,
+        base=values.get("href") if name == "base" else None,
+        refresh=values.get("content") if is_refresh else None,
+        table=table,
+        holds_code=bool(is_code) and table is None,
     )
+    return _NOTHING if meaning == _NOTHING else meaning
 
 
-def heading_text(heading: LexborNode) -> str:
-    parts = [
-        child.text()
-        for child in heading.iter(include_text=True)
-        if child.tag != "a" or "headerlink" not in (child.attributes.get("class") or "")
-    ]
-    return " ".join("".join(parts).split())
+_meaning_of_script = lru_cache(maxsize=64)(_meaning)
+
+
+def _add(page: Page, signs: Signs, meaning: _Meaning, line: int) -> None:
+    page.anchors.update(meaning.anchors)
+    for offset, url in meaning.urls:
+        if meaning.is_canonical:
+            page.canonicals.append((line + offset, url))
+        else:
+            page.links.append(url)
+            page.lines.append(line + offset)
+        if meaning.is_embedding:
+            page.embedded.append(url)
+    if page.base is None:
+        page.base = meaning.base
+    if meaning.refresh:
+        signs.refreshes.append(Sign(meaning.refresh, line, page.base))
+    if meaning.table:
+        signs.tables.append(Sign(meaning.table, line, None))
+
+
+def _urls_of_srcset(value: str) -> Iterator[str]:
+    return (found[1].rstrip(",") for found in _CANDIDATE.finditer(value))
+
+
+def _read_noscript(page: Page, signs: Signs, content: bytes, start: int, line: int) -> int:
+    """Its links serve some visitors, but a browser that runs scripts has none of its ids."""
+    end = next(_END_OF_NOSCRIPT.finditer(content, start)).start()
+    inner, inner_signs = _scan(re.sub(rb"(?i)<noscript", b"<span", content[start:end]), line)
+    page.links += inner.links
+    page.lines += inner.lines
+    signs.fallbacks += (sign._replace(base=page.base) for sign in inner_signs.refreshes)
+    return end
+
+
+def _end_of_template(content: bytes, position: int) -> int:
+    """What a template holds is no part of the page."""
+    depth = 1
+    while depth and position < len(content):
+        tag, position = markup.next_token(content, position)
+        if tag and tag.name == "template":
+            depth += -1 if tag.closing else 1
+    return position

@@ -7,11 +7,19 @@ import re
 from typing import Any, TypeVar
 
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.catalog import Bases
 from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.links import Bases
-from sphinx_compiler_links.moves.names import HREF, normal_url, parse_move, quote_url, shown
-from sphinx_compiler_links.site.model import Page, Site
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    Kind,
+    kind_of,
+    normal_url,
+    parse_move,
+    quote_url,
+    shown,
+)
+from sphinx_compiler_links.site.model import PageSummary, Site
 
 RECORD_NAME = "compiler-links.json"
 FORMAT_VERSION = 1
@@ -79,8 +87,8 @@ def check_moves(site: Site, file: str) -> None:
         for url in (*site.bases.current, *site.bases.legacy):
             normal_url(url)
         for old, new in (*site.moves.items(), *site.preset_moves.items()):
-            if new.startswith(HREF) and quote_url(new) == new:
-                new = "-"
+            if kind_of(new) is Kind.HREF and quote_url(new) == new:
+                new = GONE
             if parse_move(old, new, ())[:2] != (old, new):
                 raise InputError(f"the move of {shown(old)} is not in normal spelling")
     except InputError as error:
@@ -91,7 +99,7 @@ def _by_key(mapping: dict[str, T]) -> dict[str, T]:
     return {key: mapping[key] for key in sorted(mapping)}
 
 
-def _dump_page(page: Page) -> dict[str, Any]:
+def _dump_page(page: PageSummary) -> dict[str, Any]:
     anchors = None if page.anchors is None else sorted(page.anchors)
     return {"url": page.url, "title": page.title, "anchors": anchors, "sections": page.sections}
 
@@ -122,11 +130,11 @@ def _site(record: dict[str, Any]) -> Site:
     )
 
 
-def _page(value: object) -> Page:
+def _page(value: object) -> PageSummary:
     page = _typed(value, dict)
     anchors = None if page["anchors"] is None else frozenset(_strings(page["anchors"]))
     url, title = _strings([page["url"], page["title"]])
-    return Page(url, title, anchors, _mapping(page["sections"], str))
+    return PageSummary(url, title, anchors, _mapping(page["sections"], str))
 
 
 def _typed(value: object, kind: type[T]) -> T:

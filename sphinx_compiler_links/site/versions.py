@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from sphinx_compiler_links.files import StrPath, cause_of, read_bytes
-from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES, walk_files
-from sphinx_compiler_links.site.inventory import INVENTORY_NAME
-from sphinx_compiler_links.site.jump import read_jump
-from sphinx_compiler_links.site.record import RECORD_NAME
+from packaging.version import InvalidVersion, Version
 
-_NUMBER = r"[vV]?(\d{1,9}(?:\.\d{1,9})*)"
-_RELEASE = re.compile(rf"{_NUMBER}(?:\.x|\.post\d+)?", re.ASCII)
-_PRE_RELEASE = re.compile(
-    rf"{_NUMBER}[-._]?(?:a|b|c|rc|alpha|beta|pre|preview|dev)[-._]?\d*", re.ASCII | re.IGNORECASE
-)
+from sphinx_compiler_links.files import StrPath, cause_of
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS, FolderStore
+from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+from sphinx_compiler_links.site.page import parse_redirect
+from sphinx_compiler_links.site.record import RECORD_NAME
+from sphinx_compiler_links.site.redirect import Redirect
+from sphinx_compiler_links.site.url import SiteUrls
+
 _BRANCHES = frozenset({"stable", "latest", "main", "master", "dev", "devel", "develop", "nightly"})
 _SIGNS_OF_A_BUILD = (RECORD_NAME, INVENTORY_NAME, "searchindex.js", ".buildinfo")
 # An alias may have a search page or a landing page of its own.
 _MOST_REAL_PAGES_IN_AN_ALIAS = 10
-_ORIGIN = re.compile(r"(?:https?:)?//[^/]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Version:
+class VersionFolder:
     """A subfolder. A copy of another version is a version of its own, not an alias."""
 
     name: str
@@ -40,29 +39,24 @@ class Version:
     is_symlink: bool = False
 
     @property
-    def release(self) -> tuple[int, ...] | None:
+    def release(self) -> Version | None:
         return release_number(self.name)
 
 
-def release_number(name: str) -> tuple[int, ...] | None:
-    """`(2, 10)` for `2.10` and `v2.10`. None for a branch or a pre-release."""
-    found = _RELEASE.fullmatch(name)
-    return tuple(map(int, found[1].split("."))) if found else None
+def version_number(name: str) -> Version | None:
+    """For a name such as `2.10`, `v2.10`, `2.x` or `3.0rc1`. None for a branch."""
+    with suppress(InvalidVersion):
+        # A date or `1.0-2` would parse as a post-release, and `2.0+x` as a local one.
+        if re.fullmatch(r"[\w.-]{1,64}", name, re.ASCII) and not re.search(r"\d-\d", name):
+            number = Version(name.removesuffix(".x"))
+            return number if number.is_prerelease else Version(number.base_version)
+    return None
 
 
-def newest_release_within(name: str) -> tuple[int, ...] | None:
-    """The highest release that is no newer than this version, which may be a pre-release."""
-    if not (found := _PRE_RELEASE.fullmatch(name)):
-        return release_number(name)
-    *leading, last = without_zeros(release_number(found[1]) or ()) or (0,)
-    return (*leading, last - 1, 10**9)
-
-
-def without_zeros(release: tuple[int, ...]) -> tuple[int, ...]:
-    """`2.0.0` is no newer than `2.0`."""
-    while release[-1:] == (0,):
-        release = release[:-1]
-    return release
+def release_number(name: str) -> Version | None:
+    """None for a branch or a pre-release."""
+    number = version_number(name)
+    return None if number is None or number.is_prerelease else number
 
 
 def is_built_site(folder: StrPath) -> bool:
@@ -70,7 +64,7 @@ def is_built_site(folder: StrPath) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in _SIGNS_OF_A_BUILD)
 
 
-def read_versions(root: StrPath, also: Collection[str] = ()) -> list[Version]:
+def read_versions(root: StrPath, also: Collection[str] = ()) -> list[VersionFolder]:
     """Releases come first, the newest ahead; then the rest by name. Raises `InputError`.
 
     A version is a subfolder that Sphinx built into, or one with pages and a version's name, or
@@ -90,11 +84,12 @@ def read_versions(root: StrPath, also: Collection[str] = ()) -> list[Version]:
         if (sibling := _linked_sibling(root, name, names) or _redirected_sibling(root, name, names))
     }
     versions = [
-        Version(name, _end_of(name, leads_to), os.path.islink(os.path.join(root, name)))
+        VersionFolder(name, _end_of(name, leads_to), os.path.islink(os.path.join(root, name)))
         for name in folders
         if name in names or name in leads_to
     ]
-    return sorted(versions, key=lambda version: version.release or (), reverse=True)
+    oldest = Version("0.dev0")
+    return sorted(versions, key=lambda version: version.release or oldest, reverse=True)
 
 
 def refuse_versions(folder: str) -> None:
@@ -117,25 +112,27 @@ def folder_behind(folder: str) -> str:
 def other_folders(root: str, taken: Collection[str]) -> list[str]:
     """The subfolders that have pages, and are not among those taken."""
     names = sorted(set(os.listdir(root)).difference(taken, ASSET_FOLDERS))
-    return [name for name in names if name[0] != "." and any(_pages(os.path.join(root, name)))]
+    folders = {name: FolderStore(os.path.join(root, name)) for name in names if name[0] != "."}
+    return [name for name, store in folders.items() if any(_pages(store))]
 
 
-def sibling_path(file: str, target: str, siblings: Collection[str]) -> tuple[str, str] | None:
+def _sibling_path(
+    file: str, redirect: Redirect, siblings: Collection[str]
+) -> tuple[str, str] | None:
     """The version and the path in it that a redirect in `file`, as in `stable/a.html`, leads to.
 
     An absolute target does not say where the root is, so its first version name counts.
     """
-    path = unquote(re.split(r"[?#]", target)[0])
-    if origin := _ORIGIN.match(path):
-        path = path[origin.end() :] or "/"
-    if path.startswith("/"):
-        parts = path.split("/")
-        start = next((index for index, part in enumerate(parts) if part in siblings), len(parts))
-        name, _, rest = "/".join(parts[start:]).partition("/")
-    else:
-        joined = posixpath.normpath(posixpath.join(posixpath.dirname(file), path))
-        name, _, rest = (f"{joined}/" if path.endswith("/") else joined).partition("/")
-    return (name, rest) if name in siblings else None
+    urls = SiteUrls()
+    url = redirect.url_of(redirect.target, urls.of_file(file)) if redirect.target else None
+    if url is None:
+        return None
+    path = urls.path_of(url)
+    parts = unquote(url.path if path is None else path).split("/")
+    for index, part in enumerate(parts if path is None else parts[:1]):
+        if part in siblings:
+            return part, "/".join(parts[index + 1 :])
+    return None
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
@@ -145,14 +142,12 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 def _is_version(folder: str, name: str, also: Collection[str]) -> bool:
     if is_built_site(folder):
         return True
-    is_named_so = name in also or name in _BRANCHES or _RELEASE.fullmatch(name)
-    return bool(is_named_so or _PRE_RELEASE.fullmatch(name)) and any(_pages(folder))
+    is_named_so = name in also or name in _BRANCHES or version_number(name)
+    return bool(is_named_so) and any(_pages(FolderStore(folder)))
 
 
-def _pages(folder: str) -> Iterator[str]:
-    for file in walk_files(folder, ASSET_FOLDERS):
-        if file.endswith(PAGE_SUFFIXES) and file != "404.html":
-            yield file
+def _pages(store: FolderStore) -> Iterator[str]:
+    return (file for file in store.page_files() if file != "404.html")
 
 
 def _linked_sibling(root: StrPath, name: str, versions: Collection[str]) -> str | None:
@@ -168,25 +163,25 @@ def _redirected_sibling(root: StrPath, name: str, versions: Collection[str]) -> 
     votes: Counter[str | None] = Counter()
     mirrored: Counter[str] = Counter()
     real = 0
-    for file in _pages(os.path.join(root, name)):
-        try:
-            jump = read_jump(read_bytes(os.path.join(root, name, file)))
-        except InputError:
+    store = FolderStore(os.path.join(root, name))
+    for file in _pages(store):
+        if (content := store.read(file)) is None:
             continue
-        if jump is None or jump.is_live:
+        redirect = parse_redirect(content)
+        if redirect is None or redirect.is_live:
             real += 1
             if real > _MOST_REAL_PAGES_IN_AN_ALIAS:
                 return None
             continue
-        end = sibling_path(f"{name}/{file}", jump.target or "", versions)
+        end = _sibling_path(f"{name}/{file}", redirect, versions)
         if end is None or end[0] != name:
             votes[end[0] if end else None] += 1
-        if end and file in {end[1], f"{end[1]}index.html"}:
+        if end and file in {end[1], Layout().index_file(end[1])}:
             mirrored[end[0]] += 1
     sibling = votes.most_common(1)[0][0] if votes else None
     if sibling is None or not real:
         return sibling
-    pages = sum(1 for _ in _pages(os.path.join(root, sibling)))
+    pages = sum(1 for _ in _pages(FolderStore(os.path.join(root, sibling))))
     return sibling if mirrored[sibling] > max(real, pages / 2) else None
 
 

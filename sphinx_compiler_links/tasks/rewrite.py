@@ -3,40 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from sphinx_compiler_links.files import cause_of, wide_encoding_of, write_atomically
-from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.files import Text, cause_of, write_atomically
+from sphinx_compiler_links.findings import UNREADABLE, Finding
 
-FIXED, UNCERTAIN, UNREADABLE, UNWRITABLE = "fixed", "uncertain", "unreadable", "unwritable"
+FIXED, UNCERTAIN, UNWRITABLE = "fixed", "uncertain", "unwritable"
 
-
-@dataclass(frozen=True)
-class Text:
-    """A file's content with ASCII as ASCII. Only UTF-16 and UTF-32 need converting for that."""
-
-    content: bytes
-    wide_encoding: str | None = None
-
-    @classmethod
-    def of(cls, raw: bytes) -> Text:
-        encoding = wide_encoding_of(raw)
-        if encoding is None:
-            return cls(raw)
-        try:
-            return cls(raw.decode(encoding).encode(), encoding)
-        except UnicodeError:
-            return cls(raw)
-
-    @property
-    def is_binary(self) -> bool:
-        # A PDF may have no zero byte, yet it counts its bytes.
-        return b"\0" in self.content or self.content.startswith(b"%PDF-")
-
-    def encoded(self, content: bytes) -> bytes:
-        """New content, as this file stores it."""
-        return content.decode().encode(self.wide_encoding) if self.wide_encoding else content
+_EMPTY = Text(b"")
 
 
 @dataclass(frozen=True)
@@ -44,7 +18,7 @@ class Rewrite:
     """The result for one file. `mended` says what `new` changes, and `left` what it does not."""
 
     file: str
-    old: Text = Text(b"")
+    old: Text = _EMPTY
     new: bytes = b""
     mended: tuple[Finding, ...] = ()
     left: tuple[Finding, ...] = ()
@@ -59,18 +33,8 @@ def save(rewrite: Rewrite) -> list[Finding]:
     if not rewrite.mended:
         return []
     try:
-        write_atomically(os.path.realpath(rewrite.file), rewrite.old.encoded(rewrite.new))
+        write_atomically(os.path.realpath(rewrite.file), rewrite.old.stored(rewrite.new))
     except OSError as error:
         message = f"cannot write {rewrite.file}: {cause_of(error)}; it is unchanged"
         return [Finding(UNWRITABLE, message, rewrite.file)]
     return [replace(finding, code=FIXED) for finding in rewrite.mended]
-
-
-def line_numbers(content: bytes, positions: Iterable[int]) -> Iterator[int]:
-    """The line of each position, in one pass. The positions must rise."""
-    newline = b"\n" if b"\n" in content else b"\r"
-    line, counted_to = 1, 0
-    for position in positions:
-        line += content.count(newline, counted_to, position)
-        counted_to = position
-        yield line

@@ -6,6 +6,7 @@ from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves import presets
 from sphinx_compiler_links.moves.file import read_moves
 from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.links import LinkMapper
 from support.moves import catalog, resolver, where
 
 THEN = "https://pytorch.org/docs/stable/"
@@ -16,7 +17,7 @@ OLD = "https://pytorch.org/docs/master/"
 
 def mapped(url, preset="pytorch"):
     declared = catalog(preset=preset)
-    return declared.link_mapper(declared.resolver(None), None).new_url(url)
+    return LinkMapper(declared, declared.resolver(None), None).new_url(url)
 
 
 @pytest.mark.parametrize(

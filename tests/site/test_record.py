@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.redirects import plan_redirects
-from sphinx_compiler_links.site.load import parse_site
+from sphinx_compiler_links.site.open import parse_site
 from sphinx_compiler_links.site.record import dump_record
 from support.moves import where
 

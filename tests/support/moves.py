@@ -1,8 +1,7 @@
 """Resolvers from a few lines of text."""
 
-from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from sphinx_compiler_links.moves.file import parse_moves
-from sphinx_compiler_links.moves.links import Bases
 from sphinx_compiler_links.moves.presets import load_preset
 from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Live

@@ -9,6 +9,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from sphinx.application import builtin_extensions
+
 from support import html
 
 # A fork server keeps builds apart as a new process would, without importing Sphinx each time.
@@ -18,13 +20,10 @@ if "forkserver" in multiprocessing.get_all_start_methods():
         [
             "pytest",
             "sphinx.cmd.build",
-            "sphinx.builders.html",
-            "sphinx.builders.latex",
-            "sphinx.builders.linkcheck",
-            "sphinx.builders.epub3",
-            "sphinx.domains.c",
-            "sphinx.domains.cpp",
-            "sphinx.domains.python",
+            *builtin_extensions,
+            "sphinx_compiler_links.extension.hooks",
+            "sphinxext.rediraffe",
+            "ada_url",
             "myst_parser.parsers.sphinx_",
             "selectolax.lexbor",
         ]

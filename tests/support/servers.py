@@ -9,6 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 class Files(SimpleHTTPRequestHandler):
     """Serves a folder. Like many hosts, it names no charset."""
 
+    extensions_map = {**SimpleHTTPRequestHandler.extensions_map, ".php": "text/html"}  # noqa: RUF012
+
     def log_message(self, *arguments):
         pass
 

@@ -10,9 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from packaging.version import Version
+
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.file import read_moves
-from sphinx_compiler_links.moves.names import Move, shown
+from sphinx_compiler_links.moves.names import Move, Origin, shown
 from sphinx_compiler_links.moves.table import MoveSet, Table
 
 _FOLDER = Path(__file__).parent
@@ -59,7 +61,7 @@ def _site(
     folder: Path, data: dict[str, Any], hosts: list[str], host: str, release: str
 ) -> PresetSite:
     moves = [
-        Move(move.old, move.new)
+        Move(move.old, move.new, Origin.PRESET)
         for file in _up_to(release, data["moves_since"])
         for move in read_moves(folder / file).moves
     ]
@@ -77,10 +79,6 @@ def _up_to(release: str, by_release: dict[str, str]) -> list[str]:
     """The values whose release is no later than `release`, oldest first. No release: all."""
     return [
         by_release[since]
-        for since in sorted(by_release, key=_numbers)
-        if not release or _numbers(since) <= _numbers(release)
+        for since in sorted(by_release, key=Version)
+        if not release or Version(since) <= Version(release)
     ]
-
-
-def _numbers(release: str) -> tuple[int, ...]:
-    return tuple(map(int, release.split(".")))

@@ -1,1 +1,1 @@
-"""Rules that make a web server answer an old URL with a 301. Each host has a file here."""
+"""Rules that make a web server answer an old URL with a 301."""

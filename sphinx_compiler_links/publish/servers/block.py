@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import zlib
+
+from sphinx_compiler_links.files import Text
 
 _BEGIN = b"# BEGIN sphinx-compiler-links: each build writes this block anew\n"
 _END = b"# END sphinx-compiler-links\n"
@@ -14,8 +15,8 @@ def with_block(own: bytes, lines: list[str], *, first: bool, is_copy: bool) -> b
     rules = "".join(f"{line}\n" for line in lines).encode()
     block = _BEGIN + (_copy_mark(own) if is_copy else b"") + rules + _END
     if first or not own:
-        text = own.removeprefix(codecs.BOM_UTF8)
-        return own[: len(own) - len(text)] + block + text
+        mark = Text.of(own).mark
+        return mark + block + own[len(mark) :]
     return own + b"\n" + block
 
 

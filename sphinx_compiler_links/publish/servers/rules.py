@@ -6,12 +6,13 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import is_url, quote_url, shown
+from sphinx_compiler_links.moves.layout import Layout, index_of
+from sphinx_compiler_links.moves.names import Kind, quote_url, shown
 from sphinx_compiler_links.moves.redirects import Route
+from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute
 
 
 class Rule(NamedTuple):
@@ -39,7 +40,7 @@ class ServedSite:
         for page, route in sorted(self._routes.items()):
             if route.target and not route.depends_on_fragment:
                 address = self._layout.address(route.target)
-                target = address if is_url(address) else self._from_root(address)
+                target = address if route.target.kind is Kind.URL else self._from_root(address)
                 yield Rule(page, self._layout.file(page), quote_url(target))
 
     def paths(self, rule: Rule, *, hides_html: bool = False) -> list[str]:
@@ -63,10 +64,9 @@ class ServedSite:
     def leads_only_to(self, path: str, file: str) -> bool:
         """Servers differ in which file `a` stands for, so all others must be ruled out."""
         suffixes = {".html", self._layout.file_suffix}
-        if not path or path.endswith("/"):
-            served = {f"{path}index{suffix}" for suffix in suffixes}
-        else:
-            served = {path, *(path + end + suffix for end in ("", "/index") for suffix in suffixes)}
+        served = {index_of(path.removesuffix("/")) + suffix for suffix in suffixes}
+        if path and not path.endswith("/"):
+            served |= {path, *(path + suffix for suffix in suffixes)}
         return self._files.isdisjoint(served - {file})
 
     def decoded(self, path: str) -> str:
@@ -79,22 +79,19 @@ class ServedSite:
 
     def _from_root(self, address: str) -> str:
         # Only sphinx-reredirects' targets can leave the site.
-        leaves = address.startswith(("/", "./", "../"))
-        return urljoin(self.base, address) if leaves else self.base + address
+        if not address.startswith(("/", "./", "../")):
+            return self.base + address
+        root = SiteUrls().root._replace(path=self.base)
+        return str(Url.parse(address, root)).removeprefix(f"{root.scheme}://{root.host}")
 
 
 def base_path(base_url: str) -> str:
     """The encoded path of a URL or of a path, with a last `/`. Raises `InputError`."""
-    try:
-        path = urlsplit(base_url).path or "/"
-        usable = path.startswith("/") and not re.search(
-            r"[\x00-\x1f\x7f\\]", unquote(path, errors="strict")
-        )
-    except ValueError:
-        usable = False
-    if not usable:
+    is_rooted = not base_url or base_url.startswith("/") or is_absolute(base_url)
+    url = Url.parse(base_url or "/", SiteUrls().root) if is_rooted else None
+    if url is None or "\\" in base_url or re.search(r"[\x00-\x1f\x7f\\\ufffd]", unquote(url.path)):
         raise InputError(f"{shown(base_url)} is not a URL, nor a path that starts with /")
-    path = posixpath.normpath("/" + path.lstrip("/")).rstrip("/") + "/"
+    path = re.sub("/+", "/", f"{url.path}/")
     # `:` and `*` are patterns in `_redirects`.
     return quote(path, safe="/%!&'()+,;=@", errors="replace")
 

@@ -1,69 +1,112 @@
-"""Which page a page's canonical link names."""
+"""Which page each page's canonical link names, and the edits that make it so."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
-from urllib.parse import quote, unquote, urljoin
 
+from sphinx_compiler_links.files import Text, line_numbers, read_bytes
+from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.links import path_below
-from sphinx_compiler_links.moves.names import HREF, twin
-from sphinx_compiler_links.moves.resolver import Resolver
-from sphinx_compiler_links.moves.successor import Counterparts, history_of
+from sphinx_compiler_links.moves.counterparts import Counterparts, old_pages_of
 from sphinx_compiler_links.moves.table import Table
-from sphinx_compiler_links.tasks.canonical.build import Build
-from sphinx_compiler_links.tasks.canonical.versions import Shelf
+from sphinx_compiler_links.publish.head import canonical_tags, set_canonical
+from sphinx_compiler_links.site import markup
+from sphinx_compiler_links.site.folder import FolderStore
+from sphinx_compiler_links.site.url import SiteUrls
+from sphinx_compiler_links.site.visit import visit
+from sphinx_compiler_links.tasks.canonical.versions import BuiltVersion, VersionSet
 from sphinx_compiler_links.tasks.exclude import Excludes
+from sphinx_compiler_links.tasks.progress import Progress
+from sphinx_compiler_links.tasks.rewrite import Rewrite, unreadable
+
+
+def rewrite_pages(
+    versions: VersionSet, catalog: Catalog, excludes: Excludes, progress: Progress
+) -> Iterator[Rewrite]:
+    choice = Choice(versions, catalog, excludes)
+    pages = [
+        (build, page, is_redirect)
+        for build in versions.builds
+        if _lies_in(versions.root, build.folder)
+        for page, is_redirect in _pages_of(build)
+        if not excludes.match(f"{build.name}/{build.site.layout.file(page)}")
+        # A symlink's content belongs to another page.
+        if not os.path.islink(build.path(page))
+    ]
+    for build, page, is_redirect in progress(pages, "Setting canonical links", len(pages)):
+        url = choice.url_for_redirect(build, page) if is_redirect else choice.url(build, page)
+        if url:
+            yield _rewrite(build.path(page), url, adds=not is_redirect)
+
+
+def _lies_in(root: str, folder: str) -> bool:
+    return os.path.realpath(folder).startswith(os.path.join(os.path.realpath(root), ""))
+
+
+def _pages_of(build: BuiltVersion) -> list[tuple[str, bool]]:
+    real = [(page, False) for page in (*build.site.pages, *build.leftovers)]
+    return sorted([*real, *((page, True) for page in build.site.redirects)])
+
+
+def _rewrite(path: str, url: str, *, adds: bool) -> Rewrite:
+    try:
+        text = Text.of(read_bytes(path))
+    except InputError as error:
+        return unreadable(path, error.message)
+    content = text.content
+    if Text(content[:1024]).is_binary:
+        return unreadable(path, f"cannot read {path}: it is not text")
+    links, _ = canonical_tags(content)
+    new = set_canonical(content, url) if links or adds else content
+    if new == content:
+        return Rewrite(path)
+    old = markup.values(content, links[0]).get("href") if links else None
+    line = next(line_numbers(content, [links[0].start])) if links else None
+    if old == url:
+        message = f"{url} must be the only canonical link, and agree with og:url"
+    else:
+        message = f"{old or 'no canonical link'} -> {url}"
+    return Rewrite(path, text, new, (Finding("bad_canonical", message, path, line, old, url),))
 
 
 class Choice:
     """The answer is always a page whose own answer is itself, so there is never a chain."""
 
-    def __init__(self, shelf: Shelf, catalog: Catalog, excludes: Excludes) -> None:
-        self._shelf = shelf
+    def __init__(self, versions: VersionSet, catalog: Catalog, excludes: Excludes) -> None:
+        self._versions = versions
         self._excludes = excludes
-        self._preferred = [shelf.stable, *shelf.releases]
-        pages = {page for build in shelf.builds for page in build.site.pages}
-        declared, presets = catalog.moves.pages, catalog.preset_tables(pages)
-        self._own_moves = {build: _tables_of(build, catalog) for build in shelf.builds}
-        self._moves = {build: [declared, *own, *presets] for build, own in self._own_moves.items()}
-        self._histories = {b: history_of(moves, b.site.pages) for b, moves in self._moves.items()}
-        self._live = {build: build.site.live() for build in shelf.builds}
-        self._redirects = {
-            build: Resolver([*tables, declared], self._live[build])
-            for build, tables in self._own_moves.items()
-        }
-        self._counterparts: dict[tuple[Build, Build], Counterparts] = {}
+        self._preferred = [versions.stable, *versions.releases]
+        pages = {page for build in versions.builds for page in build.site.pages}
+        presets = catalog.preset_tables(pages)
+        no_moves = Catalog(presets=catalog.presets)
+        self._own_moves = {b: _tables(no_moves.over(b.catalog)) for b in versions.builds}
+        self._moves = {b: [*_tables(catalog.over(b.catalog)), *presets] for b in versions.builds}
+        self._old_pages = {b: old_pages_of(moves, b.site.pages) for b, moves in self._moves.items()}
+        self._live = {build: build.site.live() for build in versions.builds}
+        self._store = FolderStore(versions.root, SiteUrls(versions.base))
+        self._counterparts: dict[tuple[BuiltVersion, BuiltVersion], Counterparts] = {}
 
-    def url(self, build: Build, page: str) -> str:
+    def url(self, build: BuiltVersion, page: str) -> str:
         """Each step leads to a version that is preferred, so the search ends."""
         while better := next(self._better_places(build, page), None):
             build, page = better
-        return self._shelf.url(build, page)
+        return self._versions.url(build, page)
 
-    def url_for_redirect(self, build: Build, page: str) -> str | None:
+    def url_for_redirect(self, build: BuiltVersion, page: str) -> str | None:
         """That of the page which it leads to, in whichever version."""
-        seen = set()
-        while (build, page) not in seen:
-            seen.add((build, page))
-            end = self._redirects[build].resolve(page)
-            if end.page in build.site.pages:
-                return self.url(build, end.page)
-            if not end.moved or not (found := self._page_at(build, end.page)):
-                break
-            build, page = found
-        return None
-
-    def _page_at(self, here: Build, target: str) -> tuple[Build, str] | None:
-        """The version and the page that a target outside `here` names."""
-        url = urljoin(f"{self._shelf.base}{quote(here.name)}/", target.removeprefix(HREF))
-        folder, _, path = (path_below(self._shelf.base, url.partition("?")[0]) or "").partition("/")
-        there = self._shelf.folders.get(unquote(folder))
-        if there is None:
+        start = self._store.urls.of_file(f"{build.name}/{build.site.layout.file(page)}")
+        visited = visit(self._store, start)
+        if not visited.arrives or not (end := visited.end.response) or not end.page:
             return None
-        return there, there.site.layout.page_at(path, there.site.pages)
+        end.page.forget_links()
+        folder, _, file = (end.file or "").partition("/")
+        there = self._versions.folders.get(folder)
+        name = there and there.site.layout.page_of_file(file)
+        found = self._live[there].page_named(name) if there and name else None
+        return self.url(there, found) if there and found else None
 
-    def _better_places(self, here: Build, page: str) -> Iterator[tuple[Build, str]]:
+    def _better_places(self, here: BuiltVersion, page: str) -> Iterator[tuple[BuiltVersion, str]]:
         for there in self._preferred:
             if there is here and page in here.site.pages:
                 return
@@ -72,24 +115,22 @@ class Choice:
                 continue
             # A page that is left out keeps its own link, which may lead anywhere.
             file = f"{there.name}/{there.site.layout.file(found)}"
-            if there is self._shelf.stable or not self._excludes.match(file):
+            if there is self._versions.stable or not self._excludes.match(file):
                 yield there, found
 
-    def _counterpart(self, here: Build, there: Build, page: str) -> str | None:
-        if page in there.site.pages:
-            return page
-        if here.site.layout.folders and twin(page) in there.site.pages:
-            return twin(page)
+    def _counterpart(self, here: BuiltVersion, there: BuiltVersion, page: str) -> str | None:
+        for name in here.site.layout.docnames(page):
+            if name in there.site.pages:
+                return name
         if (here, there) not in self._counterparts:
             self._counterparts[here, there] = Counterparts(
                 self._moves[here],
-                self._histories[here],
+                self._old_pages[here],
                 self._live[there],
                 self._own_moves[there],
             )
         return self._counterparts[here, there].of(page)
 
 
-def _tables_of(build: Build, catalog: Catalog) -> list[Table]:
-    own = build.site.catalog()
-    return [own.moves.pages, *(own.recorded if catalog.presets else ())]
+def _tables(catalog: Catalog) -> list[Table]:
+    return [catalog.moves.pages, *catalog.recorded]

@@ -8,19 +8,24 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import quote
 
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import quote_fragment
-from sphinx_compiler_links.moves.names import is_url
-from sphinx_compiler_links.site.versions import Version, is_built_site, read_versions
-from sphinx_compiler_links.tasks.check.addresses import Addresses, Outside, split_link
-from sphinx_compiler_links.tasks.check.canonicals import Canonicals
+from sphinx_compiler_links.moves.layout import quote_fragment, relative_url, with_query
+from sphinx_compiler_links.site.folder import FolderStore
+from sphinx_compiler_links.site.page import Page
+from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute, is_remote
+from sphinx_compiler_links.site.versions import VersionFolder, is_built_site, read_versions
+from sphinx_compiler_links.site.visit import visit
 from sphinx_compiler_links.tasks.check.hints import Hints
-from sphinx_compiler_links.tasks.check.host import Host
-from sphinx_compiler_links.tasks.check.page import Page
-from sphinx_compiler_links.tasks.check.verdict import REDIRECTED, Verdict, above_the_folder, judge
-from sphinx_compiler_links.tasks.check.visit import Fault, Visitor
+from sphinx_compiler_links.tasks.check.verdict import (
+    BROKEN_ANCHOR,
+    REDIRECTED,
+    Destination,
+    LinkJudge,
+    Verdict,
+)
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
@@ -54,9 +59,9 @@ def check_site(
     if not os.path.isdir(root):
         raise InputError(f"{root} {_why_no_folder(root)}", root)
     excludes = excludes.below(root)
-    host = Host(root, excludes)
-    checker = _Checker(host, Addresses(base_url, catalog.bases.legacy), catalog, excludes)
-    files = list(host.page_files())
+    store = FolderStore(root, SiteUrls(base_url, catalog.bases.legacy))
+    checker = _Checker(store, catalog, excludes)
+    files = list(store.page_files(skips=excludes.match))
     if not files:
         left = " that --exclude leaves" if excludes else ""
         raise InputError(f"{root} has no HTML pages{left}; give the folder of a built site", root)
@@ -66,12 +71,12 @@ def check_site(
 
 
 def _why_no_folder(root: str) -> str:
-    if is_url(root):
+    if is_remote(root):
         return "is a URL, and check reads a folder; for a deployed site there is verify"
     return "is not a folder" if os.path.exists(root) else "does not exist"
 
 
-def _versions_in(root: str) -> list[Version]:
+def _versions_in(root: str) -> list[VersionFolder]:
     """Inside a build, a folder with a name such as `dev` is only a part of the docs."""
     return [
         version
@@ -84,52 +89,47 @@ def _versions_in(root: str) -> list[Version]:
 class _Target(NamedTuple):
     """What an address leads to, with enough to pass most links at a glance."""
 
-    path: str | Outside
+    # None if it is on another site.
+    url: Url | None
     # Empty unless the address leads straight to a file.
-    good_fragments: Collection[str]
-    is_direct: bool
-    # The fragments that have been linked to and work, for the totals.
-    kept: set[str]
+    good_fragments: Collection[str] = ()
+    # The fragments that have been linked to and work, for the totals. None unless it does so.
+    kept: set[str] | None = None
+
+
+_ELSEWHERE = _Target(None)
 
 
 class _Checker:
-    def __init__(
-        self, host: Host, addresses: Addresses, catalog: Catalog, excludes: Excludes
-    ) -> None:
-        versions = _versions_in(host.root)
+    def __init__(self, store: FolderStore, catalog: Catalog, excludes: Excludes) -> None:
+        versions = _versions_in(store.root)
         aliases = {v.name: v.alias_of for v in versions if v.alias_of and not v.is_symlink}
-        self._host = host
-        self._addresses = addresses
+        self._store, self._urls = store, store.urls
         self._excludes = excludes
-        self._visitor = Visitor(host, addresses, aliases)
-        self._canonicals = Canonicals(host, addresses, self._visitor, aliases)
-        self._hints = Hints(host, self._visitor, catalog, {version.name for version in versions})
+        self._judge = LinkJudge(store, aliases)
+        self._hints = Hints(store, self._judge, catalog, {version.name for version in versions})
         self._checked = Checked()
         self._groups: dict[Verdict, list[Finding]] = defaultdict(list)
         self._kept: dict[str, set[str]] = defaultdict(set)
-        self._verdicts: dict[tuple[str, str], Verdict | None] = {}
+        self._verdicts: dict[Url, Verdict | None] = {}
+        self._drawings: set[str] = set()
         # Pages of one folder share most of their addresses.
         self._folder = ""
         self._targets: dict[str, _Target] = {}
 
     def check_page(self, file: str) -> None:
-        page = self._host.page(file)
-        if page is None:
+        if (page := self._store.page(file)) is None:
             return
-        if (folder := posixpath.dirname(file)) != self._folder:
-            self._folder, self._targets = folder, {}
-        found = list(self._check_jump(file, page))
+        found = list(self._check_redirect(file, page))
         # A redirect page's own link and canonical would repeat the news about its target.
         if not page.is_redirect:
             found += self._check_links(file, page)
         if page.canonicals and not (page.is_redirect and found):
-            found += self._canonicals.check(file, page)
-            self._checked.absolute_canonicals += is_url(page.canonicals[0][1])
-        for line, link, verdict in dict.fromkeys(found):
-            if not self._excludes.match(verdict.target.partition("#")[0]):
-                self._groups[verdict].append(self._finding(file, page, line, link, verdict))
+            found += self._judge.canonicals(file, page)
+            self._checked.absolute_canonicals += is_remote(page.canonicals[0][1])
+        self._report(file, page, found)
         self._checked.pages += 1
-        page.links, page.lines = [], []  # Only the anchors are needed from here on.
+        self._check_drawings(file, page)
 
     def result(self) -> Checked:
         def order(verdict: Verdict) -> tuple[bool, str, str]:
@@ -141,74 +141,113 @@ class _Checker:
                 self._groups[verdict], key=lambda finding: (finding.file, finding.line or 0)
             )
         checked.kept = sum(map(len, self._kept.values()))
-        checked.unreadable = self._host.unreadable
-        if self._addresses.base:
+        unreadable = self._store.unreadable.items()
+        checked.unreadable = [fault for file, fault in unreadable if not self._excludes.match(file)]
+        if self._urls.is_known:
             checked.absolute_canonicals = 0
         return checked
 
+    def _check_drawings(self, file: str, page: Page) -> None:
+        """An embedded SVG, such as a diagram from Graphviz, has links that can be clicked."""
+        for link in page.embedded:
+            url = Url.parse(link, page.base_at(self._urls.of_file(file)))
+            response = url and self._store.get(url)
+            svg = (response and response.file) or ""
+            if not svg.lower().endswith(".svg") or svg in self._drawings:
+                continue
+            self._drawings.add(svg)
+            if not self._excludes.match(svg) and (drawing := self._store.page(svg)):
+                self._report(svg, drawing, list(self._check_links(svg, drawing)))
+
     def _check_links(self, file: str, page: Page) -> Iterator[tuple[int, str, Verdict]]:
         self._checked.links += len(page.links)
+        if (folder := posixpath.dirname(file)) != self._folder:
+            self._folder, self._targets = folder, {}
+        base = page.base_at(self._urls.of_file(file))
         targets = self._targets if page.base is None else {}
-        targets[""] = self._target("", file, page)
+        targets[""] = self._target("", base)
         for line, link in zip(page.lines, page.links, strict=True):
-            address, mark, fragment = link.partition("#")
+            address, _, fragment = link.partition("#")
             target = targets.get(address)
             if target is None:
-                target = targets[address] = self._target(address, file, page)
-            if fragment in target.good_fragments or (target.is_direct and not mark):
+                target = self._target(address, base)
+                # `?query` names whichever page it is on, so what it leads to cannot be shared.
+                if address.partition("?")[0].strip():
+                    targets[address] = target
+            if target.kept is not None and (not fragment or fragment in target.good_fragments):
                 target.kept.add(fragment)
-            elif target.path is not Outside.ELSEWHERE and (
-                verdict := self._check_link(link, file, page)
-            ):
+            elif target.url and (verdict := self._check_link(link, base, target.url)):
                 yield line, link, verdict
 
-    def _target(self, written: str, file: str, page: Page) -> _Target:
-        address, _ = split_link(written, page.base)
-        path = self._addresses.path_of(address, file)
-        # `?query` names whichever page it is on, so what it leads to cannot be shared.
-        if isinstance(path, Outside) or (written and not address):
-            return _Target(path, (), False, set())
-        end = self._host.file_at(path)
-        linked = self._host.page(end) if end else None
-        if end is None or (linked and linked.is_redirect):
-            return _Target(path, (), False, set())
-        return _Target(path, linked.anchors if linked else (), True, self._kept[end])
+    def _target(self, address: str, base: Url) -> _Target:
+        url = Url.parse(address, base)
+        response = url and self._store.get(url)
+        if response is None:
+            # With no base URL, the site's own host has what is above the folder.
+            is_near = url and not self._urls.is_known and url.host == self._urls.root.host
+            return _Target(url) if is_near else _ELSEWHERE
+        if response.file is None or (response.page and response.page.is_redirect):
+            return _Target(url)
+        anchors = response.page.anchors if response.page else ()
+        return _Target(url, anchors, self._kept[response.file])
 
-    def _check_link(self, link: str, file: str, page: Page) -> Verdict | None:
-        address, fragment = split_link(link, page.base)
-        path = self._addresses.path_of(address, file)
-        if isinstance(path, Outside):
-            self._checked.from_host_root += path is Outside.FROM_HOST_ROOT
-            return above_the_folder(address) if path is Outside.ABOVE else None
-        if (path, fragment) not in self._verdicts:
-            visit = self._visitor.visit(path, fragment)
-            verdict = judge(path, fragment, visit)
-            self._verdicts[path, fragment] = verdict and self._hints.add_to(verdict, visit)
-            if verdict is None:
-                self._kept[visit.file or path].add(fragment)
-        return self._verdicts[path, fragment]
+    def _check_link(self, link: str, base: Url, page_url: Url) -> Verdict | None:
+        url = (Url.parse(link, base) if "#" in link else None) or page_url
+        self._count_from_host_root(url)
+        if url not in self._verdicts:
+            visited = visit(self._store, url)
+            verdict = self._judge.link(visited)
+            self._verdicts[url] = verdict and self._hints.add_to(verdict, visited)
+            if verdict is None and (end := visited.end.response) and end.file:
+                self._kept[end.file].add(url.fragment)
+        return self._verdicts[url]
 
-    def _check_jump(self, file: str, page: Page) -> Iterator[tuple[int, str, Verdict]]:
+    def _check_redirect(self, file: str, page: Page) -> Iterator[tuple[int, str, Verdict]]:
         """Old URLs are there for visitors from outside, so they count with no link to them."""
-        if page.jump is None:
+        if (redirect := page.redirect) is None:
             return
-        for anchor, url in {"": page.jump.target, **page.jump.sections}.items():
-            if not url:
+        for anchor, link in {"": redirect.target, **redirect.sections}.items():
+            if not link:
                 continue
-            fragment = quote_fragment(anchor)
-            visit = self._visitor.visit(file, fragment)
-            path = self._addresses.path_of(split_link(url, page.base)[0], file)
-            self._checked.from_host_root += path is Outside.FROM_HOST_ROOT
+            visited = visit(self._store, self._urls.of_file(file, quote_fragment(anchor)))
+            if visited.is_redirected:
+                self._count_from_host_root(visited.stops[1].url)
+            verdict = self._judge.link(visited)
+            if verdict is None or (verdict.code == REDIRECTED and self._judge.hops(visited) < 2):
+                continue
             # A preset knows sections that this version may lack. The visitor still gets the page.
-            if visit.fault is Fault.NO_ANCHOR and self._hints.is_from_preset(file, anchor):
-                continue
-            verdict = judge(file, fragment, visit)
-            if verdict and (visit.fault or visit.redirects > 1):
-                yield page.jump_line or 1, url, verdict
+            if verdict.code != BROKEN_ANCHOR or not self._hints.is_from_preset(file, anchor):
+                yield redirect.line, link, verdict
 
-    def _finding(self, file: str, page: Page, line: int, link: str, verdict: Verdict) -> Finding:
-        replacement = None
-        if verdict.better and page.base is None:
-            replacement = self._addresses.link_to(verdict.better, file, like=link)
-        place = self._host.on_disk(file)
-        return Finding(verdict.code, verdict.message, place, line, link, replacement)
+    def _count_from_host_root(self, url: Url) -> None:
+        if not self._urls.is_known:
+            self._checked.from_host_root += self._urls.link_from_root(url).startswith("/")
+
+    def _report(self, file: str, page: Page, found: list[tuple[int, str, Verdict]]) -> None:
+        page.forget_links()
+        for line, link, verdict in dict.fromkeys(found):
+            if self._excludes.match(verdict.target.partition("#")[0]):
+                continue
+            instead = verdict.instead if page.base is None else None
+            replacement = instead and self._link_to(instead, file, like=link)
+            place = self._store.on_disk(file)
+            finding = Finding(verdict.code, verdict.message, place, line, link, replacement)
+            self._groups[verdict].append(finding)
+
+    def _link_to(self, place: Destination, file: str, like: str) -> str:
+        """A link for the page in `file`, in the style of the link `like` and with its query."""
+        url, fragment = self._urls.of_file(place.path), place.fragment
+        if place.is_external:
+            address, _, fragment = place.path.partition("#")
+        elif place.path == file and fragment:
+            address = ""
+        elif self._urls.is_known and is_absolute(like):
+            address = url.address
+        elif self._urls.is_known and like.startswith("/"):
+            address = url.path
+        else:
+            address = relative_url(
+                *(quote(f, errors="surrogateescape") for f in (file, place.path))
+            )
+        address = with_query(address, like.partition("#")[0].partition("?")[2])
+        return f"{address}#{fragment}" if fragment else address

@@ -11,8 +11,10 @@ from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.moves.redirects import plan_redirects
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.tasks.diff.losses import Fates, Serving, changed_urls, find_fates
+from sphinx_compiler_links.site.url import SiteUrls
+from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, changed_urls, find_outcomes
 from sphinx_compiler_links.tasks.diff.outline import read_outlines
 from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, spelled
 from sphinx_compiler_links.tasks.exclude import Excludes
@@ -23,7 +25,7 @@ from sphinx_compiler_links.tasks.progress import Progress, no_progress
 class Comparison:
     old: Site
     new: Site
-    fates: Fates
+    outcomes: Outcomes
     losses: list[Loss]
     # Pages whose names resolve, but whose URLs are lost to a change of builder or suffix.
     respelled: list[str]
@@ -36,6 +38,8 @@ class Comparison:
         old, new = spelled(loss.old) or str(loss.old), spelled(loss.new) if loss.new else None
         anchors = f", with {counted(loss.anchors, 'anchor')}" if loss.anchors else ""
         message = f"the {self.kind(loss)} {shown(old)} is lost{anchors}; "
+        if loss.old.anchor and loss.old in self.outcomes.astray:
+            message += "a page on its way drops the fragment; "
         if new is None:
             message += "there is no move to suggest"
         else:
@@ -56,7 +60,7 @@ class Comparison:
     def kind(self, loss: Loss) -> str:
         if loss.old.anchor:
             return "anchor"
-        return "redirect" if loss.old in self.fates.led_to else "page"
+        return "redirect" if loss.old in self.outcomes.led_to else "page"
 
 
 def _advice(loss: Loss) -> str:
@@ -67,16 +71,18 @@ def _advice(loss: Loss) -> str:
     return "add the move" if loss.confident else "the best guess"
 
 
-def serve(site: Site, added: Catalog, more: MoveSet) -> tuple[Serving, Resolver]:
+def serve(
+    site: Site, added: Catalog, more: MoveSet, urls: SiteUrls | None = None
+) -> tuple[Serving, Resolver]:
     """The site as it would be if built with the added moves too, and a resolver with presets."""
-    own = site.catalog()
-    extra = [*added.moves.moves(), *more.moves()]
-    catalog = replace(own, moves=own.moves.overlaid_with(extra))
+    own, assumed = site.catalog(), added.moves.over(more)
+    catalog = replace(own, moves=assumed.over(own.moves))
     resolver = catalog.resolver(site.live())
-    redirects = {*site.redirects, *(plan_redirects(resolver).redirects if extra else ())}
+    redirects = {*site.redirects, *(plan_redirects(resolver).redirects if assumed else ())}
+    store = FolderStore(site.folder, urls) if site.folder else None
     # A preset does not count as served unless the site was built with it, but it can advise.
     advice = replace(catalog, presets=added.presets, bases=added.bases).resolver(site.live())
-    return Serving(site, resolver, redirects), advice
+    return Serving(site, resolver, redirects, store, assumed.pages), advice
 
 
 def compare(
@@ -84,26 +90,26 @@ def compare(
     new: Serving,
     *,
     advice: Resolver | None = None,
-    folders: tuple[str, str] | None = None,
+    by_text: bool = True,
     excludes: Excludes | None = None,
     progress: Progress = no_progress,
 ) -> Comparison:
-    """`folders` hold the two sites' HTML. Without them, only names and titles are matched."""
-    fates = find_fates(old, new, excludes or Excludes())
+    """Without `by_text`, or without both sites' HTML, only names and titles are matched."""
+    by_text = by_text and bool(old.folder and new.site.folder)
+    outcomes = find_outcomes(old, new, excludes or Excludes())
     resolving = [
         place.page
-        for place, end in fates.ends.items()
+        for place, end in outcomes.ends.items()
         if not place.anchor and end.outcome is not Outcome.GONE
     ]
     respelled = changed_urls(old, new.site, resolving)
-    comparison = Comparison(old, new.site, fates, [], respelled, by_text=folders is not None)
-    if not fates.lost:
+    comparison = Comparison(old, new.site, outcomes, [], respelled, by_text)
+    if not outcomes.lost:
         return comparison
-    old_folder, new_folder = folders or (None, None)
     outlines = (
-        read_outlines(old, old_folder, progress),
-        read_outlines(new.site, new_folder, progress),
+        read_outlines(old, old.folder if by_text else None, progress),
+        read_outlines(new.site, new.site.folder if by_text else None, progress),
     )
     return replace(
-        comparison, losses=Advisor(fates, new, advice or new.resolver, outlines).losses()
+        comparison, losses=Advisor(outcomes, new, advice or new.resolver, outlines).losses()
     )

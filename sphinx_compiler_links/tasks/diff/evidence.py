@@ -64,7 +64,7 @@ class Evidence(NamedTuple):
     order: float = 0
 
 
-class Witnesses:
+class Comparer:
     """Compares items, which it knows by their positions in `old` and `new`."""
 
     def __init__(

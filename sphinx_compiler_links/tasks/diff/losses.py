@@ -6,10 +6,15 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from sphinx_compiler_links.moves.anchors import OldAnchors
-from sphinx_compiler_links.moves.names import Place, twin
+from sphinx_compiler_links.moves.layout import Layout, quote_fragment
+from sphinx_compiler_links.moves.names import Place, is_external
+from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.table import Table
+from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.url import Url
+from sphinx_compiler_links.site.visit import Visit, visit
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 # Sphinx makes these from the other pages, and an inventory lists them even where it did not.
@@ -23,47 +28,94 @@ class Serving:
     site: Site
     resolver: Resolver
     redirects: Collection[str]
+    # Its files, if they are at hand. They have the last word on where a visitor ends.
+    store: FolderStore | None = None
+    # Moves that count although the site was not built with them.
+    assumed: Table | None = None
 
     def resolve(self, place: Place) -> Resolution:
-        return self.resolver.resolve_any(self._spellings(place.page), place.anchor)
+        return self.resolver.resolve_any(self.site.layout.docnames(place.page), place.anchor)
 
     def end_of(self, place: Place) -> Resolution | None:
-        """Where a visitor arrives, or that the place is gone on purpose. None if it is lost."""
+        """Where the moves take a visitor, or that the place is gone on purpose. None if lost."""
         end = self.resolve(place)
         if end.outcome is Outcome.GONE:
             return end
         if end.outcome not in {Outcome.LIVE, Outcome.MOVED} or not self._answers(place.page):
             return None
-        return end if not place.anchor or _has_anchor(self.site, end) else None
+        return end if not place.anchor or _has_anchor(self.resolver, place, end) else None
+
+    def goes_astray(self, place: Place, end: Resolution) -> bool:
+        """Whether the pages on disk fail a visitor whom the moves take to `end`."""
+        if not end.moved or is_external(end.page):
+            return False
+        visited = self.visit(place, self.site.layout)
+        # With no page, the move has a warning of its own. A template's script may be any script.
+        if visited is None or not (visited.is_redirected or place.page in self.site.pages):
+            return False
+        if any(self._is_assumed(stop.url) for stop in visited.stops):
+            return False
+        is_there = visited.is_redirected and visited.end.url.anchor == end.anchor
+        return not visited.arrives or (bool(place.anchor) and not is_there)
+
+    def visit(self, place: Place, layout: Layout) -> Visit | None:
+        if self.store is None:
+            return None
+        url = self.store.urls.of_file(layout.file(place.page), quote_fragment(place.anchor))
+        visited = visit(self.store, url)
+        for stop in visited.stops:
+            if stop.page:
+                stop.page.forget_links()
+        return visited
 
     def _answers(self, page: str) -> bool:
         # A move may have no redirect page, as with a wildcard whose target has no `*`.
-        return any(n in self.site.pages or n in self.redirects for n in self._spellings(page))
+        names = self.site.layout.docnames(page)
+        return any(name in self.site.pages or name in self.redirects for name in names)
 
-    def _spellings(self, page: str) -> tuple[str, ...]:
-        return (page, twin(page)) if self.site.layout.folders else (page,)
+    def _is_assumed(self, url: Url) -> bool:
+        moves, path = self.assumed, self.store.urls.path_of(url) if self.store else None
+        if not moves or path is None:
+            return False
+        pages = self.site.layout.pages_at(path)
+        return any(moves.page_step(page) or moves.anchor_step(page, url.anchor) for page in pages)
 
 
 @dataclass
-class Fates:
+class Outcomes:
     """What became of each name that worked in the old site."""
 
     ends: dict[Place, Resolution] = field(default_factory=dict)
     lost: list[Place] = field(default_factory=list)
+    # The lost ones that have a move, which their pages do not carry out.
+    astray: set[Place] = field(default_factory=set)
     # The old site's own redirects and forwarded anchors, with where they led there.
     led_to: dict[Place, Place] = field(default_factory=dict)
 
 
-def find_fates(old: Site, new: Serving, excludes: Excludes) -> Fates:
-    fates = Fates(led_to=dict(_working_redirects(old)))
-    for place in dict.fromkeys([*_content(old, new.site), *fates.led_to]):
+def find_outcomes(old: Site, new: Serving, excludes: Excludes) -> Outcomes:
+    outcomes, unrecorded = Outcomes(led_to=dict(_working_redirects(old))), set(old.unrecorded)
+    for place in dict.fromkeys([*_content(old, new.site), *outcomes.led_to]):
         if is_generated(place.page) or _is_excluded(place, old, excludes):
             continue
-        if end := new.end_of(place):
-            fates.ends[place] = end
+        end = new.end_of(place)
+        if end and new.goes_astray(place, end):
+            outcomes.astray.add(place)
+            end = None
+        elif end is None and place.page in unrecorded:
+            end = _as_added_later(place, new.visit(place, old.layout))
+        if end:
+            outcomes.ends[place] = end
         else:
-            fates.lost.append(place)
-    return fates
+            outcomes.lost.append(place)
+    return outcomes
+
+
+def _as_added_later(place: Place, visited: Visit | None) -> Resolution | None:
+    """A page that neither record lists is kept if it is there, as when a script adds it to both."""
+    if visited and visited.arrives and visited.end.has_anchor and not visited.dropped_fragment:
+        return Resolution(Outcome.LIVE, *place)
+    return None
 
 
 def changed_urls(old: Site, new: Site, pages: Collection[str]) -> list[str]:
@@ -94,23 +146,24 @@ def _working_redirects(old: Site) -> Iterator[tuple[Place, Place]]:
     for name in (*old.redirects, *old.forwards):
         for anchor in ("", *sorted(anchors.get(name, ()))):
             end = resolver.resolve(name, anchor)
-            if end.moved and (not anchor or _is_worth_keeping(Place(name, anchor), end, old)):
+            if end.moved and (
+                not anchor or _is_worth_keeping(Place(name, anchor), end, old, resolver)
+            ):
                 yield Place(name, anchor), end.place
 
 
-def _is_worth_keeping(place: Place, end: Resolution, old: Site) -> bool:
+def _is_worth_keeping(place: Place, end: Resolution, old: Site, resolver: Resolver) -> bool:
     """A wildcard forwards the theme's ids too, and nobody links to those."""
     page = old.pages.get(end.page)
     is_furniture = page and end.anchor and end.anchor not in page.sections
-    return _has_anchor(old, end) and (str(place) in old.moves or not is_furniture)
+    return _has_anchor(resolver, place, end) and (str(place) in old.moves or not is_furniture)
 
 
-def _has_anchor(site: Site, end: Resolution) -> bool:
+def _has_anchor(resolver: Resolver, asked: Place, end: Resolution) -> bool:
     """Whether the anchor that was asked for leads somewhere, as far as can be known."""
-    page = site.pages.get(end.page)
-    if page is None or page.anchors is None:
+    if resolver.live is None or resolver.pages.get(end.page) is None:
         return True
-    return end.anchor_found and (not end.anchor or end.anchor in page.anchors)
+    return (end.anchor_found or end.anchor == asked.anchor) and resolver.live.reaches(end.place)
 
 
 def _is_excluded(place: Place, old: Site, excludes: Excludes) -> bool:

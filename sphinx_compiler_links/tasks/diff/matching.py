@@ -8,7 +8,7 @@ from operator import mul
 from typing import NamedTuple
 
 from sphinx_compiler_links.moves.names import Place
-from sphinx_compiler_links.tasks.diff.evidence import Evidence, Item, Witnesses
+from sphinx_compiler_links.tasks.diff.evidence import Comparer, Evidence, Item
 
 # A score of 1 is about as much as an equal name gives.
 _PLAUSIBLE = 0.9
@@ -71,13 +71,13 @@ class _Matcher:
             if before in self._old_at and after in self._new_at:
                 self._sources.setdefault(self._new_at[after], []).append(self._old_at[before])
                 self._settle(self._old_at[before], self._new_at[after])
-        self._witnesses = Witnesses(old, new, self._sources)
+        self._comparer = Comparer(old, new, self._sources)
         self._evidence: dict[int, dict[int, Evidence]] = defaultdict(dict)
 
     def run(self, lost: Collection[Place]) -> dict[Place, Match]:
         """The second round decides what the first left open, and knows where the rest went."""
         wanted = [self._old_at[place] for place in lost]
-        found = self._decide(self._witnesses.candidates(wanted))
+        found = self._decide(self._comparer.candidates(wanted))
         for item, best in found.items():
             if best.confident:
                 self._settle(item, self._new_at[best.place])
@@ -115,7 +115,7 @@ class _Matcher:
         for item, others in candidates.items():
             fresh = sorted(others - self._evidence[item].keys())
             self._evidence[item].update(
-                zip(fresh, self._witnesses.compare(item, fresh), strict=True)
+                zip(fresh, self._comparer.compare(item, fresh), strict=True)
             )
         sizes = {group: went.total() for group, went in self._groups.items()}
         ranked = {item: self._rank(item, self._owners, sizes) for item in candidates}
@@ -144,7 +144,7 @@ class _Matcher:
             values = [*evidence[:-2], group, self._order(old, new)]
             rival = owners.get(other, item)
             if rival != item and max(evidence.phrases, evidence.ids) > _PIECE:
-                values[:2] = self._witnesses.arrived_beyond(item, other, rival)
+                values[:2] = self._comparer.arrived_beyond(item, other, rival)
             taken = rival != item or other in self._sources
             text, ids, *likeness = map(mul, values, self._weights)
             score = text + ids + sum(likeness) * (_TAKEN if taken else 1)

@@ -14,9 +14,10 @@ from zlib import crc32
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
-from sphinx_compiler_links.site.folder import join_path
-from sphinx_compiler_links.site.model import Page, Site
-from sphinx_compiler_links.site.page import anchor_of, content_of, heading_text, parse_html
+from sphinx_compiler_links.site.content import anchor_of, content_of, heading_text
+from sphinx_compiler_links.site.model import PageSummary, Site
+from sphinx_compiler_links.site.page import parse_html
+from sphinx_compiler_links.site.url import join_path
 from sphinx_compiler_links.tasks.diff.losses import is_generated
 from sphinx_compiler_links.tasks.diff.similarity import plain
 from sphinx_compiler_links.tasks.progress import Progress
@@ -87,7 +88,7 @@ def words_of(text: str) -> Sequence[int]:
     return array("I", map(crc32, text.lower().encode().translate(_ONLY_WORDS).split()))
 
 
-def _from_headings(page: Page) -> list[Part]:
+def _from_headings(page: PageSummary) -> list[Part]:
     parts = [Part("", page.title)]
     # If the page becomes a section, that has the id of its title.
     if (title_id := plain(page.title).replace(" ", "-")) in (page.anchors or ()):
@@ -100,7 +101,7 @@ def _from_headings(page: Page) -> list[Part]:
     return parts
 
 
-def _from_html(tree: LexborHTMLParser, page: Page, site: Site) -> Outline:
+def _from_html(tree: LexborHTMLParser, page: PageSummary, site: Site) -> Outline:
     main = content_of(tree)
     if main is None:
         return Outline(_from_headings(page))
@@ -114,7 +115,7 @@ def _from_html(tree: LexborHTMLParser, page: Page, site: Site) -> Outline:
     return Outline(parts, _linked(tree, "prev", page, site), _linked(tree, "next", page, site))
 
 
-def _mark_parts(main: LexborNode, page: Page) -> list[Part]:
+def _mark_parts(main: LexborNode, page: PageSummary) -> list[Part]:
     parts = [Part("", page.title)]
     # A section's ids come before its heading.
     waiting: list[str] = []
@@ -138,7 +139,7 @@ def _mark_parts(main: LexborNode, page: Page) -> list[Part]:
     return parts
 
 
-def _part(heading: LexborNode, ids: list[str], page: Page) -> Part:
+def _part(heading: LexborNode, ids: list[str], page: PageSummary) -> Part:
     # An automatic id changes with any edit above it, so it is the last choice.
     anchor = next((anchor for anchor in ids if anchor in page.sections), ids[0])
     level = _LEVELS.get(heading.tag or "", ENTRY_LEVEL)
@@ -148,7 +149,7 @@ def _part(heading: LexborNode, ids: list[str], page: Page) -> Part:
     return Part(anchor, heading_text(heading), level, lasting)
 
 
-def _opens_part(node: LexborNode, page: Page) -> bool:
+def _opens_part(node: LexborNode, page: PageSummary) -> bool:
     """A section, or the anchor that hand-written HTML puts before or around a heading."""
     if node.tag in {"a", "div"} and page.sections.get(anchor_of(node) or ""):
         return True
@@ -157,7 +158,7 @@ def _opens_part(node: LexborNode, page: Page) -> bool:
     return "section" in (node.attributes.get("class") or "").split()
 
 
-def _linked(tree: LexborHTMLParser, relation: str, page: Page, site: Site) -> str | None:
+def _linked(tree: LexborHTMLParser, relation: str, page: PageSummary, site: Site) -> str | None:
     link = tree.css_first(f"link[rel={relation}]")
     if link is None:
         return None

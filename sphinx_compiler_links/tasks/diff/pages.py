@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
+from sphinx_compiler_links.moves.layout import folder_of, index_of
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.tasks.diff.evidence import Evidence, Item
 from sphinx_compiler_links.tasks.diff.matching import Match, match
@@ -85,14 +86,14 @@ class Indexes:
 
 
 def _indexes_of(folder: str) -> tuple[str, ...]:
-    return (f"{folder}/index", folder, f"{folder}/README") if folder else ()
+    return (index_of(folder), folder, f"{folder}/README") if folder else ()
 
 
 def _items(outlines: Mapping[str, Outline]) -> list[Item]:
     return [
         Item(
             Place(page),
-            name=posixpath.basename(page.removesuffix("/index")),
+            name=posixpath.basename(folder_of(page) or page),
             title=outline.parts[0].heading,
             ids=[anchor for part in outline.parts for anchor in (*part.ids, *part.inner_ids)],
             words=outline.words(),

@@ -12,7 +12,7 @@ from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import GONE, Place, is_external, parse_name
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.tasks.diff.anchors import match_anchors
-from sphinx_compiler_links.tasks.diff.losses import Fates, Serving
+from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving
 from sphinx_compiler_links.tasks.diff.matching import Match
 from sphinx_compiler_links.tasks.diff.outline import Outline
 from sphinx_compiler_links.tasks.diff.pages import Indexes, match_pages
@@ -46,29 +46,29 @@ class Advisor:
 
     def __init__(
         self,
-        fates: Fates,
+        outcomes: Outcomes,
         new: Serving,
         advice: Resolver,
         outlines: tuple[Mapping[str, Outline], Mapping[str, Outline]],
     ) -> None:
-        self._fates, self._new = fates, new
+        self._outcomes, self._new = outcomes, new
         self._advice = replace(new, resolver=advice)
         self._before, self._after = outlines
         self._went = {
             place: end.place
-            for place, end in fates.ends.items()
-            if place not in fates.led_to and end.page in self._after
+            for place, end in outcomes.ends.items()
+            if place not in outcomes.led_to and end.page in self._after
         }
         self._losses: dict[Place, Loss] = {}
         # Made again once the lost pages are placed.
         self._indexes = Indexes({}, {}, {})
 
     def losses(self) -> list[Loss]:
-        content = [place for place in self._fates.lost if place not in self._fates.led_to]
+        content = [place for place in self._outcomes.lost if place not in self._outcomes.led_to]
         self._place_pages([place for place in content if not place.anchor])
         self._place_anchors([place for place in content if place.anchor])
-        for place in self._fates.lost:
-            if place in self._fates.led_to:
+        for place in self._outcomes.lost:
+            if place in self._outcomes.led_to:
                 self._losses[place] = self._follow_redirect(place)
         listed = self._listed([place for place in content if place.anchor])
         return sorted(map(_writable, listed), key=lambda loss: loss.old)
@@ -144,7 +144,7 @@ class Advisor:
 
     def _follow_redirect(self, place: Place) -> Loss:
         """An old redirect should lead to wherever its target is now."""
-        target = self._fates.led_to[place]
+        target = self._outcomes.led_to[place]
         if not place.anchor and (end := self._advice.resolve(place)).moved:
             return Loss(place, end.place, Basis.SURE)
         if is_external(target.page):

@@ -6,18 +6,18 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.files import decode, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.moves.file import append_lines, decode, format_move, parse_moves
+from sphinx_compiler_links.moves.file import append_lines, format_move, parse_moves
 from sphinx_compiler_links.moves.names import GONE, Move, Place, parse_move
 from sphinx_compiler_links.moves.table import MoveSet
-from sphinx_compiler_links.site.load import looks_like_site
+from sphinx_compiler_links.site.open import looks_like_site
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss, spelled
 
 _REMARKS = {Basis.GUESS: "a guess", Basis.NEAREST: "no successor found"}
 
 
-class Written(NamedTuple):
+class Added(NamedTuple):
     """`left` counts the losses that got no move. `held_back`: the file has a line in the way."""
 
     moves: int
@@ -44,7 +44,7 @@ class MovesFile:
         self._commented = {move[:2] for move in _moves_in(comments)}
         self._guessed = {move.old for move in _moves_in(ours)}
 
-    def add(self, losses: Sequence[Loss]) -> Written:
+    def add(self, losses: Sequence[Loss]) -> Added:
         """Nothing is said twice, and a move that someone has commented out stays so."""
         moves, comments, held_back = [], [], []
         for loss in losses:
@@ -58,7 +58,7 @@ class MovesFile:
                     comments.append(f"# {format_move(old, new)}  # {_REMARKS[loss.basis]}")
         if moves or comments:
             append_lines(self.path, [*moves, *comments])
-        return Written(len(moves), len(comments), len(losses) - len(moves), held_back)
+        return Added(len(moves), len(comments), len(losses) - len(moves), held_back)
 
     def _has_exact_move(self, name: str) -> bool:
         page, anchor = Place.of(name)

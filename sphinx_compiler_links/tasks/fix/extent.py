@@ -14,7 +14,7 @@ _ENTITY = r"&(?:quot|apos|lt|gt|nbsp|[lr][sd]quo|\#(?!0*38;|[xX]0*26;)\w+);"
 _UNIT = r"[\w.~+=@:/-]|%[0-9A-Fa-f]{2}"
 _PARTS = re.compile(
     rf"""
-    (?P<origin> https?://[A-Za-z0-9.-]+(?::\d+)? )
+    (?P<origin> (?:https?:)?//[A-Za-z0-9.-]+(?::\d+)? )
     (?P<path> /(?: {_UNIT} | (?!{_ENTITY})& | \((?:{_UNIT})*\) )* )?
     (?P<query> \?(?: {_UNIT} | (?!{_ENTITY})&(?:\#\w+;)? | [,;?] | \((?:{_UNIT})*\) )* )?
     (?P<fragment> \#(?: {_UNIT} | \((?:{_UNIT})*\) )* )?

@@ -6,25 +6,21 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from sphinx_compiler_links.files import read_bytes, wide_encoding_of
+from sphinx_compiler_links.files import Text, line_numbers, read_bytes, walk_files
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.links import path_below
-from sphinx_compiler_links.site.folder import PAGE_SUFFIXES
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
+from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.markup import Edit, apply_edits
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.tasks.fix import columns
-from sphinx_compiler_links.tasks.fix.mend import Mend
-from sphinx_compiler_links.tasks.fix.root import Root, read_root
+from sphinx_compiler_links.site.url import SiteUrls, Url
+from sphinx_compiler_links.site.versions import is_built_site, refuse_versions
+from sphinx_compiler_links.tasks.fix.hrefs import BuiltRoot
+from sphinx_compiler_links.tasks.fix.mend import COLUMN_SUFFIXES, Mend, with_column_doubts
+from sphinx_compiler_links.tasks.fix.references import SourceRoot
 from sphinx_compiler_links.tasks.fix.selection import Selected
 from sphinx_compiler_links.tasks.fix.urls import Urls
-from sphinx_compiler_links.tasks.rewrite import (
-    UNCERTAIN,
-    Rewrite,
-    Text,
-    line_numbers,
-    unreadable,
-)
+from sphinx_compiler_links.tasks.rewrite import UNCERTAIN, Rewrite, unreadable
 
 _MARKUP_SUFFIXES = (*PAGE_SUFFIXES, ".xml", ".svg")
 _SNIFFED_BYTES = 8192
@@ -34,15 +30,16 @@ class Fixer:
     """What is live is told by `root`, or else by `record`. Raises `InputError`."""
 
     def __init__(self, catalog: Catalog, record: Site | None, root: str | None) -> None:
-        self._root: Root | None = None if root is None else read_root(root, catalog, record)
+        self._root = None if root is None else _read_root(root, catalog, record)
         if self._root:
             catalog, resolver, layout = self._root.catalog, self._root.resolver, self._root.layout
         else:
             resolver = catalog.resolver(record.live() if record else None)
             layout = record.layout if record else None
-        self._bases = (*catalog.bases.current, *catalog.bases.legacy)
-        self.lacks_base_url = bool(catalog.moves.pages) and not self._bases and not self._root
-        mapper = catalog.link_mapper(resolver, layout)
+        bases = (*catalog.bases.current, *catalog.bases.legacy)
+        self._site_urls = SiteUrls(aliases=bases)
+        self.lacks_base_url = bool(catalog.moves.pages) and not bases and not self._root
+        mapper = LinkMapper(catalog, resolver, layout)
         self._urls = Urls(mapper, self._is_file, knows_live=resolver.live is not None)
 
     def rewrite(self, file: Selected) -> Rewrite | None:
@@ -64,21 +61,52 @@ class Fixer:
         mends = list(_apart(mends))
         if doubt := _doubt_about(file.path, text):
             mends = [mend._replace(doubt=doubt) for mend in mends]
-        elif file.path.endswith(columns.SUFFIXES):
+        elif file.path.endswith(COLUMN_SUFFIXES):
             is_rst = file.path.endswith(".rst")
-            mends = list(columns.with_column_doubts(text.content, mends, has_titles=is_rst))
+            mends = list(with_column_doubts(text.content, mends, has_titles=is_rst))
         return _rewrite(file.path, text, mends)
 
-    def _is_file(self, url: str) -> bool:
-        paths = (path_below(base, url.partition("#")[0].partition("?")[0]) for base in self._bases)
-        return self._root is not None and any(map(self._root.has_file, filter(None, paths)))
+    def _is_file(self, link: str) -> bool:
+        url = Url.parse(link, self._site_urls.root)
+        path = self._site_urls.path_of(url) if url else None
+        return bool(self._root and path and self._root.has_file(path))
+
+
+def _read_root(folder: str, catalog: Catalog, record: Site | None) -> SourceRoot | BuiltRoot:
+    """`--root`: a folder of sources or a built site. Raises `InputError`."""
+    if not os.path.isdir(folder):
+        raise InputError(f"--root {folder} is not a folder", folder)
+    if _holds_sources(folder):
+        return SourceRoot(folder, catalog, record)
+    return BuiltRoot(folder, catalog)
+
+
+def _holds_sources(folder: str) -> bool:
+    def has(*names: str) -> bool:
+        return any(os.path.isfile(os.path.join(folder, name)) for name in names)
+
+    if has("conf.py", "index.rst"):
+        return True
+    if is_built_site(folder):
+        return False
+    refuse_versions(folder)
+    if has("index.md", "index.html"):
+        return has("index.md")
+    suffixes = [
+        os.path.splitext(file)[1] for file in walk_files(folder, ASSET_FOLDERS.__contains__)
+    ]
+    sources, pages = sum(map(suffixes.count, (".rst", ".md", ".ipynb"))), suffixes.count(".html")
+    if not sources and not pages:
+        raise InputError(f"--root {folder} holds neither Sphinx sources nor HTML pages", folder)
+    return sources >= pages
 
 
 def _starts_as_binary(path: str) -> bool:
     """Spares reading a large binary file to its end. A full read reports any error."""
     with suppress(OSError), open(path, "rb") as file:
+        # A character may be cut in two, so a file with a byte order mark is read whole.
         start = file.read(_SNIFFED_BYTES)
-        return Text(start).is_binary and not wide_encoding_of(start)
+        return Text(start).is_binary and not Text.of(start[:4]).mark
     return False
 
 

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
+from sphinx_compiler_links.files import walk_files
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import relative_url, with_query
-from sphinx_compiler_links.moves.links import Bases
-from sphinx_compiler_links.moves.names import is_url
 from sphinx_compiler_links.site import markup
-from sphinx_compiler_links.site.folder import PAGE_SUFFIXES, join_path, read_folder, walk_files
-from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.folder import FolderStore
+from sphinx_compiler_links.site.links import LinkMapper
+from sphinx_compiler_links.site.open import open_site
+from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute
 from sphinx_compiler_links.tasks.fix.mend import Mend
 
-_RELATIVE = re.compile(r"(?![A-Za-z][\w+.-]*:|//)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.DOTALL)
 _LINK_TAGS = frozenset({"a", "area", "link"})
 
 
@@ -27,29 +25,26 @@ class BuiltRoot:
     """The site's own moves count too, from its record or its redirect pages."""
 
     def __init__(self, folder: str, catalog: Catalog) -> None:
-        site = read_folder(folder)
+        site = open_site(folder)
         self._prefix = os.path.join(os.path.realpath(folder), "")
+        self._store = FolderStore(folder)
         self.layout = site.layout
-        self.catalog = _joined(catalog, site)
-        self._page_suffixes = (*PAGE_SUFFIXES, site.layout.file_suffix)
-        self._files = {
-            file for file in walk_files(folder) if not file.endswith(self._page_suffixes)
-        }
+        self.catalog = catalog.over(site.catalog())
+        self._files = {file for file in walk_files(folder) if not self._store.is_page(file)}
         self.resolver = self.catalog.resolver(
             replace(site.live(), files=self._files.union(site.files))
         )
-        self._mapper = self.catalog.link_mapper(self.resolver, self.layout)
-        bases = self.catalog.bases.current
-        self._base_path = urlsplit(bases[0]).path if bases else None
+        self._mapper = LinkMapper(self.catalog, self.resolver, self.layout)
+        self._urls = SiteUrls(*self.catalog.bases.current[:1])
         self._new_address = lru_cache(maxsize=65536)(self._find_new_address)
 
     def has_file(self, url_path: str) -> bool:
         return unquote(url_path) in self._files
 
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
-        if not real_path.startswith(self._prefix) or not real_path.endswith(self._page_suffixes):
-            return
         file = real_path.removeprefix(self._prefix).replace(os.sep, "/")
+        if not real_path.startswith(self._prefix) or not self._store.is_page(file):
+            return
         page_url = quote(file, errors="surrogateescape")
         for tag in markup.tags(content):
             if tag.closing or (tag.name not in _LINK_TAGS and tag.name != "base"):
@@ -61,44 +56,29 @@ class BuiltRoot:
                 yield Mend(href.start, href.end, markup.escape(new).decode())
 
     def _new_href(self, href: str, page_url: str) -> str | None:
-        parts = _RELATIVE.fullmatch(href)
-        if not parts:
+        url = None if is_absolute(href) else Url.parse(href, self._urls.at(page_url))
+        if url is None or not (new := self._new_address(url._replace(query="", directive=""))):
             return None
-        path, query, fragment = parts.groups("")
-        target = join_path(page_url, path)
-        if path.startswith("/"):
-            if self._base_path is None or not path.startswith(self._base_path):
-                return None
-            target = path.removeprefix(self._base_path)
-        if target.startswith("../") or not (new := self._new_address(target, fragment)):
-            return None
-        address, hash_sign, fragment = new.partition("#")
-        if not path and self.layout.pages_at(address)[0] in self.layout.pages_at(page_url):
+        address, _, fragment = new.partition("#")
+        is_on_page = self.layout.pages_at(address)[0] in self.layout.pages_at(page_url)
+        if href[:1] in "#?" and is_on_page:
             address = ""
-        elif path.startswith("/") and not is_url(address) and not address.startswith("/"):
-            address = f"{self._base_path}{address}"
+        elif href.startswith("/") and not is_absolute(address) and not address.startswith("/"):
+            address = self._urls.root.path + address
         else:
             address = relative_url(page_url, address)
-        return with_query(address, query) + hash_sign + fragment
+        fragment += url.directive
+        return with_query(address, url.query) + (f"#{fragment}" if fragment else "")
 
-    def _find_new_address(self, path: str, fragment: str) -> str | None:
+    def _find_new_address(self, url: Url) -> str | None:
         """From the site's root, or absolute. None if the link stays."""
-        anchor = unicodedata.normalize("NFC", unquote(fragment))
-        end = self.resolver.resolve_any(self.layout.pages_at(path), anchor)
-        if not end.moved or self.has_file(path):
+        path = self._urls.path_of(url)
+        if path is None or self.has_file(path):
+            return None
+        end = self.resolver.resolve_any(self.layout.pages_at(path), url.anchor)
+        if not end.moved:
             return None
         address = self.layout.address(self._mapper.follow(end.place))
-        if fragment and end.anchor == anchor:
-            address = f"{address.partition('#')[0]}#{fragment}"
-        return None if address == (f"{path}#{fragment}" if fragment else path) else address
-
-
-def _joined(catalog: Catalog, site: Site) -> Catalog:
-    """The user's moves and bases come ahead of the site's."""
-    own = site.catalog()
-    moves = own.moves.overlaid_with(catalog.moves.moves())
-    bases = Bases(
-        (*catalog.bases.current, *site.bases.current), (*catalog.bases.legacy, *site.bases.legacy)
-    )
-    recorded = (*catalog.recorded, *(own.recorded if catalog.presets else ()))
-    return Catalog(moves, catalog.presets, bases, recorded)
+        if url.fragment and end.anchor == url.anchor:
+            address = f"{address.partition('#')[0]}#{url.fragment}"
+        return None if address == (f"{path}#{url.fragment}" if url.fragment else path) else address

@@ -6,28 +6,34 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sphinx_compiler_links.moves.anchors import OldAnchors
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.history import History
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import LABEL, is_url, strip_suffix
+from sphinx_compiler_links.moves.names import Kind, bare, label_name, strip_suffix
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.tasks.fix.documents import Documents, parse
-from sphinx_compiler_links.tasks.fix.globs import Entries, fits, matches
+from sphinx_compiler_links.source.document import Reference, docname_at
+from sphinx_compiler_links.source.folder import SourceFolder, source_text
+from sphinx_compiler_links.source.myst_links import MystLinks
+from sphinx_compiler_links.source.parse import (
+    TooDeepError,
+    line_starts,
+    possible_references,
+    real_references,
+)
+from sphinx_compiler_links.source.toctrees import Entry, ToctreeRules, surplus
 from sphinx_compiler_links.tasks.fix.mend import Mend
 
-_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//")
-_GENERATED = frozenset({"self", "genindex", "modindex", "search"})
+# MyST takes these for addresses. A link with any other colon may name a page.
+_IS_ADDRESS = re.compile(r"(?:https?|mailto|ftp|inv|path):|(?:[\w+.-]+:)?//", re.IGNORECASE).match
+_NO_SOURCE = "no source under --root has the new name"
 
 
-class _New(NamedTuple):
+class _Replacement(NamedTuple):
     target: str | None
     doubt: str | None = None
 
@@ -37,200 +43,225 @@ class SourceRoot:
 
     def __init__(self, folder: str, catalog: Catalog, record: Site | None) -> None:
         self._prefix = os.path.join(os.path.realpath(folder), "")
-        self._documents = Documents(folder)
+        self._sources = sources = SourceFolder(folder)
         self._record = record
         self.catalog = catalog
         self.layout = record.layout if record else None
-        self.resolver = catalog.resolver(Live(self._documents))
+        self.resolver = catalog.resolver(Live(sources, folders=self.layout == Layout(folders=True)))
+        self._myst = MystLinks(self.resolver, sources.suffixes, sources.slugs)
+        root = "index" if "index" in sources else "contents"
+        self._toctrees = ToctreeRules(self.resolver, sources, sources.suffixes, root)
 
     def has_file(self, url_path: str) -> bool:
-        return unquote(url_path) in self._documents.other_files
+        return unquote(url_path) in self._sources.other_files
 
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
-        file = unicodedata.normalize("NFC", real_path.removeprefix(self._prefix))
-        document, suffix = posixpath.splitext(file.replace(os.sep, "/"))
-        if document not in self._documents or suffix not in self._documents.suffixes:
+        file = real_path.removeprefix(self._prefix).replace(os.sep, "/")
+        document, suffix = posixpath.splitext(unicodedata.normalize("NFC", file))
+        if document not in self._sources or suffix not in self._sources.suffixes:
             return
-        references = [
-            (found, content[found.start : found.end].decode(errors="replace"))
-            for found in parse(content, suffix).references
-        ]
-        is_utf8 = content.decode(errors="ignore").encode() == content
-        listed: defaultdict[int, Entries] = defaultdict(Entries)
-        for found, target in references:
-            if found.kind == "entry":
-                listed[found.toctree].add(_joined(document, self._without_suffix(target)))
-        for found, target in references:
-            if found.kind == "entry":
-                new = self._entry(document, target, listed[found.toctree])
-            else:
-                new = self._reference(found.kind, document, target)
-            if new and new.target != target:
-                if not (new.target or "").isascii() and not is_utf8:
-                    new = new._replace(doubt="the file is not UTF-8, and the name is not ASCII")
-                yield Mend(found.start, found.end, *new)
+        if suffix == ".ipynb" or not (self.resolver.tables[0] or self.catalog.moves.labels):
+            return
+        text, position, offset = source_text(content), 0, 0
+        is_utf8 = not re.search("[\udc80-\udcff]", text)
+        found = [*self._references(document, text, suffix), *self._entries(document, file, text)]
+        for start, end, (new, doubt) in sorted(found, key=lambda mend: mend[:2]):
+            if new == text[start:end] or start < position:
+                continue
+            if not (new or "").isascii() and not is_utf8:
+                doubt = "the file is not UTF-8, and the name is not ASCII"
+            offset, position = offset + _size(text[position:start]), start
+            yield Mend(offset, offset + _size(text[start:end]), new, doubt)
 
-    def _reference(self, kind: str, document: str, target: str) -> _New | None:
+    def _references(
+        self, document: str, text: str, suffix: str
+    ) -> Iterator[tuple[int, int, _Replacement]]:
+        """Only a file with something to mend is parsed."""
+        wanted = {
+            found: new
+            for found in possible_references(text, suffix)
+            if (new := self._reference(document, found.reference))
+        }
+        try:
+            real, doubt = real_references(text, suffix, list(wanted)), None
+        except TooDeepError:
+            real, doubt = set(wanted), "the file's markup is nested too deeply to be parsed"
+        for found in real:
+            new = wanted[found]
+            yield found.start, found.end, new._replace(doubt=doubt or new.doubt)
+
+    def _reference(self, document: str, reference: Reference) -> _Replacement | None:
+        kind, target = reference
         if kind == "link":
             scheme = "project:" if target.startswith("project:") else ""
             new = self._link(document, unquote(target.removeprefix(scheme)))
-            if new and new.target:
+            if new and new.target and not _IS_ADDRESS(new.target):
                 spelled = re.sub(r"[\s()<>%]", lambda found: f"%{ord(found[0]):02X}", new.target)
-                return new._replace(target=new.target if is_url(new.target) else scheme + spelled)
+                return new._replace(target=scheme + spelled)
             return new
         if kind == "any":
             new = self._doc(document, target) or self._label(target)
-            return new and _New(new.target, "it may name something else, such as a Python object")
+            doubt = "it may name something else, such as a Python object"
+            return new and _Replacement(new.target, doubt)
         return self._doc(document, target) if kind == "doc" else self._label(target)
 
-    def _doc(self, document: str, target: str) -> _New | None:
-        page = _joined(document, target)
-        end = self.resolver.resolve(page)
-        if not end.moved or _SCHEME.match(target):
-            return self._dangling(page, end)
-        if is_url(end.page) or end.anchor:
-            kind = "a URL" if is_url(end.page) else "a section"
-            return _New(str(end.place), f"the doc role cannot name {kind}")
-        return _New(_spelled_like(target, document, end.page))
-
-    def _label(self, target: str) -> _New | None:
-        if not self.catalog.moves.labels:
-            return None
-        end = self._labels.resolve(LABEL + " ".join(target.lower().split()))
-        new = end.page.removeprefix(LABEL)
-        if end.outcome is Outcome.DANGLING:
-            return _New(new, "no source under --root has the new label")
-        return _New(new) if end.moved else None
-
-    def _entry(self, document: str, target: str, listed: Entries) -> _New | None:
-        if target in _GENERATED or "://" in target:
-            return None
-        name = self._without_suffix(target)
-        page = _joined(document, name)
-        if "*" in page:
-            return self._glob(document, target, page)
+    def _doc(self, document: str, target: str) -> _Replacement | None:
+        page = docname_at(document, target)
         end = self.resolver.resolve(page)
         if not end.moved:
             return self._dangling(page, end)
-        if is_url(end.page):
-            return _New(Layout().address(end.place))
-        suffix = self._documents.suffix_of[end.page]
-        needs_suffix = name != target or end.page.endswith(self._documents.suffixes)
-        new = _spelled_like(target, document, end.page) + (suffix if needs_suffix else "")
-        is_above = f"/{end.page}".endswith("/index") and document.startswith(end.page[:-5])
-        if end.page == document or is_above or end.page in listed:
-            return _New(new, "the toctree has that page already, or lies below it; drop the entry")
-        listed.add(end.page)
-        return _New(new)
+        if end.kind is not Kind.PAGE or end.anchor:
+            kind = "a section" if end.kind is Kind.PAGE else "a URL"
+            return _Replacement(bare(str(end.place)), f"the doc role cannot name {kind}")
+        return self._named_like(target, document, end.page)
 
-    def _glob(self, document: str, target: str, pattern: str) -> _New | None:
-        if any(page != document for page in matches(pattern, self._docnames)):
+    def _label(self, target: str) -> _Replacement | None:
+        if not self.catalog.moves.labels.page_step(label_name(target)):
             return None
-        ends = [self.resolver.resolve(old) for old in matches(pattern, self._old_pages)]
-        pages = {end.page for end in ends if end.moved}
-        step = self.resolver.page_step(pattern)
-        if pages and step and all(fits(step.target, page) for page in pages):
-            return _New(_spelled_like(target, document, step.target))
-        return _New(None, "its pages have moved, and no one pattern has them") if pages else None
+        end = self._labels.resolve(label_name(target))
+        new = bare(end.page)
+        if end.moved and (self._sources.has_label(new) or new in self._built_labels):
+            return _Replacement(new)
+        if end.moved or end.outcome is Outcome.DANGLING:
+            return _Replacement(new, "no source under --root has the new label")
+        return None
 
-    def _link(self, document: str, target: str) -> _New | None:
+    def _entries(
+        self, document: str, file: str, text: str
+    ) -> Iterator[tuple[int, int, _Replacement]]:
+        own = [tree for at, tree in self._sources.toctrees(document) if at == file]
+        starts = line_starts(text) if own else []
+        for tree in own:
+            lines = [line for _, line in tree.entries]
+            entries = self._toctrees.entries(document, lines, tree.has_globs)
+            for (number, _), entry in zip(tree.entries, entries, strict=True):
+                start = text.rfind(entry.target, starts[number], starts[number + 1])
+                if start >= 0 and (new := self._entry(document, entry)):
+                    yield start, start + len(entry.target), new
+
+    def _entry(self, document: str, entry: Entry) -> _Replacement | None:
+        if not entry.moved:
+            is_name = entry.name and not entry.is_glob
+            return (
+                self._dangling(entry.name, self.resolver.resolve(entry.name)) if is_name else None
+            )
+        listed = [end.page for end in entry.new if (document, end.page) not in self._surplus]
+        if entry.is_glob:
+            return self._glob(document, entry, listed)
+        end = entry.moved[0]
+        if end.kind is Kind.URL:
+            return _Replacement(Layout().address(end.place))
+        if end.kind is not Kind.PAGE:
+            return _Replacement(bare(end.page), _NO_SOURCE)
+        suffixes = self._sources.suffixes
+        needs_suffix = entry.target.endswith(suffixes) or end.page.endswith(suffixes)
+        new = self._named_like(entry.target, document, end.page, with_suffix=needs_suffix)
+        doubt = "a toctree has that page already, or lies below it; drop the entry"
+        return new if listed else new._replace(doubt=doubt)
+
+    def _glob(self, document: str, entry: Entry, listed: list[str]) -> _Replacement:
+        """A new glob will do only if it lists what the build does, and in that order."""
+        olds = self._toctrees.old_pages_matching(entry.name)
+        old = next(page for page in olds if self.resolver.resolve(page).moved)
+        new = self.resolver.resolve(old).page
+        kept = len(posixpath.commonprefix([old[::-1], new[::-1]]))
+        # However much of the ending that they share belongs to the pattern's fixed start.
+        starts = ((old[: len(old) - size], new[: len(new) - size]) for size in range(kept + 1))
+        globs = [b + entry.name.removeprefix(a) for a, b in starts if entry.name.startswith(a)]
+        step = self.resolver.page_step(entry.name)
+        for glob in (*([step.target] if step else []), *globs):
+            if listed and self._toctrees.matching(document, glob) == listed:
+                return self._named_like(entry.target, document, glob)
+        return _Replacement(None, "its pages have moved, and no one pattern has them")
+
+    def _link(self, document: str, target: str) -> _Replacement | None:
         path, _, slug = target.partition("#")
-        if _SCHEME.match(target) or _joined(document, path) in self._documents.other_files:
+        if _IS_ADDRESS(target) or docname_at(document, path) in self._sources.other_files:
             return None
-        name = strip_suffix(path, (*self._documents.suffixes, ".html"))
-        page = _joined(document, name) if path else document
-        if path.endswith("/") and page not in self._documents and not self._has_moved(page):
-            page += "/index"
+        page = self._myst.page_at(path, document) if path else document
         # MyST looks among the labels too, for `#name` and for a bare name.
-        label = slug if not path else path if not slug and name == path else ""
-        end = self._myst_end(page, slug)
-        if end.moved and label.lower() not in self._label_names:
+        is_bare = not slug and strip_suffix(path, (*self._sources.suffixes, ".html")) == path
+        label = slug if not path else path if is_bare else ""
+        end = self._myst.resolve(page, slug)
+        if end.moved and not (label and self._sources.has_label(label.lower())):
             return self._link_to(end, document, path, slug)
-        if end.outcome is Outcome.LIVE and (path or slug in self._slugs(page)):
+        if end.outcome is Outcome.LIVE and path:
             return None
-        if label and (new := self._label(label)):
+        if (
+            label
+            and (new := self._label(label))
+            and (path or slug not in self._sources.slugs(page))
+        ):
             return new._replace(target=target.removesuffix(label) + (new.target or ""))
         return self._dangling(page, end)
 
-    def _link_to(self, end: Resolution, document: str, path: str, slug: str) -> _New:
-        if is_url(end.page):
-            return _New(Layout().address(end.place))
-        new = _spelled_like(path, document, end.page)
+    def _link_to(self, end: Resolution, document: str, path: str, slug: str) -> _Replacement:
+        if end.kind is not Kind.PAGE:
+            doubt = None if end.kind is Kind.URL else _NO_SOURCE
+            return _Replacement(Layout().address(end.place), doubt)
         if path.endswith(".html"):
-            return _New(Layout().address(end.place._replace(page=new)))
-        if end.anchor or path.endswith(self._documents.suffixes) or not path:
-            new += self._documents.suffix_of[end.page]
+            new = self._named_like(path, document, end.page)
+            return new._replace(target=Layout().address(end.place._replace(page=new.target or "")))
+        needs_suffix = bool(end.anchor) or path.endswith(self._sources.suffixes) or not path
+        new = self._named_like(path, document, end.page, with_suffix=needs_suffix)
         if not end.anchor:
-            return _New(new)
-        outline = self._documents.outline(end.page)
-        if end.anchor in outline.slugs:
-            return _New(
-                f"{new if path or end.page != document else ''}#{outline.slugs[end.anchor]}"
-            )
-        if end.anchor in outline.labels:
-            return _New(f"#{outline.labels[end.anchor]}")
+            return new
+        for name, anchor in self._sources.slugs(end.page).items():
+            if anchor == end.anchor:
+                is_here = not path and end.page == document
+                return new._replace(target=f"{'' if is_here else new.target}#{name}")
+        for name, anchor in self._sources.labels(end.page).items():
+            if anchor == end.anchor:
+                return _Replacement(f"#{name}")
         doubt = None if end.anchor == slug else "MyST cannot name that section; give it a label"
-        return _New(f"{new}#{end.anchor}", doubt)
+        return _Replacement(f"{new.target}#{end.anchor}", doubt or new.doubt)
 
-    def _myst_end(self, page: str, slug: str) -> Resolution:
-        """MyST names a section by its heading's slug, and moves name it by its HTML id."""
-        if not slug or slug in self._slugs(page):
-            return self.resolver.resolve(page)
-        return self.resolver.resolve(page, self._old_anchors.id_for_slug(page, slug))
+    def _named_like(
+        self, target: str, document: str, page: str, *, with_suffix: bool = False
+    ) -> _Replacement:
+        """From the root if `target` was, and else from the document's folder."""
+        name = page + self._sources.suffix_of(page) if with_suffix else page
+        if target.startswith("/"):
+            return _Replacement(f"/{name}")
+        folder = posixpath.dirname(document)
+        way = posixpath.relpath(f"/{posixpath.dirname(name)}", f"/{folder}")
+        relative = posixpath.normpath(posixpath.join(way, posixpath.basename(name)))
+        if target.startswith("./") and relative[:3] != "../":
+            relative = f"./{relative}"
+        others = self._sources.pages_including(self._sources.files[document])
+        if any(posixpath.dirname(other) != folder for other in others):
+            return _Replacement(relative, "a page of another folder includes this file")
+        return _Replacement(relative)
 
-    def _dangling(self, page: str, end: Resolution) -> _New | None:
+    def _dangling(self, page: str, end: Resolution) -> _Replacement | None:
         """A wildcard also matches names that never were pages, so it is no evidence."""
         step = self.resolver.page_step(page) if end.outcome is Outcome.DANGLING else None
-        if step is None or "*" in step.move.old:
-            return None
-        return _New(end.page, "no source under --root has the new name")
-
-    def _has_moved(self, page: str) -> bool:
-        return self.resolver.resolve(page).moved
-
-    def _slugs(self, page: str) -> list[str]:
-        return [*self._documents.outline(page).slugs.values()] if page in self._documents else []
-
-    def _without_suffix(self, target: str) -> str:
-        return strip_suffix(target, self._documents.suffixes)
+        return _Replacement(end.page, _NO_SOURCE) if step and "*" not in step.move.old else None
 
     @cached_property
-    def _label_names(self) -> set[str]:
-        outlines = map(self._documents.outline, self._documents)
-        return {label for outline in outlines for label in outline.labels.values()}
+    def _surplus(self) -> set[tuple[str, str]]:
+        """Asked before the first toctree is changed, so it is what the build would drop."""
+        live, claims = {}, []
+        for page in self._sources:
+            entries = [
+                entry
+                for _, (lines, has_globs) in self._sources.toctrees(page)
+                for entry in self._toctrees.entries(page, (text for _, text in lines), has_globs)
+            ]
+            live[page] = [listed for entry in entries for listed in entry.live]
+            claims += self._toctrees.claims(page, entries)
+        return surplus(live, claims)
+
+    @cached_property
+    def _built_labels(self) -> set[str]:
+        # The record's inventory keeps old labels as aliases, and they are not live.
+        moves, recorded = self.catalog.moves.labels, self._record.labels if self._record else {}
+        return {label for label in recorded if not moves.page_step(label_name(label))}
 
     @cached_property
     def _labels(self) -> Resolver:
-        # The record's inventory keeps old labels as aliases, and they are not live.
-        moves = self.catalog.label_resolver(None)
-        recorded = self._record.labels if self._record else {}
-        built = [label for label in recorded if not moves.page_step(LABEL + label)]
-        return self.catalog.label_resolver([*self._label_names, *built])
-
-    @cached_property
-    def _docnames(self) -> list[str]:
-        return sorted(self._documents)
-
-    @cached_property
-    def _old_pages(self) -> list[str]:
-        return sorted(History(self.resolver).old_pages())
-
-    @cached_property
-    def _old_anchors(self) -> OldAnchors:
-        return OldAnchors(self.resolver, self._old_pages)
+        return self.catalog.label_resolver([*self._sources.possible_labels(), *self._built_labels])
 
 
-def _joined(document: str, target: str) -> str:
-    """The docname that `target` means in `document`."""
-    path = posixpath.join("/", posixpath.dirname(document), unicodedata.normalize("NFC", target))
-    return posixpath.normpath(path).lstrip("/")
-
-
-def _spelled_like(target: str, document: str, page: str) -> str:
-    """From the root if `target` was, and else from the document's folder."""
-    if target.startswith("/"):
-        return f"/{page}"
-    folder, name = posixpath.split(page)
-    way = posixpath.relpath(f"/{folder}", f"/{posixpath.dirname(document)}")
-    relative = posixpath.normpath(posixpath.join(way, name))
-    return f"./{relative}" if target.startswith("./") and relative[:3] != "../" else relative
+def _size(text: str) -> int:
+    return len(text.encode(errors="surrogateescape"))

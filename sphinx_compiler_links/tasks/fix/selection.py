@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from sphinx_compiler_links.files import cause_of
+from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.tasks.exclude import Excludes
-from sphinx_compiler_links.tasks.fix.ignored import Ignored
 
 _VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".bzr", ".jj", ".sl", "_darcs", "CVS"})
 _USUAL_MOVES_FILE = "moves.txt"
@@ -46,9 +47,9 @@ def _walk(top: str, excludes: Excludes) -> Iterator[Selected]:
     real_top = os.path.realpath(top)
     shown_top = "" if os.path.normpath(top) == "." else top
     excludes = excludes.below(top)
-    folders = [("", Ignored.at(top))]
+    folders = [("", _ignoring(real_top))]
     while folders:
-        folder, ignored = folders.pop()
+        folder, is_ignored = folders.pop()
         try:
             entries = sorted(os.scandir(os.path.join(top, folder)), key=lambda entry: entry.name)
         except OSError as error:
@@ -59,15 +60,46 @@ def _walk(top: str, excludes: Excludes) -> Iterator[Selected]:
         subfolders = []
         for entry in entries:
             name, is_folder = os.path.join(folder, entry.name), entry.is_dir(follow_symlinks=False)
+            real_path = os.path.join(real_top, name)
             if (
                 entry.name in _VERSION_CONTROL
                 or entry.name == _USUAL_MOVES_FILE
                 or excludes.match(name)
-                or ignored.match(entry.path, is_folder=is_folder)
+                or is_ignored(real_path, is_folder)
             ):
                 continue
             if is_folder:
-                subfolders.append((name, ignored.below(entry.path)))
+                has_own_rules = os.path.lexists(os.path.join(real_path, ".git"))
+                subfolders.append((name, _ignoring(real_path) if has_own_rules else is_ignored))
             elif entry.is_file(follow_symlinks=False):
-                yield Selected(os.path.join(shown_top, name), os.path.join(real_top, name))
+                yield Selected(os.path.join(shown_top, name), real_path)
         folders += reversed(subfolders)
+
+
+def _ignoring(folder: str) -> Callable[[str, bool], bool]:
+    """Whether git ignores a path below a folder. If it ignores the folder, all of it is wanted."""
+    # Imported late: a hook that names its files has no use for it.
+    from dulwich.errors import NotGitRepository
+    from dulwich.ignore import IgnoreFilterManager
+    from dulwich.repo import Repo
+
+    tracked: set[str] = set()
+    try:
+        with Repo.discover(folder) as repository:
+            top, rules = repository.path, IgnoreFilterManager.from_repo(repository)
+            files = [] if repository.bare else map(os.fsdecode, repository.open_index())
+            tracked.update(
+                p.as_posix() for file in files for p in (Path(file), *Path(file).parents)
+            )
+    except NotGitRepository:
+        top, rules = folder, IgnoreFilterManager(folder, [], ignorecase=False)
+    except Exception as error:  # dulwich has no one class for a repository that it cannot read.
+        cure = "name the files, or a copy of the folder"
+        raise InputError(f"cannot tell what git ignores in {folder}: {error!r}; {cure}") from None
+
+    def is_ignored(path: str, is_folder: bool) -> bool:
+        name = os.path.relpath(path, top).replace(os.sep, "/")
+        return name not in tracked and bool(rules.is_ignored(name + "/" * is_folder))
+
+    is_wanted_whole = folder != top and is_ignored(folder, True)
+    return (lambda path, is_folder: False) if is_wanted_whole else is_ignored

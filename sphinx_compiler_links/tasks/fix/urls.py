@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from sphinx_compiler_links.moves.links import LinkMapper
+from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.tasks.fix.extent import (
     LONGEST_URL,
     Extent,
@@ -17,10 +17,11 @@ from sphinx_compiler_links.tasks.fix.mend import Mend
 
 # Some JSON writers escape each slash. Two patterns, since a literal start makes a search quick.
 _HOSTS = (
-    re.compile(rb"://([A-Za-z0-9.-]*[A-Za-z0-9](?::\d+)?)"),
-    re.compile(rb":\\/\\/([A-Za-z0-9.-]*[A-Za-z0-9](?::\d+)?)"),
+    re.compile(rb"//([A-Za-z0-9.-]*[A-Za-z0-9](?::\d+)?)"),
+    re.compile(rb"\\/\\/([A-Za-z0-9.-]*[A-Za-z0-9](?::\d+)?)"),
 )
-_SCHEME = re.compile(rb"https?\Z", re.IGNORECASE)
+# Read up to the `//`: a scheme, or what opens a link that has none.
+_START = re.compile(rb"""https?:\Z|(?<=[("'<=])\Z""", re.IGNORECASE)
 _RUN = re.compile(rb"""[^\s"'<>\[\]|]{0,%d}""" % LONGEST_URL)
 _CONTEXT_BYTES = 512
 _AMPERSAND = re.compile(r"&(?:amp|#0*38|#[xX]0*26);")
@@ -62,9 +63,9 @@ class Urls:
         for pattern in _HOSTS if b"\\" in content else _HOSTS[:1]:
             for found in pattern.finditer(content):
                 if self._takes_any_host or found[1].lower() in self._hosts:
-                    colon = found.start()
-                    if scheme := _SCHEME.search(content, max(0, colon - 5), colon):
-                        yield scheme.start(), pattern is _HOSTS[1]
+                    slashes = found.start()
+                    if start := _START.search(content, max(0, slashes - 6), slashes):
+                        yield start.start(), pattern is _HOSTS[1]
 
     def _new(self, extent: Extent, is_html: bool) -> tuple[str, str | None] | None:
         """The URL's new spelling, and any reason not to write it."""

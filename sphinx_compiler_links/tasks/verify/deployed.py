@@ -1,67 +1,66 @@
-"""What a deployed site says about itself, in its site record or else its `objects.inv`."""
+"""Where a site is deployed, and what it says of itself in its record or its `objects.inv`."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+import re
+from typing import NamedTuple
 
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.site.http import Client, HttpStore
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
-from sphinx_compiler_links.site.jump import MAX_HOPS
-from sphinx_compiler_links.site.load import looks_like_site, parse_site
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.open import looks_like_site, parse_site
 from sphinx_compiler_links.site.record import RECORD_NAME
-from sphinx_compiler_links.tasks.verify.address import Address, absolute
-from sphinx_compiler_links.tasks.verify.requester import NoAnswerError, Requester
+from sphinx_compiler_links.site.url import SiteUrls, Url, base_url, without_credentials
+from sphinx_compiler_links.site.visit import Trouble, Visit
+
+_FILE_AT_END = re.compile(r"(?<=[^/]/)[^/]+\.(?:html|json|inv)/$")
 
 
-class Deployed:
-    """`address` follows a redirect of the whole site, as from `latest/` to `2.0/`.
+class Deployed(NamedTuple):
+    site: Site | None
+    # What the record's URL answered, if it was no record.
+    without_record: str = ""
+    # Which request got no answer, and why.
+    unanswered: str = ""
 
-    `read` raises `InputError` if a file is damaged.
+
+def store_at(location: str, client: Client, external: bool) -> HttpStore:
+    """From the URL of the site, or of a file in its top folder. Raises `InputError`."""
+    root = _FILE_AT_END.sub("", base_url(without_credentials(location)))
+    if (url := Url.parse(location)) is None:
+        raise InputError("the user name or password in the URL needs percent-encoding")
+    return HttpStore(client, SiteUrls(root), url.credentials, external)
+
+
+def read_deployed(store: HttpStore) -> Deployed:
+    """The store follows a redirect of the whole site, as from `latest/` to `2.0/`.
+
+    Raises `InputError` if a file is damaged.
     """
+    without_record = ""
+    for name in (RECORD_NAME, INVENTORY_NAME):
+        start = store.urls.at(name)
+        visited = store.download(start, external=False)
+        url, response = visited.end
+        if response and response.failure:
+            return Deployed(None, without_record, f"{url} {response.failure.cause}")
+        if response and response.body and looks_like_site(response.body):
+            if url.address.endswith(f"/{name}"):
+                store.urls = SiteUrls(url.address.removesuffix(name))
+            site = parse_site(response.body, url.address)
+            return Deployed(site if site.pages or not without_record else None, without_record)
+        without_record = without_record or f"{start} {_instead_of_a_site(visited)}"
+    return Deployed(None, without_record)
 
-    def __init__(self, requester: Requester, address: Address) -> None:
-        self.address = address
-        # What the record's URL answered, if it was no record.
-        self.without_record = ""
-        # Which request got no answer, and why.
-        self.unanswered = ""
-        self._requester = requester
 
-    def read(self) -> Site | None:
-        try:
-            return self._record_or_inventory()
-        except NoAnswerError as error:
-            self.unanswered = error.cause
-            return None
-
-    def _record_or_inventory(self) -> Site | None:
-        record = self._read(RECORD_NAME)
-        if isinstance(record, Site):
-            return record
-        self.without_record = f"{self.address.root}{RECORD_NAME} {record}"
-        inventory = self._read(INVENTORY_NAME)
-        return inventory if isinstance(inventory, Site) and inventory.pages else None
-
-    def _read(self, name: str) -> Site | str:
-        url = self.address.root + name
-        for _ in range(MAX_HOPS + 1):
-            try:
-                reply = self._requester.get(url, self.address.auth_for(url), html_only=False)
-            except NoAnswerError as error:
-                raise NoAnswerError(error.code, f"{url} {error.cause}") from None
-            if reply.body is not None:
-                return self._parse(reply.body, url, name)
-            if reply.location is None:
-                return f"answers {reply.status}"
-            onward = absolute(url, reply.location)
-            if onward is None or not self.address.is_on_host(onward):
-                return f"redirects to {onward or reply.location}, which is not on this host"
-            url = onward
-        return "redirects without end"
-
-    def _parse(self, body: bytes, url: str, name: str) -> Site | str:
-        if not looks_like_site(body):
-            return "answers with HTML" if b"<" in body[:256] else "answers with something else"
-        if url.endswith(f"/{name}"):
-            self.address = replace(self.address, root=url.removesuffix(name))
-        return parse_site(body, url)
+def _instead_of_a_site(visited: Visit) -> str:
+    url, response = visited.end
+    if visited.trouble:
+        is_endless = visited.trouble is not Trouble.NO_ADDRESS
+        return "redirects without end" if is_endless else visited.trouble.value
+    if response is None:
+        return f"redirects to {url}, which is not on this host"
+    if response.body is None:
+        return f"answers {response.status}"
+    return "answers with HTML" if b"<" in response.body[:256] else "answers with something else"

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import Finding
-from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import HREF, Place, is_external, twin
-from sphinx_compiler_links.tasks.verify.address import absolute, same_page
-from sphinx_compiler_links.tasks.verify.visitor import Stop, Trouble, Visit, Visitor
+from sphinx_compiler_links.moves.layout import Layout, other_docname
+from sphinx_compiler_links.moves.names import Kind, Place, is_external
+from sphinx_compiler_links.site.url import Url
+from sphinx_compiler_links.site.visit import Stop, Store, Trouble, Visit, visit
 
 
 class Fault(NamedTuple):
@@ -20,159 +23,177 @@ class Fault(NamedTuple):
     text: str
 
 
-class Judge:
-    """`pages` are those known to be live. `latest` takes an external URL through its own moves."""
+@dataclass(frozen=True)
+class PromiseJudge:
+    store: Store
+    layout: Layout
+    # The base URL that this deployment stands in for, if it is a preview.
+    published: Url | None
+    # The pages that are known to be live.
+    pages: Collection[str] = ()
+    # Takes an external URL through its own moves.
+    latest: Callable[[str], str] = field(default=str)
+    made_up_name: str = field(default_factory=lambda: f"no-such-page-{secrets.token_hex(8)}")
 
-    def __init__(
-        self, visitor: Visitor, layout: Layout, pages: Collection[str], latest: Callable[[str], str]
-    ) -> None:
-        self.layout = layout
-        self._visitor = visitor
-        self._address = visitor.address
-        self._pages = pages
-        self._latest = latest
+    def url_of(self, place: Place) -> Url:
+        address, root = self.layout.address(place), self.store.urls.root
+        return Url.parse(address if is_external(place.page) else f"./{address}", root) or root
 
-    def url_of(self, place: Place) -> str:
-        address = self.layout.address(place)
-        if is_external(place.page):
-            return urljoin(self._address.root, address)
-        return self._address.root + address
-
-    def follow(self, url: str, new: Place | None) -> tuple[Visit, Fault | None]:
+    def follow(self, url: Url, new: Place | None) -> tuple[Visit, Fault | None]:
         """Visit an old URL that should end at `new`."""
         if new and is_external(new.page):
             return self._follow_outside(url, new)
-        visit = self._visitor.visit(url)
-        fault = self.dead_end(visit)
+        visited = self._visit(url)
+        fault, end = self.dead_end(visited), visited.end
         if fault or new is None:
-            return visit, fault
-        if len(visit.stops) == 1 and _has_anchor(visit.end):
-            return visit, None  # What is live beats a move.
-        if not self._is_page(visit.end.url, new.page):
-            if len(visit.stops) > 1 and visit.end.url == self._unknown_path().end.url:
-                return visit, Fault(
-                    "soft_404", f"leads to {visit.end.url}, as any unknown path does"
-                )
-            return visit, _wrong_target(visit, self.url_of(new))
-        return visit, _lost_anchor(visit.end, visit.end, new.anchor) or _extra_hops(visit)
+            return visited, fault
+        if not visited.is_redirected and end.has_id:
+            return visited, None  # What is live beats a move.
+        if self._is_page(end.url, new.page):
+            return visited, _lost_anchor(end, end, new.anchor) or _extra_hops(visited)
+        if visited.is_redirected and end.url.address == self._unknown_path().end.url.address:
+            text = f"leads to {end.url.address}, as any unknown path does"
+            return visited, Fault("soft_404", text)
+        return visited, _wrong_target(visited, self.url_of(new))
 
     def finds(self, page: str) -> bool:
         """Whether the host knows this page's URL, wherever it may lead."""
-        visit = self._visitor.visit(self.url_of(Place(page)))
-        return len(visit.stops) > 1 or self.dead_end(visit) is None
+        visited = self._visit(self.url_of(Place(page)))
+        return visited.is_redirected or self.dead_end(visited) is None
 
-    def dead_end(self, visit: Visit) -> Fault | None:
+    def serves(self, page: str) -> bool:
+        """Whether a real page answers at this page's URL."""
+        visited = self._visit(self.url_of(Place(page)))
+        return self.dead_end(visited) is None and not _hops(visited)
+
+    def dead_end(self, visited: Visit) -> Fault | None:
         """Why the visit reaches no real page."""
-        end, answer = visit.end, visit.end.answer
-        if visit.trouble:
-            is_loop = visit.trouble is not Trouble.NO_ADDRESS
+        end, response = visited.end, visited.end.response
+        if visited.trouble:
+            is_loop = visited.trouble is not Trouble.NO_ADDRESS
             code = "redirect_loop" if is_loop else "broken_redirect"
-            return Fault(code, f"{visit.trouble.value}: {visit}")
-        if answer is None:
+            return Fault(code, f"{visited.trouble.value}: {_route(visited)}")
+        if response is None:
             return None
-        via = f"leads to {end.url}, which " if len(visit.stops) > 1 else ""
-        if answer.failure:
-            return Fault(answer.failure.code, via + answer.failure.cause)
-        if not 200 <= answer.status < 300:
-            return Fault("broken_redirect", f"{via}answers {answer.status}")
+        via = f"leads to {end.url.address}, which " if visited.is_redirected else ""
+        if response.failure:
+            return Fault(response.failure.code, via + response.failure.cause)
+        if end.is_dead:
+            return Fault("broken_redirect", f"{via}answers {response.status}")
         if self._is_soft_404(end):
-            return Fault(
-                "soft_404", f"{via}answers 200, but with the page that any unknown path gets"
-            )
+            text = f"{via}answers 200, but with the page that any unknown path gets"
+            return Fault("soft_404", text)
         return None
 
-    def canonical_findings(self, visit: Visit) -> Iterator[Finding]:
+    def canonical_findings(self, visited: Visit) -> Iterator[Finding]:
         """For the redirect pages on the way, and the page at the end."""
-        for stop in visit.stops:
-            link = stop.answer and stop.answer.canonical
-            if not link or self._address.path_of(stop.url) is None:
+        for stop in visited.stops:
+            page = stop.page
+            if not page or not page.canonicals or self.store.urls.path_of(stop.url) is None:
                 continue
-            url = absolute(stop.url, link)
+            link = page.canonicals[0][1]
+            url = Url.parse(link, page.base_at(stop.url))
             if fault := self._canonical_fault(url, stop):
-                message = f"the canonical URL of {stop.url}, {url or link}, {fault.text}"
-                yield Finding(fault.code, message, link=url or link)
+                message = f"the canonical URL of {stop.url.address}, {url or link}, {fault.text}"
+                yield Finding(fault.code, message, link=str(url or link))
 
-    def _canonical_fault(self, url: str | None, page: Stop) -> Fault | None:
+    def _visit(self, url: Url, is_outside: Callable[[Url], bool] = lambda url: False) -> Visit:
+        """`is_outside` picks URLs that are not the site's, though they lie under its base."""
+        return visit(self.store, url, lambda hop: hop if is_outside(hop) else self._in_preview(hop))
+
+    def _in_preview(self, url: Url) -> Url:
+        """A URL of the published site as a URL of this deployment. Any other stays as it is."""
+        path = url.below(self.published) if self.published else None
+        if path is None or url.is_on_host_of(self.store.urls.root):
+            return url
+        return self.store.urls.at(path, url.fragment)._replace(query=url.query)
+
+    def _canonical_fault(self, url: Url | None, stop: Stop) -> Fault | None:
         if url is None:
             return Fault("bad_canonical", "is no web address")
-        if page.answer and page.answer.jump and not page.answer.jump.is_live:
-            target = absolute(page.url, page.answer.jump.target or "") or ""
-            if same_page(url, target):
-                return None  # The redirect is judged already.
-        visit = self._visitor.visit(url.partition("#")[0])
-        if fault := self.dead_end(visit):
-            is_unknown = visit.end.answer and visit.end.answer.failure
-            return fault if is_unknown else Fault("bad_canonical", fault.text)
-        return Fault("bad_canonical", f"redirects to {visit.end}") if visit.hops else None
-
-    def _follow_outside(self, url: str, new: Place) -> tuple[Visit, Fault | None]:
-        """The site's part ends at the target. What another site does from there is no extra hop."""
-        wanted, _, anchor = self._latest(self.url_of(new)).partition("#")
-
-        def is_target(found: str) -> bool:
-            return _plain(self._latest(found)) == _plain(wanted) or (
-                new.page.startswith(HREF) and same_page(found, wanted)
-            )
-
-        visit = self._visitor.visit(url, is_target)
-        fault = self.dead_end(visit)
-        arrival = next((n for n, stop in enumerate(visit.stops) if n and is_target(stop.url)), 0)
-        if fault or not arrival:
-            return visit, fault or _wrong_target(visit, self.url_of(new))
-        own_part = Visit(visit.stops[: arrival + 1])
-        return visit, _lost_anchor(own_part.end, visit.end, unquote(anchor)) or _extra_hops(
-            own_part
+        redirect = stop.page and stop.page.redirect
+        target = (
+            redirect.url_of(redirect.target, stop.url) if redirect and redirect.target else None
         )
+        if target and (url.is_same_page(target) or self._in_preview(url).is_same_page(stop.url)):
+            return None  # The redirect is judged already.
+        visited = self._visit(url._replace(fragment=""))
+        if fault := self.dead_end(visited):
+            is_unknown = visited.end.response and visited.end.response.failure
+            return fault if is_unknown else Fault("bad_canonical", fault.text)
+        return Fault("bad_canonical", f"redirects to {visited.end.url}") if _hops(visited) else None
 
-    def _is_page(self, url: str, page: str) -> bool:
-        path = self._address.path_of(url)
+    def _follow_outside(self, url: Url, new: Place) -> tuple[Visit, Fault | None]:
+        """The site's part ends at the target. What another site does from there is no extra hop."""
+        wanted = self._latest(self.url_of(new))
+
+        def is_target(found: Url) -> bool:
+            is_respelled = new.kind is Kind.HREF and found.is_same_page(wanted)
+            return is_respelled or _plain(self._latest(found)) == _plain(wanted)
+
+        visited = self._visit(url, is_target)
+        fault = self.dead_end(visited)
+        arrival = next((n for n, stop in enumerate(visited.stops) if n and is_target(stop.url)), 0)
+        if fault or not arrival:
+            return visited, fault or _wrong_target(visited, self.url_of(new))
+        own_part = Visit(visited.stops[: arrival + 1])
+        lost = _lost_anchor(own_part.end, visited.end, wanted.anchor)
+        return visited, lost or _extra_hops(own_part)
+
+    def _latest(self, url: Url) -> Url:
+        return Url.parse(self.latest(str(url))) or url
+
+    def _is_page(self, url: Url, page: str) -> bool:
+        path = self.store.urls.path_of(url)
         found = () if path is None else self.layout.pages_at(path)
         # Some hosts serve `a.html` as `a/`.
-        as_folder = url.endswith("/") and twin(page) in found and twin(page) not in self._pages
-        return page in found or as_folder
+        other = other_docname(page)
+        return page in found or (url.path[-1] == "/" and other in found and other not in self.pages)
 
     def _is_soft_404(self, end: Stop) -> bool:
         """The home page is what such hosts answer with, so it cannot be told from itself."""
-        if self._address.path_of(end.url) is None or self._is_page(end.url, "index"):
+        if self.store.urls.path_of(end.url) is None or self._is_page(end.url, "index"):
             return False
-        unknown = self._unknown_path()
-        found, fallback = end.answer, unknown.end.answer
-        if (
-            not found
-            or not fallback
-            or not found.text_digest
-            or same_page(end.url, unknown.end.url)
-        ):
+        unknown = self._unknown_path().end
+        digest = end.response and end.response.text_digest
+        if not digest or not unknown.response or end.url.is_same_page(unknown.url):
             return False
-        return found.text_digest == fallback.text_digest
+        return digest == unknown.response.text_digest
 
     def _unknown_path(self) -> Visit:
-        return self._visitor.visit(self.url_of(Place(self._visitor.made_up_name)))
+        return self._visit(self.url_of(Place(self.made_up_name)))
 
 
-def _plain(url: str) -> str:
-    return unquote(url.partition("#")[0]).removesuffix("/")
+def _plain(url: Url) -> str:
+    return unquote(url.address).removesuffix("/")
 
 
-def _has_anchor(stop: Stop) -> bool:
-    return bool(stop.answer and unquote(stop.fragment) in (stop.answer.anchors or ()))
+def _hops(visited: Visit) -> int:
+    """Leaves out a host's respelling of one page's URL, which no maintainer can avoid."""
+    return sum(not a.url.is_same_page(b.url) for a, b in pairwise(visited.stops))
 
 
-def _wrong_target(visit: Visit, wanted: str) -> Fault:
-    if len(visit.stops) == 1:
+def _route(visited: Visit) -> str:
+    urls = [str(stop.url) for stop in visited.stops]
+    return " -> ".join(urls if len(urls) <= 6 else [*urls[:4], "...", urls[-1]])
+
+
+def _wrong_target(visited: Visit, wanted: Url) -> Fault:
+    if not visited.is_redirected:
         return Fault("wrong_target", f"answers with a page of its own, and should lead to {wanted}")
-    return Fault("wrong_target", f"leads to {visit.end}, and should lead to {wanted}")
+    return Fault("wrong_target", f"leads to {visited.end.url}, and should lead to {wanted}")
 
 
 def _lost_anchor(arrival: Stop, end: Stop, anchor: str) -> Fault | None:
     if not anchor:
         return None
-    if unquote(arrival.fragment) != anchor:
-        return Fault("broken_anchor", f"ends at {arrival}, and should end at #{anchor} there")
-    if end.answer and end.answer.anchors is not None and not _has_anchor(end):
-        return Fault("broken_anchor", f"leads to {end.url}, which has no anchor #{anchor}")
+    if arrival.url.anchor != anchor:
+        return Fault("broken_anchor", f"ends at {arrival.url}, and should end at #{anchor} there")
+    if end.page and not (end.url.fragment and end.has_anchor):
+        return Fault("broken_anchor", f"leads to {end.url.address}, which has no anchor #{anchor}")
     return None
 
 
-def _extra_hops(visit: Visit) -> Fault | None:
-    return Fault("extra_hops", f"takes {visit.hops} hops: {visit}") if visit.hops > 1 else None
+def _extra_hops(visited: Visit) -> Fault | None:
+    hops = _hops(visited)
+    return Fault("extra_hops", f"takes {hops} hops: {_route(visited)}") if hops > 1 else None

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from sphinx_compiler_links.moves.anchors import OldAnchors
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.history import History
 from sphinx_compiler_links.moves.names import GONE, Move, Place
+from sphinx_compiler_links.moves.old_names import OldAnchors, OldPages
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
 from sphinx_compiler_links.moves.table import Table
 from sphinx_compiler_links.site.model import Site
@@ -55,7 +54,7 @@ def _live(catalog: Catalog, site: Site) -> Live:
 
 def _old_places(resolver: Resolver) -> Iterator[Place]:
     """Each old page, and each anchor that a move names, also on a later hop of a chain."""
-    pages = History(resolver).old_pages()
+    pages = OldPages(resolver).all()
     anchors = OldAnchors(resolver, pages)
     yield from map(Place, pages)
     for page in {*pages, *anchors.by_page}:
@@ -84,6 +83,6 @@ def _promise(resolver: Resolver, own_moves: Table, old: Place) -> Promise | None
             return Promise(old, end.place, move)
     if not end.moved or end.place == old:
         return None
-    if own or (resolver.live and resolver.live.has_anchor(*end.place)):
+    if own or end.anchor in (resolver.pages.get(end.page) or ()):
         return Promise(old, end.place, move)
     return None if old.anchor else Promise(old, end.place._replace(anchor=""), move)

@@ -10,18 +10,18 @@ from itertools import groupby
 
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.layout import Layout, folder_of, index_of
 from sphinx_compiler_links.moves.names import Place, is_external
-from sphinx_compiler_links.moves.table import names_folder
+from sphinx_compiler_links.site import infer_layout
+from sphinx_compiler_links.site.http import Client
+from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.url import Url
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
-from sphinx_compiler_links.tasks.verify.address import Address
-from sphinx_compiler_links.tasks.verify.deployed import Deployed
-from sphinx_compiler_links.tasks.verify.judge import Judge
+from sphinx_compiler_links.tasks.verify.deployed import Deployed, read_deployed, store_at
+from sphinx_compiler_links.tasks.verify.judge import PromiseJudge
 from sphinx_compiler_links.tasks.verify.promises import Promise, list_promises, unlisted_wildcards
-from sphinx_compiler_links.tasks.verify.requester import Limits, Requester
-from sphinx_compiler_links.tasks.verify.visitor import Visitor
 
 # How many old pages are handed to the threads at a time, which bounds memory.
 _BATCH = 2000
@@ -36,7 +36,7 @@ class Request:
     record: Site | None
     has_moves: bool
     excludes: Excludes
-    limits: Limits
+    client: Client
     external: bool
 
 
@@ -57,28 +57,28 @@ class Verified:
 
 def verify(request: Request, progress: Progress) -> Verified:
     """Raises `InputError`."""
-    with closing(Requester(request.limits)) as requester:
-        deployed = Deployed(requester, Address.parse(request.url))
-        site = request.record or deployed.read()
+    with closing(store_at(request.url, request.client, request.external)) as store:
+        deployed = Deployed(request.record) if request.record else read_deployed(store)
+        site = deployed.site
         catalog = _catalog(request, site, deployed)
-        address = replace(deployed.address, published=_published_bases(request, site))
-        visitor = Visitor(requester, address, external=request.external)
         promises, unlisted = list_promises(catalog, site), unlisted_wildcards(catalog, site)
         if not promises:
             _refuse_empty_list(request, unlisted)
-        known = site.layout if site else _guess_layout(visitor, promises)
+        judge = PromiseJudge(store, Layout(), _published_base(request, site))
+        known = site.layout if site else _guess_layout(judge, promises)
         layout = known or Layout()
-        resolver = catalog.resolver(site.live() if site else None)
-        links = request.catalog.link_mapper(resolver, layout)
-        judge = Judge(visitor, layout, site.pages if site else (), links.new_url)
-        other = None if site else Judge(visitor, Layout(not layout.folders), (), links.new_url)
+        links = LinkMapper(request.catalog, catalog.resolver(site.live() if site else None), layout)
+        judge = replace(
+            judge, layout=layout, pages=site.pages if site else (), latest=links.new_url
+        )
+        other = None if site else replace(judge, layout=Layout(not layout.folders))
 
         def verify_page(page: list[Promise]) -> Verified:
             chosen = _choose(judge, other, page[0], is_settled=known is not None)
             return _verify_page(chosen, page, knows_layout=site is not None)
 
         pages = _by_page(promises, site, layout, request.excludes)
-        results = _in_parallel(verify_page, pages, request.limits.jobs)
+        results = _in_parallel(verify_page, pages, request.client.jobs)
         with closing(results):
             verified = _total(progress(results, "Requesting old URLs", len(pages)))
     verified.unlisted_wildcards, verified.url_moves = unlisted, len(catalog.moves.urls)
@@ -115,26 +115,22 @@ def _catalog(request: Request, site: Site | None, deployed: Deployed) -> Catalog
     )
 
 
-def _published_bases(request: Request, site: Site | None) -> tuple[str, ...]:
+def _published_base(request: Request, site: Site | None) -> Url | None:
     """Only a site's first base is its own. One that a preset serves is shared by all versions."""
-    bases = (*request.catalog.bases.current, *(site.bases.current if site else ()))[:1]
-    presets = request.catalog.presets
-    return tuple(base for base in bases if not any(preset.serves(base) for preset in presets))
+    base = next(iter((*request.catalog.bases.current, *(site.bases.current if site else ()))), "")
+    return None if any(p.serves(base) for p in request.catalog.presets) else Url.parse(base)
 
 
-def _guess_layout(visitor: Visitor, promises: list[Promise]) -> Layout | None:
-    """Whether pages are `a.html` or `a/`, by which of the two the first few targets answer to."""
+def _guess_layout(judge: PromiseJudge, promises: list[Promise]) -> Layout | None:
     targets = dict.fromkeys(p.new.page for p in promises if p.new and not is_external(p.new.page))
-    judges = [Judge(visitor, layout, (), str) for layout in (Layout(), Layout(folders=True))]
-    for page in [page for page in targets if page.rpartition("/")[2] != "index"][:5]:
-        for judge in judges:
-            visit, fault = judge.follow(judge.url_of(Place(page)), None)
-            if not fault and not visit.hops:
-                return judge.layout
-    return None
+    return infer_layout.from_requests(
+        targets, lambda layout, page: replace(judge, layout=layout).serves(page)
+    )
 
 
-def _choose(judge: Judge, other: Judge | None, first: Promise, *, is_settled: bool) -> Judge:
+def _choose(
+    judge: PromiseJudge, other: PromiseJudge | None, first: Promise, *, is_settled: bool
+) -> PromiseJudge:
     """`other` has the layout that was not guessed. It takes an old page that only it can find."""
     written = (first.move and first.move.written) or ""
     if other is None or (is_settled and not written.partition("#")[0].endswith(".html")):
@@ -166,30 +162,30 @@ def _in_parallel(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _verify_page(judge: Judge, promises: list[Promise], knows_layout: bool) -> Verified:
+def _verify_page(judge: PromiseJudge, promises: list[Promise], knows_layout: bool) -> Verified:
     """A page that is out of reach is reported once, and not again for each of its anchors."""
     result = Verified()
     for old, new, move in promises:
-        if not knows_layout and move and names_folder(move):
-            old = Place(f"{old.page.removesuffix('/index')}/index", old.anchor)
+        if not knows_layout and move and move.names_folder:
+            old = Place(index_of(folder_of(old.page) or old.page), old.anchor)
         url = judge.url_of(old)
         visit, fault = judge.follow(url, new)
         result.urls += 1
         if fault:
             file, line = (move.file, move.line) if move else (None, None)
-            wanted = judge.url_of(new) if new else None
+            wanted = str(judge.url_of(new)) if new else None
             result.findings.append(
-                Finding(fault.code, f"{url} {fault.text}", file, line, url, wanted)
+                Finding(fault.code, f"{url} {fault.text}", file, line, str(url), wanted)
             )
         else:
-            if (first := visit.stops[0].answer) and first.location:
+            if (first := visit.stops[0].response) and first.location:
                 result.by_server += 1
                 result.temporary += first.status not in {301, 308}
-            result.unasked += visit.end.answer is None
+            result.unasked += visit.end.response is None
         is_dead = judge.dead_end(visit) is not None
         if not is_dead:
             result.findings += judge.canonical_findings(visit)
-        is_stuck, is_page = len(visit.stops) == 1, not old.anchor
+        is_stuck, is_page = not visit.is_redirected, not old.anchor
         if (is_dead and (is_stuck or is_page)) or (fault and is_stuck and is_page):
             break
     return result

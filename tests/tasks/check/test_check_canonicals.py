@@ -1,7 +1,6 @@
 import pytest
 
-from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.links import Bases
+from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from support.checking import BASE, findings, found, links, refresh, write_site
 
 

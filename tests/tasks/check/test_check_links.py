@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.links import Bases
-from sphinx_compiler_links.tasks.check.addresses import Addresses, Outside, split_link
+from sphinx_compiler_links.moves.catalog import Bases, Catalog
+from sphinx_compiler_links.site.url import SiteUrls, Url
 from support.checking import BASE, findings, found, links, write_site
 
 TARGETS = {
@@ -163,5 +162,6 @@ def test_symlinks_are_followed_as_a_server_does_and_reported_once(tmp_path):
 def test_paths_agree_with_the_standard_library(start, parts, end, file):
     link = start + "/".join(parts) + end
     url = urljoin(BASE + file, link).partition("?")[0].partition("#")[0]
-    expected = url[len(BASE) :] if f"{url}/".startswith(BASE) else Outside.ELSEWHERE
-    assert Addresses(BASE, ()).path_of(split_link(link)[0], file) == expected
+    expected = url[len(BASE) :] if f"{url}/".startswith(BASE) else None
+    urls = SiteUrls(BASE)
+    assert urls.path_of(Url.parse(link, urls.of_file(file))) == expected

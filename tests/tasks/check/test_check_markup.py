@@ -3,7 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from sphinx_compiler_links.tasks.check.page import scan_page
+from sphinx_compiler_links.site.page import parse_page
 from support.checking import findings, write_site
 
 UNUSUAL = """<!DOCTYPE html><title><a href="in-title"></title>
@@ -61,11 +61,11 @@ def test_markup_is_read_as_a_browser_reads_it(tmp_path, content):
     ids=["images", "head", "video", "embedded", "svg", "entities", "long"],
 )
 def test_every_kind_of_link_is_found(markup, expected):
-    assert scan_page(markup.encode()).links == expected
+    assert parse_page(markup.encode()).links == expected
 
 
 def test_a_declared_charset_is_honoured():
-    page = scan_page('<meta charset="iso-8859-1"><p id="größe">'.encode("latin-1"))
+    page = parse_page('<meta charset="iso-8859-1"><p id="größe">'.encode("latin-1"))
     assert page.anchors == {"größe"}
 
 
@@ -88,7 +88,7 @@ def test_links_and_anchors_agree_with_a_browser_engine(text):
     def values(tag, name):
         return {node.attributes[name] or "" for node in tree.css(f"{tag}[{name}]")}
 
-    page = scan_page(text.encode())
+    page = parse_page(text.encode())
     assert set(page.links) == values("a", "href") | values("img", "src")
     assert page.anchors == (values("", "id") | values("a", "name")) - {""}
 
@@ -96,6 +96,6 @@ def test_links_and_anchors_agree_with_a_browser_engine(text):
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_a_link_is_on_the_line_that_is_reported(text):
     content = text + '"\'></script></style></title></textarea>--><a href="last">'
-    page = scan_page(content.encode())
+    page = parse_page(content.encode())
     lines = [line for line, link in zip(page.lines, page.links, strict=True) if link == "last"]
     assert lines in ([], [content.count("\n") + 1])

@@ -4,7 +4,7 @@ import pytest
 
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.table import MoveSet
-from sphinx_compiler_links.site.folder import read_folder
+from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.tasks.diff import evidence
 from sphinx_compiler_links.tasks.diff.compare import compare, serve
 from support.prose import entry, page, prose, redirect, section, write_site
@@ -17,8 +17,8 @@ A, B, C, D = map(prose, "abcd")
 def diff(tmp_path):
     def suggestions(old, new, by_text=True):
         folders = str(write_site(tmp_path / "old", old)), str(write_site(tmp_path / "new", new))
-        serving, _ = serve(read_folder(folders[1]), Catalog(), MoveSet())
-        found = compare(read_folder(folders[0]), serving, folders=folders if by_text else None)
+        serving, _ = serve(open_site(folders[1]), Catalog(), MoveSet())
+        found = compare(open_site(folders[0]), serving, by_text=by_text)
         return {row.link: (row.replacement, row.confident) for row in found.findings()}
 
     return suggestions
@@ -230,6 +230,8 @@ def test_a_dropped_redirect_follows_its_target(diff):
 def test_another_tools_redirect_keeps_a_page_but_not_a_retitled_anchor(diff):
     old = {"a": page("A", section("Kept", A), section("Before", B))}
     new = {"b": page("A", section("Kept", A), section("After", B)), "a": redirect("b.html")}
+    assert diff(old, new) == {"a#before": ("b#after", SURE), "a#kept": ("b#kept", SURE)}
+    new["a"] += "<script>location.replace('b.html' + location.hash)</script>"
     assert diff(old, new) == {"a#before": ("b#after", SURE)}
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.site.folder import read_folder
+from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.tasks.diff.compare import compare, serve
 from sphinx_compiler_links.tasks.diff.write import MovesFile
 from support.prose import page, prose, redirect, section, write_site
@@ -36,8 +36,8 @@ def test_taking_every_line_leaves_no_loss(old, new, by_text):
         def write():
             file = MovesFile(str(path))
             assert not file.problems
-            serving, _ = serve(read_folder(folders[1]), Catalog(), file.moves)
-            found = compare(read_folder(folders[0]), serving, folders=folders if by_text else None)
+            serving, _ = serve(open_site(folders[1]), Catalog(), file.moves)
+            found = compare(open_site(folders[0]), serving, by_text=by_text)
             file.add(found.losses)
             return found.losses
 

@@ -13,6 +13,8 @@ def canonical(url):
     return page(head=f'<link rel="canonical" href="{url}">')
 
 
+KEEPS_HASH = "<script>location = 'new.html' + location.hash</script>"
+MENTIONS_HASH = "<script>go(location.hash)</script>"
 NEW = {"new.html": page('<h2 id="größe">New</h2>'), "other.html": page("Other")}
 
 
@@ -68,7 +70,8 @@ def test_a_finding_names_the_move_the_url_and_its_target(verify, tmp_path):
         ("old new#lost", redirect("new.html#lost"), "broken_anchor"),
         ("old#größe new#größe", redirect("new.html"), None),
         ("old#größe new#größe", refresh("new.html"), "broken_anchor"),
-        ("old#größe new#größe", refresh("new.html", "<script>go(location.hash)</script>"), None),
+        ("old#größe new#größe", refresh("new.html", KEEPS_HASH), None),
+        ("old#größe new#größe", refresh("new.html", MENTIONS_HASH), "broken_anchor"),
         ("old#a new#größe", page("The section has left"), "wrong_target"),
         ("old#a new#größe", page('<p id="a">It is back</p>'), None),
     ],

@@ -1,0 +1,126 @@
+"""The output as Sphinx left it: which pages and files there are, and which ids they really have."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sphinx.environment import BuildEnvironment
+
+from sphinx_compiler_links.extension.canonical import Canonicals
+from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.project import Project
+from sphinx_compiler_links.extension.saved import SavedState
+from sphinx_compiler_links.files import Text, read_bytes, walk_files
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import is_safe_page
+from sphinx_compiler_links.publish.folder import OutputFolder
+from sphinx_compiler_links.publish.head import set_canonical, set_script
+from sphinx_compiler_links.site.content import summarize
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS
+from sphinx_compiler_links.site.model import PageSummary, Site
+from sphinx_compiler_links.site.page import parse_page, parse_redirect
+from sphinx_compiler_links.site.redirect import Redirect
+
+# No tool's redirect page is as large as this.
+_REDIRECT_BYTES = 8192
+
+
+@dataclass(frozen=True)
+class Finished:
+    pages: dict[str, PageSummary]
+    # The project's own redirect pages. They are followed, and never replaced.
+    redirects: dict[str, Redirect]
+    # The other files that Sphinx did not render, and those of them that an extension put there.
+    files: frozenset[str]
+    foreign_files: list[str]
+
+
+@dataclass(frozen=True)
+class OutputReader:
+    """Reads the pages that this build wrote, and gives each its canonical link on the way."""
+
+    folder: OutputFolder
+    project: Project
+    canonicals: Canonicals
+    # The last build's record and state, which stand for the pages that have not changed.
+    last: Site
+    saved: SavedState
+    # From this time on, a file in the folder is this build's work.
+    started_ns: int
+
+    def read(self, env: BuildEnvironment, generated: Collection[str]) -> Finished:
+        layout, root = self.project.layout, self.folder.root
+        generated = {*generated, *private_api.viewcode_pages(env)}
+        rendered = {*env.found_docs, *filter(self._stamp, generated)}
+        taken = set(map(layout.file, rendered))
+        foreign = self._written_by_others({*taken, *self.project.extra_files})
+        copied = (file for file in (*self.project.extra_files, *foreign) if file not in taken)
+        others = {name for name in map(layout.page_of_file, copied) if name and is_safe_page(name)}
+        found = {name: self._page(name, name in rendered) for name in sorted(rendered | others)}
+        assets = [
+            f"{folder}/{file}"
+            for folder in ASSET_FOLDERS - {"_sources"}
+            for file in walk_files(root + folder)
+        ]
+        pages = {name: page for name, page in found.items() if isinstance(page, PageSummary)}
+        redirects = {name: page for name, page in found.items() if isinstance(page, Redirect)}
+        files = {*self.project.extra_files, *assets, *foreign} - set(map(layout.file, redirects))
+        return Finished(pages, redirects, frozenset(files), foreign)
+
+    def stamps(self, pages: Collection[str]) -> dict[str, list[int]]:
+        """So that the next build reads only the pages that it writes."""
+        return {page: stamp for page in pages if (stamp := self._stamp(page))}
+
+    def _written_by_others(self, known: set[str]) -> list[str]:
+        """What an extension put straight into the folder. Its time tells it from a leftover."""
+        last, remembered = self.last, set(self.saved.foreign_files)
+        known |= set(map(last.layout.file, (*last.pages, *last.redirects))) - remembered
+        return [
+            file
+            for file in walk_files(self.folder.root, ASSET_FOLDERS.__contains__)
+            if file not in known and (file in remembered or self._is_new_content(file))
+        ]
+
+    def _is_new_content(self, file: str) -> bool:
+        try:
+            status = os.stat(self.folder.root + file)
+        except OSError:
+            return False
+        if max(status.st_mtime_ns, status.st_ctime_ns) < self.started_ns:
+            return False
+        is_page = file.endswith(self.project.layout.file_suffix)
+        is_small_page = is_page and status.st_size < _REDIRECT_BYTES
+        return not (is_small_page and parse_redirect(self.folder.read(file) or b""))
+
+    def _stamp(self, page: str) -> list[int] | None:
+        """Tells one writing of a page's file from another. None if there is no file."""
+        try:
+            status = os.stat(self.folder.root + self.project.layout.file(page))
+        except OSError:
+            return None
+        return [status.st_mtime_ns, status.st_size]
+
+    def _page(self, name: str, is_rendered: bool) -> PageSummary | Redirect:
+        known, stamp = self.last.pages.get(name), self.saved.stamps.get(name)
+        if known and stamp and stamp == self._stamp(name):
+            return known
+        url, file = self.project.layout.url(name), self.project.layout.file(name)
+        try:
+            content = read_bytes(self.folder.root + file)
+        except InputError:
+            return PageSummary(url)  # Only some files were built, or the page is past the limit.
+        text = Text.of(content)
+        has_our_script = name in self.last.forwards
+        page = parse_page(text.stored(set_script(text.content, b"")) if has_our_script else content)
+        if page.redirect and page.redirect.target:
+            return page.redirect
+        # Themes and extensions print canonical links in their own ways, so only the HTML can tell.
+        if is_rendered and self.canonicals.has_base:
+            edited = set_canonical(text.content, self.canonicals.url(name))
+            if edited != text.content:
+                with suppress(InputError):  # A page behind a symlink is outside the output folder.
+                    self.folder.write(file, text.stored(edited))
+        return summarize(content, page, url)

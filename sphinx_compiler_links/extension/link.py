@@ -1,0 +1,119 @@
+"""The second stage: the moves against the documents, which references and toctrees go by."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+from sphinx_compiler_links.extension import documents
+from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.declare import Declarations
+from sphinx_compiler_links.extension.project import Project, foreseen_pages
+from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.names import Move
+from sphinx_compiler_links.moves.resolver import Live, Resolver
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.links import LinkMapper
+from sphinx_compiler_links.site.page import parse_page
+from sphinx_compiler_links.source.myst_links import MystLinks
+from sphinx_compiler_links.source.toctrees import ToctreeRules
+
+
+@dataclass(frozen=True)
+class Links:
+    project: Project
+    catalog: Catalog
+    # Those of the catalog's moves that documents declare, and the conflicts among all of them.
+    from_documents: tuple[Move, ...]
+    conflicts: list[Finding]
+    anchors: SourceAnchors
+    resolver: Resolver
+    labels: Resolver
+    urls: LinkMapper
+    myst: MystLinks
+    toctrees: ToctreeRules
+
+
+def link(
+    app: Sphinx, declarations: Declarations, *, are_read: bool, earlier: Links | None = None
+) -> Links:
+    """Before the documents `are_read`, it knows no anchors. `earlier` may spare some work."""
+    env, project, settings = app.env, declarations.project, declarations.settings
+    from_documents = documents.declared_moves(env)
+    if earlier and earlier.from_documents == from_documents:
+        catalog, conflicts = earlier.catalog, earlier.conflicts
+    else:
+        moves = MoveSet([*declarations.moves, *from_documents])
+        catalog = Catalog(moves.over(declarations.stand_ins()), settings.presets, settings.bases)
+        conflicts = moves.conflicts
+    pages = foreseen_pages(app, project)
+    anchors = SourceAnchors(env, pages)
+    # A builder that writes no site cannot know whether the site has `a.html` or `a/`.
+    folders = project.layout.folders or not project.writes_site
+    live = Live(anchors if are_read else dict.fromkeys(pages), project.copied_files, folders)
+    resolver, suffixes = catalog.resolver(live), app.config.source_suffix
+    return Links(
+        project,
+        catalog,
+        from_documents,
+        conflicts,
+        anchors,
+        resolver,
+        catalog.label_resolver(_all_labels(env) if are_read and catalog.moves.labels else None),
+        LinkMapper(catalog, resolver, project.layout if project.writes_site else None),
+        MystLinks(resolver, suffixes, lambda page: private_api.myst_slugs(env, page)),
+        ToctreeRules(resolver, env.found_docs, suffixes, app.config.root_doc),
+    )
+
+
+class SourceAnchors(Mapping[str, Collection[str] | None]):
+    """The anchors of each page. A doctree is loaded only if a link needs one of its anchors."""
+
+    def __init__(self, env: BuildEnvironment, pages: Iterable[str]) -> None:
+        self._env = env
+        self._pages = frozenset(pages)
+        # Each id with its heading, for the documents that were asked about.
+        self.consulted: dict[str, dict[str, str]] = {}
+
+    def __contains__(self, page: object) -> bool:
+        return page in self._pages
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._pages)
+
+    def __len__(self) -> int:
+        return len(self._pages)
+
+    def __getitem__(self, page: str) -> dict[str, str] | None:
+        if page not in self._pages:
+            raise KeyError(page)
+        if page not in self._env.all_docs:
+            return None
+        if page not in self.consulted:
+            self.consulted[page] = _anchors(private_api.load_doctree(self._env, page))
+        return self.consulted[page]
+
+
+def _anchors(doctree: nodes.document) -> dict[str, str]:
+    anchors = {}
+    for node in doctree.findall(nodes.Element):
+        is_titled = isinstance(node, nodes.section) and node.children
+        for anchor in node["ids"]:
+            anchors[anchor] = node[0].astext() if is_titled else ""
+        if isinstance(node, nodes.raw) and "html" in node.get("format", "").split():
+            # The mark says that it is UTF-8, whatever charset it may declare.
+            content = node.astext().encode("utf-8-sig", "replace")
+            anchors |= dict.fromkeys(parse_page(content).anchors, "")
+    return anchors
+
+
+def _all_labels(env: BuildEnvironment) -> list[str]:
+    return [
+        *private_api.local_labels(env),
+        *private_api.intersphinx_names(env).get("std:label", ()),
+    ]

@@ -1,0 +1,206 @@
+"""The third stage: redirect pages, forwarding scripts, old names and the site record."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from sphinx.application import Sphinx
+
+from sphinx_compiler_links.extension.canonical import Canonicals
+from sphinx_compiler_links.extension.compat.private_api import local_labels
+from sphinx_compiler_links.extension.declare import MOVES_SETTING, Declarations
+from sphinx_compiler_links.extension.finished import Finished
+from sphinx_compiler_links.extension.link import Links
+from sphinx_compiler_links.extension.templates import render_pages
+from sphinx_compiler_links.files import Text
+from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.layout import Layout, folder_of
+from sphinx_compiler_links.moves.names import Origin, Place, shown
+from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
+from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.table import MoveSet, Table
+from sphinx_compiler_links.publish import script
+from sphinx_compiler_links.publish.aliases import with_aliases
+from sphinx_compiler_links.publish.folder import OutputFolder
+from sphinx_compiler_links.publish.head import set_script
+from sphinx_compiler_links.publish.publisher import LookAlikes, Published, Publisher, Receipt
+from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+from sphinx_compiler_links.site.links import LinkMapper
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.open import files_moved_to, moves_of_pages
+from sphinx_compiler_links.site.url import Url
+
+
+@dataclass(frozen=True)
+class Output:
+    """The finished site, with the resolver and the plan that its files follow."""
+
+    site: Site
+    resolver: Resolver
+    plan: Plan
+    # The routes that have a redirect page of ours. A live page's URL is never among them.
+    routes: dict[str, Route]
+    own_redirects: Collection[str]
+    live_files: set[str]
+    published: Published
+    # False if the old names are past the limit, and so none has a page.
+    is_planned: bool
+    findings: list[Finding]
+
+
+def publish(
+    app: Sphinx,
+    declarations: Declarations,
+    links: Links,
+    canonicals: Canonicals,
+    finished: Finished,
+    receipt: Receipt,
+) -> Output:
+    """`receipt` is the last build's. Raises `OSError` if the disk fails."""
+    folder, previous, own = OutputFolder(app.outdir), declarations.previous, finished.redirects
+    site, catalog = _site_and_catalog(app, links, finished)
+    resolver = catalog.resolver(replace(site.live(), files=finished.files))
+    findings, is_planned = [], True
+    try:
+        plan = plan_redirects(resolver, LinkMapper(catalog, resolver, site.layout).follow)
+    except InputError as error:
+        findings.append(declarations.conf.invalid(MOVES_SETTING, error.message))
+        plan, is_planned = Plan(), False
+    _leave_own_redirects(plan, own, links.catalog.moves.pages)
+    findings += _drop_loops_by_url(plan, resolver, site.layout, declarations.settings.own_base)
+    site.forwards = list(plan.forwards)
+    live_files = {*map(site.layout.file, (*site.pages, *own)), *finished.files}
+    routes, in_the_way = _with_free_path(plan, resolver, site.layout, folder, live_files)
+    rendered = render_pages(app, declarations, canonicals, site, resolver, plan, routes)
+    site.checksums = rendered.checksums
+    published = Publisher(folder, site, previous.site, live_files).publish(
+        rendered.pages,
+        receipt,
+        keep_old=not (declarations.complete and is_planned),
+        write_record=previous.may_write_record,
+    )
+    findings += [*in_the_way, *rendered.findings]
+    for page, cause in published.refused.items():
+        del routes[page]
+        findings.append(
+            at_move(resolver, page, "invalid", f"{shown(page)} gets no redirect page: {cause}")
+        )
+    stale = [page for page in (previous.site or site).forwards if page in links.anchors]
+    _forward_anchors(folder, site.layout, {**dict.fromkeys(stale), **plan.forwards}, own)
+    if INVENTORY_NAME not in links.project.extra_files:
+        findings += _add_aliases(app, folder, site, plan, catalog)
+    return Output(site, resolver, plan, routes, own, live_files, published, is_planned, findings)
+
+
+def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
+    step = resolver.page_step(page)
+    return step.move.finding(code, message) if step else Finding(code, message)
+
+
+def _site_and_catalog(app: Sphinx, links: Links, finished: Finished) -> tuple[Site, Catalog]:
+    """What the project's own redirect pages do beats any move, since visitors get those pages."""
+    layout, pages, own = links.project.layout, finished.pages, finished.redirects
+    served = moves_of_pages(own, layout, {*pages, *own}, queries=True)
+    moves = MoveSet.of(served, Origin.SITE).over(links.catalog.moves)
+    catalog = replace(links.catalog, moves=moves)
+    site = Site(
+        pages=pages,
+        layout=layout,
+        bases=catalog.bases,
+        labels={
+            name: str(Place(*at)) for name, at in local_labels(app.env).items() if at[0] in pages
+        },
+        moves=moves.pairs(),
+        redirects=list(own),
+    )
+    for table in reversed(catalog.preset_tables(pages)):
+        site.preset_moves |= {move.old: move.new for move in table.moves()}
+    site.files = list(files_moved_to(site, finished.files.__contains__))
+    return site, catalog
+
+
+def _leave_own_redirects(plan: Plan, own: Collection[str], declared: Table) -> None:
+    """Such a page stays. It gets our script only if a move names one of its anchors."""
+    moves = (*declared.anchors.values(), *declared.wildcards) if own else ()
+    with_anchor_moves = {Place.of(move.old).page for move in moves if "#" in move.old}
+    for page in own:
+        route = plan.redirects.pop(page, None)
+        if route and page in with_anchor_moves:
+            plan.forwards[page] = route._replace(target=None)
+
+
+def _drop_loops_by_url(plan: Plan, resolver: Resolver, layout: Layout, base: str) -> list[Finding]:
+    """A target under our own base is followed too, so one that is still an old page never ends."""
+
+    def is_old_page(target: str) -> bool:
+        url = Url.parse(target) if target.startswith(base) else None
+        path = url.below(Url.of(base)) if url else None
+        pages = () if path is None else layout.pages_at(path)
+        return any(page in plan.redirects for page in pages) and resolver.resolve_any(pages).moved
+
+    routes = plan.redirects.items() if base else ()
+    looping = {old: r.target.page for old, r in routes if r.target and is_old_page(r.target.page)}
+    findings = []
+    for page, url in looping.items():
+        del plan.redirects[page]
+        message = f"these moves form a loop: {page} -> {url}, which is an old page of this site"
+        findings.append(at_move(resolver, page, "cycle", message))
+    return findings
+
+
+def _with_free_path(
+    plan: Plan, resolver: Resolver, layout: Layout, folder: OutputFolder, live_files: set[str]
+) -> tuple[dict[str, Route], list[Finding]]:
+    """Leaves out each old page whose file is a live one's, or another old page's."""
+    look_alikes, routes, findings = LookAlikes(folder, live_files), {}, []
+    for page, route in plan.redirects.items():
+        file = layout.file(page)
+        if file in live_files or look_alikes.hits_live_file(file):
+            findings += _shadowed_by_file(resolver, page, file)
+        elif layout.folders and (other := folder_of(page)) and other in plan.redirects:
+            if plan.redirects[other].target != route.target:
+                message = f"{shown(page)} and {shown(other)} are one URL, but move apart"
+                findings.append(at_move(resolver, page, "conflict", message))
+        else:
+            routes[page] = route
+    return routes, findings
+
+
+def _shadowed_by_file(resolver: Resolver, page: str, file: str) -> list[Finding]:
+    """The audit knows pages only, so it cannot see another kind of file at the old path."""
+    step, live = resolver.page_step(page), resolver.live
+    if not (step and step.move.is_declared and live) or "*" in step.move.old:
+        return []
+    if file not in live.files or live.page_named(page):
+        return []
+    message = f"this build also writes {shown(file)}, which is kept; delete it, or delete the move"
+    return [step.move.finding("shadowed", message)]
+
+
+def _forward_anchors(
+    folder: OutputFolder, layout: Layout, routes: Mapping[str, Route | None], own: Container[str]
+) -> None:
+    """A page with no route loses our script."""
+    for page, route in routes.items():
+        if (content := folder.read(layout.file(page))) is not None:
+            start = script.BEFORE_ANOTHER if page in own else script.ON_LOST_ANCHOR
+            code = script.table_script(page, route, layout, start) if route else ""
+            text = Text.of(content)
+            folder.write(layout.file(page), text.stored(set_script(text.content, code.encode())))
+
+
+def _add_aliases(
+    app: Sphinx, folder: OutputFolder, site: Site, plan: Plan, catalog: Catalog
+) -> Iterator[Finding]:
+    content = folder.read(INVENTORY_NAME) if plan.redirects or catalog.moves.labels else None
+    if content is None:
+        return
+    labels = catalog.label_resolver(local_labels(app.env))
+    try:
+        updated = with_aliases(content, folder.root + INVENTORY_NAME, site, plan.redirects, labels)
+    except InputError as error:
+        yield Finding("invalid", f"{error.message}; build again with -a")
+    else:
+        folder.write(INVENTORY_NAME, updated)

@@ -1,0 +1,75 @@
+"""What one output folder keeps of its last build, so that the next redoes only what it must.
+
+It lies beside the doctrees, not on the environment: several builders can share one environment,
+and Sphinx saves that before any page is written.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sphinx.application import Sphinx
+
+from sphinx_compiler_links import __version__
+from sphinx_compiler_links.files import write_if_changed
+
+
+@dataclass(frozen=True)
+class SavedState:
+    """The values are as JSON holds them."""
+
+    # A digest of all that the pages' links depend on, but for anchors.
+    fingerprint: str = ""
+    # For each document whose anchors a link relied on: when it was read, and their digest.
+    anchors: dict[str, list[Any]] = field(default_factory=dict)
+    # The `legacy` findings of each document, so that the warnings repeat.
+    legacy: dict[str, list[Any]] = field(default_factory=dict)
+    # The pages that have no source.
+    generated: list[str] = field(default_factory=list)
+    # The time and size of each page's file when it was last read.
+    stamps: dict[str, list[int]] = field(default_factory=dict)
+    # The publisher's `Receipt`.
+    receipt: list[Any] = field(default_factory=list)
+    # What other extensions put straight into the folder.
+    foreign_files: list[str] = field(default_factory=list)
+
+
+def digest(*parts: Iterable[str]) -> str:
+    hashed = hashlib.sha256(__version__.encode())
+    for part in parts:
+        hashed.update("\n".join(part).encode(errors="replace") + b"\0")
+    return hashed.hexdigest()
+
+
+def cache_folder(app: Sphinx) -> Path:
+    return Path(app.doctreedir, "compiler-links")
+
+
+def load_state(app: Sphinx) -> SavedState:
+    with suppress(OSError, ValueError, TypeError):
+        return SavedState(**json.loads(_path(app).read_bytes()))
+    return SavedState()
+
+
+def save_state(app: Sphinx, state: SavedState) -> None:
+    # Without it, the next build only does more work.
+    with suppress(OSError):
+        cache_folder(app).mkdir(parents=True, exist_ok=True)
+        write_if_changed(_path(app), json.dumps(vars(state), sort_keys=True).encode())
+
+
+def forget_state(app: Sphinx, state: SavedState) -> SavedState:
+    """Every document is about to be written. If that is cut short, the next build must know."""
+    with suppress(OSError):
+        _path(app).unlink()
+    return SavedState(foreign_files=state.foreign_files)
+
+
+def _path(app: Sphinx) -> Path:
+    return cache_folder(app) / f"{digest([app.builder.name, str(app.outdir)])[:16]}.json"

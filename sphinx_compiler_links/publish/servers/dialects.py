@@ -1,0 +1,239 @@
+"""How each web server or host spells a rule, and what it cannot take."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import ClassVar
+from urllib.parse import unquote
+
+from sphinx_compiler_links.moves.layout import folder_of, with_query
+from sphinx_compiler_links.moves.names import Kind, kind_of
+from sphinx_compiler_links.publish.servers.rules import Rule, ServedSite, exact_pattern
+
+# nginx does not start if one word of its configuration fills its buffer of 4,096 bytes.
+_NGINX_WORD_BYTES = 4000
+# Older releases keep an exact location's length in one byte, and then match the wrong path.
+_NGINX_EXACT_BYTES = 255
+# A longer line in `.htaccess` makes every request fail.
+_APACHE_LINE_BYTES = 8000
+# Apache fills in `${NAME}` wherever it stands, and has no escape for it.
+_VARIABLE = "${"
+_UNSPELLABLE = "has no way to spell this move's addresses"
+_CLOUDFLARE_STATIC_RULES = 2000
+_CLOUDFLARE_LINE_BYTES = 1000
+_DYNAMIC = re.compile(r"\*|:[A-Za-z]")
+_REDIRECTS_FILE = "_redirects"
+
+
+class LimitError(Exception):
+    """The host cannot take this rule. The message follows the host's name."""
+
+
+@dataclass
+class RuleFile:
+    lines: list[str] = field(default_factory=list)
+    # The old pages that got no rule, by cause.
+    refused: dict[str, list[str]] = field(default_factory=dict)
+
+
+class Server(ABC):
+    """Writes one server's rules. `own` is what the user has in the same file."""
+
+    name: ClassVar[str]
+    file: ClassVar[str]
+    # Whether our rules stand before the user's.
+    goes_first: ClassVar[bool] = False
+
+    def __init__(self, site: ServedSite, own: bytes) -> None:
+        self.site = site
+
+    @abstractmethod
+    def lines(self, rule: Rule) -> list[str]:
+        """Raises `LimitError`."""
+
+    def write(self) -> RuleFile:
+        written = RuleFile()
+        for rule in self.site.rules():
+            try:
+                written.lines += self.lines(rule)
+            except LimitError as error:
+                written.refused.setdefault(f"{self.name} {error}", []).append(rule.page)
+        return written
+
+
+def _within(limit: int, lines: list[str]) -> list[str]:
+    """The same lines, unless one is too long. Raises `LimitError`."""
+    if any(len(line.encode()) > limit for line in lines):
+        raise LimitError(f"takes no rule longer than {limit:,} bytes")
+    return lines
+
+
+def _quoted(text: str) -> str:
+    """A string for nginx or Apache. No path holds a backslash or a control character."""
+    return '"' + text.replace('"', '\\"') + '"'
+
+
+class Nginx(Server):
+    """Exact locations. A `map` would ignore case, and could not stand in a `server` block."""
+
+    name = "nginx"
+    file = "redirects.nginx.conf"
+
+    def lines(self, rule: Rule) -> list[str]:
+        # `$` starts a variable even in quotes, and has no escape.
+        answer = _answer(rule.target.replace("$", "%24"))
+        matches = [_match(self.site.decoded(path)) for path in self.site.paths(rule)]
+        _within(_NGINX_WORD_BYTES, [answer, *matches])
+        return [f"location {match} {{ {answer} }}" for match in matches]
+
+
+def _match(path: str) -> str:
+    if len(path.encode()) > _NGINX_EXACT_BYTES:
+        return f"~ {_quoted(exact_pattern(path))}"
+    return f"= {_quoted(path)}"
+
+
+def _answer(target: str) -> str:
+    address, mark, fragment = target.partition("#")
+    if "?" in address:
+        return (
+            f'if ($args) {{ return 301 "{with_query(target, "$args")}"; }} return 301 "{target}";'
+        )
+    return f'return 301 "{address}$is_args$args{mark}{fragment}";'
+
+
+class Apache(Server):
+    """mod_alias only. Rewrite rules here would turn off those of the folders above."""
+
+    name = "Apache"
+    file = ".htaccess"
+
+    def lines(self, rule: Rule) -> list[str]:
+        paths = [self.site.decoded(path) for path in self.site.paths(rule)]
+        decoded = _decoded(rule.target)
+        lines, by_pattern = [], paths
+        if _VARIABLE not in paths[0]:
+            # `Redirect` matches a prefix, which is exact for a file. Unlike a pattern, it is
+            # not compiled anew for each request.
+            lines.append(f"Redirect 301 {_quoted(paths[0])} {_quoted(rule.target)}")
+            by_pattern = paths[1:]
+        if by_pattern and decoded:
+            lines.append(f'RedirectMatch 301 "{exact_pattern(*by_pattern)}" {_quoted(decoded)}')
+        if not lines:
+            raise LimitError(_UNSPELLABLE)
+        if "?" in rule.target or "#" in rule.target:
+            lines += _keeping_query(paths, decoded)
+        return _within(_APACHE_LINE_BYTES, lines)
+
+
+def _keeping_query(paths: list[str], decoded: str | None) -> list[str]:
+    """Left alone, Apache drops a visitor's query, or appends it to the fragment."""
+    if decoded is None:
+        raise LimitError(_UNSPELLABLE)
+    return [
+        f'<If "-n %{{QUERY_STRING}} && %{{REQUEST_URI}} =~ m#{exact_pattern(*paths)}#">',
+        f"  Redirect 301 {_quoted(with_query(decoded, '%{QUERY_STRING}'))}",
+        "</If>",
+    ]
+
+
+def _decoded(target: str) -> str | None:
+    """The target for directives that encode its path. None if they would get it wrong."""
+    path, *rest = re.split(r"([?#])", target, maxsplit=1)
+    plain = unquote(path)
+    if (kind_of(path) is Kind.URL and plain != path) or re.search(
+        r"[?#\\\x00-\x1f\ufffd]|[$%]\{", plain
+    ):
+        return None
+    return (plain + "".join(rest)).replace("$", r"\$")
+
+
+class Netlify(Server):
+    """A file beats a rule unless its status ends in `!`."""
+
+    name = "Netlify"
+    file = _REDIRECTS_FILE
+    # The first match wins, and users' files often end in a catch-all.
+    goes_first = True
+
+    def __init__(self, site: ServedSite, own: bytes) -> None:
+        super().__init__(site, own)
+        self._taken = {source.rstrip("/") for source in _sources_in(own)}
+        self._lowered = {file.lower() for file in site.live_files}
+
+    def lines(self, rule: Rule) -> list[str]:
+        if rule.file in self._lowered:
+            raise LimitError("may serve a live page under its name in lower case")
+        # A last `/` makes no difference here, so `a/` is safe only where `a` is.
+        paths = dict.fromkeys(path.rstrip("/") for path in self.site.paths(rule, hides_html=True))
+        sources = [
+            self.site.encoded(path)
+            for path in paths
+            if path == rule.file or self.site.leads_only_to(path, rule.file)
+        ]
+        return [
+            f"{source} {rule.target} 301!"
+            for source in sources
+            if source.rstrip("/") not in self._taken
+        ]
+
+
+class Cloudflare(Server):
+    """A rule always beats a file, and `301!` is an error."""
+
+    name = "Cloudflare Pages"
+    file = _REDIRECTS_FILE
+    # Every rule after the first dynamic one counts towards the far lower limit on those.
+    goes_first = True
+
+    def __init__(self, site: ServedSite, own: bytes) -> None:
+        super().__init__(site, own)
+        sources = _sources_in(own)
+        static = list(takewhile(lambda source: not _DYNAMIC.search(source), sources))
+        self._taken = set(sources)
+        self._room = _CLOUDFLARE_STATIC_RULES - len(static)
+
+    def lines(self, rule: Rule) -> list[str]:
+        if rule.target.startswith("http://"):
+            raise LimitError("takes no http:// target")
+        if "?" in rule.target.partition("#")[0]:
+            raise LimitError("drops a visitor's query where the target has one")
+        target = self._as_served(rule.target)
+        sources = map(self.site.encoded, self.site.paths(rule, hides_html=True))
+        lines = [f"{source} {target} 301" for source in sources if source not in self._taken]
+        _within(_CLOUDFLARE_LINE_BYTES, lines)
+        if lines and len(lines) > self._room:
+            raise LimitError(
+                f"takes only {_CLOUDFLARE_STATIC_RULES:,} rules, and a page needs two or three"
+            )
+        self._room -= len(lines)
+        return lines
+
+    def _as_served(self, target: str) -> str:
+        """Cloudflare sends `a.html` on to `a`, and `a/index.html` to `a/`. That is a hop more."""
+        if not target.startswith(self.site.base):
+            return target
+        path, mark, fragment = target.partition("#")
+        bare = path.removesuffix(".html")
+        if (folder := folder_of(bare)) is not None:
+            path = f"{folder}/"
+        elif unquote(bare.removeprefix(self.site.base)) not in self.site.live_files:
+            path = bare
+        return path + mark + fragment
+
+
+def _sources_in(content: bytes) -> list[str]:
+    """The path or pattern of each rule, in order."""
+    lines = (line.split() for line in content.decode("utf-8-sig", "replace").split("\n"))
+    return [words[0] for words in lines if words and not words[0].startswith("#")]
+
+
+SERVERS: dict[str, type[Server]] = {
+    "nginx": Nginx,
+    "apache": Apache,
+    "netlify": Netlify,
+    "cloudflare": Cloudflare,
+}

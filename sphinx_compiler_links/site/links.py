@@ -1,0 +1,151 @@
+"""Absolute links: the resolver behind a site's bases, its presets and other sites' moves."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.layout import Layout, with_query
+from sphinx_compiler_links.moves.names import Kind, Place, normal_url, quote_url
+from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
+from sphinx_compiler_links.site import infer_layout
+from sphinx_compiler_links.site.url import Url, plain_host
+
+_MAX_SITES_ON_A_CHAIN = 20
+_STARTS = ("https://", "http://", "//")
+# Gives a link that starts with `//` its scheme.
+_ANY_PAGE = Url("https", "site.invalid", "/")
+
+
+class NewLink(NamedTuple):
+    """Where a legacy URL leads. `guessed`: a wildcard applied, and nothing says what is live."""
+
+    url: str
+    guessed: bool = False
+
+
+class LinkMapper:
+    """Maps a legacy URL to its new one. `layout=None` keeps the style that each link has."""
+
+    def __init__(self, catalog: Catalog, site: Resolver, layout: Layout | None) -> None:
+        self._catalog = catalog
+        self._site = site
+        self._layout = layout
+        self._url_moves = catalog.url_resolver()
+        self.map = lru_cache(maxsize=65536)(self._map)
+
+    def hosts(self) -> set[str]:
+        """The hosts whose URLs can change, for a quick search. One may hold a `*`."""
+        urls = [base for base, _ in self._bases] + [base for base, _, _ in self._preset_bases]
+        urls += filter(None, (Url.parse(move.old) for move in self._catalog.moves.urls.moves()))
+        return {plain_host(url.host) + port for url in urls for port in ("", ":80", ":443")}
+
+    def new_url(self, url: str) -> str:
+        """The new URL, or the same one."""
+        link = self.map(url)
+        return link.url if link else url
+
+    def follow(self, place: Place) -> Place:
+        """Take a move's external target on through the moves of the site that it lies on."""
+        link = self.map(str(place))
+        return Place.of(link.url) if link else place
+
+    @cached_property
+    def _bases(self) -> list[tuple[Url, str]]:
+        """Each base of the site, the longest first, with the one that its links get."""
+        bases = self._catalog.bases
+        new_bases = {base: bases.current[0] if bases.current else base for base in bases.legacy}
+        new_bases |= {base: base for base in bases.current}
+        parsed = [(url, new) for base, new in new_bases.items() if (url := Url.parse(base))]
+        return sorted(parsed, key=lambda pair: -len(pair[0].path))
+
+    @cached_property
+    def _preset_bases(self) -> list[tuple[Url, str, Resolver]]:
+        sites = [(preset, Resolver([preset.table], None)) for preset in self._catalog.presets]
+        return [
+            (Url.of(base), preset.current_base, resolver)
+            for preset, resolver in sites
+            for base in preset.bases
+        ]
+
+    def _map(self, written: str) -> NewLink | None:
+        """None if the link stays: it never moved, is gone, or leads nowhere."""
+        start = Url.parse(written, _ANY_PAGE) if written[:8].lower().startswith(_STARTS) else None
+        if start is None or start.credentials:
+            return None
+        url, link = start, None
+        for _ in range(_MAX_SITES_ON_A_CHAIN):
+            hop = self._hop(url, link.url if link else written)
+            onward = Url.parse(hop.url) if hop else None
+            if hop is None or onward is None or onward == url:
+                break
+            url, link = onward, NewLink(hop.url, hop.guessed or bool(link and link.guessed))
+        else:
+            return None
+        if link and written.startswith("//") and url.host == start.host:
+            return link._replace(url=link.url.partition(":")[2])
+        return link
+
+    def _hop(self, url: Url, written: str) -> NewLink | None:
+        """One site's answer. The user's moves speak first, even to say that a page is gone."""
+        if self._catalog.moves.urls:
+            end, query_matched = self._by_url_moves(url, written)
+            if end.outcome is not Outcome.UNKNOWN:
+                return _link(url._replace(query="") if query_matched else url, end, "", Layout())
+        own, declared = self._by_own_site(url)
+        if declared:
+            return own
+        for base, new_base, resolver in self._preset_bases:
+            if (path := url.below(base)) is not None:
+                end = resolver.resolve_any(Layout().pages_at(path), url.anchor)
+                return _link(url, end, new_base, Layout()) or own
+        return own
+
+    def _by_url_moves(self, url: Url, written: str) -> tuple[Resolution, bool]:
+        """A move may spell its URL as a browser does, or as the link does."""
+        moves, fragment = self._url_moves, quote_url(url.fragment)
+        pages = [url.without_query]
+        with suppress(InputError):
+            pages.insert(0, normal_url(written).partition("#")[0].partition("?")[0])
+        for name in (f"{page}?{quote_url(url.query)}" for page in pages if url.query):
+            if (step := moves.page_step(name)) and "?" in step.move.old:
+                return moves.resolve(name, fragment), True
+        others = [page[:-1] if page.endswith("/") else f"{page}/" for page in pages]
+        exact = [name for name in (*pages, *others) if name in self._catalog.moves.urls.pages]
+        return moves.resolve_any(exact[:1] or pages[::-1], fragment), False
+
+    def _by_own_site(self, url: Url) -> tuple[NewLink | None, bool]:
+        """The link by this site's moves, and whether one of the user's own starts the chain."""
+        own_moves = self._catalog.moves.pages
+        for base, new_base in self._bases:
+            if (path := url.below(base)) is None:
+                continue
+            layout = self._layout or infer_layout.from_link(path)
+            pages = layout.pages_at(path)
+            end = self._site.resolve_any(pages, url.anchor)
+            declared = end.outcome in {Outcome.MOVED, Outcome.GONE} and any(
+                own_moves.page_step(page) or own_moves.anchor_step(page, url.anchor)
+                for page in pages
+            )
+            if end.moved and Url.parse(new_base) == base:
+                new_base = f"{url.scheme}:{new_base.partition(':')[2]}"
+            return _link(url, end, new_base, layout), declared
+        return None, False
+
+
+def _link(old: Url, end: Resolution, base: str, layout: Layout) -> NewLink | None:
+    if not end.moved:
+        return None
+    address, _, fragment = layout.address(end.place).partition("#")
+    if end.kind is Kind.HREF:
+        address = str(Url.parse(address, Url.parse(base)) or address)
+    elif end.kind is Kind.PAGE:
+        address = base + address
+    address = with_query(address, old.query)
+    if old.fragment and end.anchor in {old.anchor, quote_url(old.fragment)}:
+        fragment = old.fragment
+    fragment += old.directive
+    return NewLink(f"{address}#{fragment}" if fragment else address, end.guessed)

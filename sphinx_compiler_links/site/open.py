@@ -1,0 +1,236 @@
+"""A `Site` from whatever the user names: a folder, or the path or URL of a record or inventory."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import unquote
+
+from sphinx_compiler_links.files import StrPath, Text, read_bytes
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.layout import Layout, docnames, files_named
+from sphinx_compiler_links.moves.names import (
+    Kind,
+    Place,
+    bare,
+    href_name,
+    is_external,
+    is_safe_page,
+    kind_of,
+    normal_url,
+)
+from sphinx_compiler_links.site import infer_layout
+from sphinx_compiler_links.site.content import summarize
+from sphinx_compiler_links.site.folder import FolderStore
+from sphinx_compiler_links.site.inventory import SIGNATURE, parse_inventory
+from sphinx_compiler_links.site.model import PageSummary, Site
+from sphinx_compiler_links.site.page import parse_page, parse_redirect
+from sphinx_compiler_links.site.record import RECORD_NAME, check_moves, parse_record
+from sphinx_compiler_links.site.redirect import FRAGMENT, Redirect, is_our_page
+from sphinx_compiler_links.site.url import SiteUrls, Url, is_remote, without_credentials
+
+
+def open_site(
+    location: StrPath,
+    *,
+    urls: Sequence[str] = (),
+    kin_are_flat: bool = False,
+    unrecorded: bool = True,
+    anchors: bool = True,
+) -> Site:
+    """A folder counts as it is served, whatever its record says. Raises `InputError`.
+
+    `urls` are the site's own, the current one first: a redirect to one of them stays in the site.
+    The rest is for a folder. `kin_are_flat` is as in `infer_layout.from_files`. Without
+    `unrecorded`, the pages that its record lacks are left out, as a clean build would not have
+    them. Without `anchors`, real pages are not parsed.
+    """
+    location = os.fspath(location)
+    if is_remote(location):
+        # Imported late: requests takes longer to load than most commands take to run.
+        from sphinx_compiler_links.site.http import Client
+
+        site = parse_site(Client().download(location), without_credentials(location))
+    elif os.path.isdir(location):
+        site = _read_folder(FolderStore(location), kin_are_flat, unrecorded, anchors)
+    else:
+        site = parse_site(read_bytes(location), location)
+    if urls:
+        site.moves = dict(local_moves(site, site, urls[0], urls))
+    if site.folder:
+        site.files = sorted({*site.files, *files_moved_to(site, FolderStore(site.folder).is_file)})
+    return site
+
+
+def is_flat(folder: str) -> bool:
+    """Whether a folder shows that it has the layout of `html`, with no help from its kin."""
+    store = FolderStore(folder)
+    files = list(store.page_files())
+    layout = store.stated_layout() or infer_layout.from_files(files, kin_are_flat=False)
+    return not layout.folders and any(not Layout(folders=True).page_of_file(f) for f in files)
+
+
+def looks_like_site(content: bytes) -> bool:
+    """Whether this is meant as a record or an inventory, not as a moves file."""
+    return content.startswith(SIGNATURE) or (_is_json(content) and b'"format_version"' in content)
+
+
+def parse_site(content: bytes, file: str) -> Site:
+    """A site record or an inventory, told apart by content. Raises `InputError`."""
+    if content.startswith(SIGNATURE):
+        return parse_inventory(content, file)
+    if _is_json(content):
+        site = parse_record(content, file)
+        check_moves(site, file)
+        return site
+    if re.search(rb"<(?:!doctype|html|head|body|meta|title)\b", content[:4096], re.IGNORECASE):
+        raise InputError(
+            f"{file} is an HTML page, not an objects.inv or a site record; "
+            "check the address, and whether it needs a login",
+            file,
+        )
+    raise InputError(f"{file} is neither an objects.inv nor a site record", file)
+
+
+def read_record(folder: StrPath) -> Site | None:
+    """The folder's site record, if it has one. Raises `InputError`."""
+    path = os.path.join(folder, RECORD_NAME)
+    if not os.path.lexists(path):
+        return None
+    site = parse_record(read_bytes(path), path)
+    check_moves(site, path)
+    return site
+
+
+def moves_of_pages(
+    redirects: Mapping[str, Redirect], layout: Layout, pages: Collection[str], *, queries: bool
+) -> dict[str, str]:
+    """What redirect pages do, as moves. `pages` are the names that their targets may be.
+
+    With `queries`, a target that has one keeps it, and so is no page.
+    """
+    urls, moves = SiteUrls(), {}
+    for name, redirect in redirects.items():
+        links = {str(Place(name, anchor)): link for anchor, link in redirect.sections.items()}
+        links = {old: link for old, link in {name: redirect.target, **links}.items() if link}
+        links = {old: link for old, link in links.items() if "*" not in old}
+        if redirect.has_wildcard and redirect.other and "*" not in name + redirect.other:
+            links[f"{name}#*"] = redirect.other.replace(FRAGMENT, "*")
+        for old, link in links.items():
+            if url := redirect.url_of(link, urls.at(layout.url(name))):
+                with suppress(InputError):
+                    moves[old] = _name_at(url, urls, layout, pages, queries)
+    return moves
+
+
+def local_moves(
+    site: Site, into: Site, url: str, own_urls: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    """The moves of the site at `url`, with a page of `into` for each target under `own_urls`."""
+    here, own = Url.of(url), SiteUrls(own_urls[0], own_urls[1:])
+    for old, new in site.moves.items():
+        if is_external(new) and Place.of(old).kind is Kind.PAGE and "*" not in old:
+            target = Url.parse(bare(new), here)
+            if target and (path := own.path_of(target)) is not None:
+                page = into.layout.page_at(path, into.pages)
+                new = str(Place(page, target.anchor)) if is_safe_page(page) else new
+        yield old, new
+
+
+def files_moved_to(site: Site, is_file: Callable[[str], bool]) -> set[str]:
+    """The downloads and other files that moves lead to, so that those moves end somewhere."""
+    targets = {Place.of(new).page for new in set(site.moves.values())}
+    pages = {*site.pages, *site.redirects, *site.unrecorded}
+    paths = (
+        unquote(bare(target)) if kind_of(target) is Kind.HREF else target
+        for target in targets - pages
+        if pages.isdisjoint(docnames(target, site.layout.folders))
+    )
+    return {file for path in paths for file in files_named(path) if is_file(file)}
+
+
+def _is_json(content: bytes) -> bool:
+    return Text.of(content[:4096]).content.lstrip().startswith(b"{")
+
+
+def _read_folder(store: FolderStore, kin_are_flat: bool, unrecorded: bool, anchors: bool) -> Site:
+    files, record = list(store.page_files()), read_record(store.root)
+    if record:
+        site = replace(record, pages={}, redirects=[], unrecorded=[])
+        listed = {*record.pages, *record.redirects}
+    else:
+        layout = store.stated_layout() or infer_layout.from_files(files, kin_are_flat=kin_are_flat)
+        inventory = store.inventory("") or Site()
+        site, listed = Site(layout=layout, labels=inventory.labels), {*inventory.pages}
+        site.source = "folder"
+    site.folder, site.unreadable = store.root, store.unreadable
+    redirects: dict[str, Redirect] = {}
+    recorded_redirects = set(record.redirects if record else ())
+    for name, file in _files_by_name(store, files, site.layout, listed).items():
+        if record and name not in listed:
+            site.unrecorded.append(name)
+            if not unrecorded:
+                continue
+        content = store.read(file)
+        if content and name in recorded_redirects and _is_as_recorded(site, name, content):
+            site.redirects.append(name)
+            continue
+        redirect = _add_page(site, name, content, anchors)
+        # A record has the moves behind a page's forwarding, wildcards included.
+        if redirect and not (redirect.is_live and record and name in record.pages):
+            redirects[name] = redirect
+    names = {*site.pages, *site.redirects}
+    site.forwards = [*site.forwards, *(name for name in redirects if name in site.pages)]
+    site.moves = site.moves | moves_of_pages(redirects, site.layout, names, queries=False)
+    return site
+
+
+def _files_by_name(
+    store: FolderStore, files: Iterable[str], layout: Layout, listed: Collection[str]
+) -> dict[str, str]:
+    """`listed` are the names that the site gives its pages, where a file would fit two."""
+    by_name = {}
+    for file in files:
+        name = layout.page_of_file(unicodedata.normalize("NFC", file))
+        if name is not None and is_safe_page(name):
+            by_name[next((n for n in layout.docnames(name) if n in listed), name)] = file
+    for name in filter(is_safe_page, listed):
+        if name not in by_name and store.is_file(layout.file(name)):
+            by_name[name] = layout.file(name)
+    return dict(sorted(by_name.items()))
+
+
+def _is_as_recorded(site: Site, name: str, content: bytes) -> bool:
+    return is_our_page(content) or zlib.crc32(content) == site.checksums.get(name)
+
+
+def _add_page(site: Site, name: str, content: bytes | None, anchors: bool) -> Redirect | None:
+    """A page that cannot be read is there all the same, with no anchors."""
+    url = site.layout.url(name)
+    if content is None:
+        site.pages[name] = PageSummary(url)
+        return None
+    page = parse_page(content) if anchors else None
+    redirect = page.redirect if page else parse_redirect(content)
+    if redirect and not redirect.is_live:
+        site.redirects.append(name)
+    else:
+        site.pages[name] = summarize(content, page, url) if page else PageSummary(url)
+    return redirect
+
+
+def _name_at(
+    url: Url, urls: SiteUrls, layout: Layout, pages: Collection[str], queries: bool
+) -> str:
+    """Raises `InputError`."""
+    if not url.is_on_host_of(urls.root):
+        return normal_url(str(url))
+    path, query = urls.link_from_root(url), f"?{url.query}" if queries and url.query else ""
+    if query or urls.path_of(url) is None:
+        return href_name(str(Place(path + query, url.fragment)))
+    return str(Place(layout.page_at(path, pages), url.anchor))

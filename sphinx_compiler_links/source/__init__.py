@@ -1,0 +1,1 @@
+"""Sphinx sources, read without Sphinx: their pages, ids, labels, references and toctrees."""

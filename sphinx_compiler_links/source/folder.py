@@ -1,0 +1,144 @@
+"""A folder of sources: its pages, and what each has together with the files that it includes."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+
+from sphinx_compiler_links.files import Text, read_bytes, walk_files
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.site.versions import is_built_site
+from sphinx_compiler_links.source.document import Document, Outline, Toctree
+from sphinx_compiler_links.source.myst_links import slugs_of
+from sphinx_compiler_links.source.parse import TooDeepError, parse
+from sphinx_compiler_links.source.scan import scan
+
+
+class SourceFolder(Mapping[str, Collection[str] | None]):
+    """The ids of each docname. A file is read only when something in it is asked for."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        # Which suffixes count is in conf.py, but a project with .txt sources has such an index.
+        has_txt = os.path.isfile(os.path.join(folder, "index.txt"))
+        self.suffixes = (".rst", ".md", ".ipynb", *([".txt"] if has_txt else []))
+        self.files: dict[str, str] = {}
+        self.other_files: set[str] = set()
+        for file in walk_files(folder, self._is_output):
+            name, suffix = posixpath.splitext(unicodedata.normalize("NFC", file))
+            if suffix in self.suffixes:
+                self.files[name] = file
+            else:
+                self.other_files.add(name + suffix)
+        self._parsed = cache(self._parse)
+        self._scanned = cache(lambda file, suffix: scan(self._text(file), suffix))
+        self._ids = cache(self._all_ids)
+        self.slugs = cache(self._slugs)
+        self.labels = cache(self._labels)
+
+    def __contains__(self, page: object) -> bool:
+        return page in self.files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __getitem__(self, page: str) -> set[str]:
+        return self._ids(page)
+
+    def suffix_of(self, page: str) -> str:
+        return posixpath.splitext(self.files[page])[1]
+
+    def toctrees(self, page: str) -> Iterator[tuple[str, Toctree]]:
+        """Each with the file that it stands in."""
+        suffix = self.suffix_of(page)
+        for file in self._files_of(page, self._scanned):
+            if "toctree" in self._text(file):
+                yield from ((file, tree) for tree in self._parsed(file, suffix).toctrees)
+
+    def has_label(self, label: str) -> bool:
+        return any(label in self.labels(page) for page in self._pages_by_label.get(label, ()))
+
+    def possible_labels(self) -> Collection[str]:
+        """By the scanner alone; `has_label` has the parser's word."""
+        return self._pages_by_label.keys()
+
+    def pages_including(self, file: str) -> Collection[str]:
+        return self._pages_by_included_file.get(file, ())
+
+    def _is_output(self, folder: str) -> bool:
+        is_top = "/" not in folder
+        return is_top and (folder == "_build" or is_built_site(os.path.join(self._folder, folder)))
+
+    def _all_ids(self, page: str) -> set[str]:
+        return {anchor for document in self._documents(page) for anchor in document.ids}
+
+    def _labels(self, page: str) -> dict[str, str]:
+        documents = self._documents(page)
+        return {label: anchor for found in documents for label, anchor in found.labels.items()}
+
+    def _slugs(self, page: str) -> dict[str, str]:
+        """Where files of one page share a slug, their order would decide, so it is left out."""
+        if page not in self or self.suffix_of(page) != ".md":
+            return {}
+        slugs: dict[str, str | None] = {}
+        for document in self._documents(page):
+            own = slugs_of(document.headings)
+            slugs |= own | dict.fromkeys(own.keys() & slugs.keys())
+        return {slug: anchor for slug, anchor in slugs.items() if anchor}
+
+    @cached_property
+    def _pages_by_label(self) -> dict[str, list[str]]:
+        pages = defaultdict(list)
+        for page in self:
+            for file in self._files_of(page, self._scanned):
+                for label in self._scanned(file, self.suffix_of(page)).labels:
+                    pages[label].append(page)
+        return pages
+
+    @cached_property
+    def _pages_by_included_file(self) -> dict[str, list[str]]:
+        pages = defaultdict(list)
+        for page in self:
+            for file in self._files_of(page, self._scanned)[1:]:
+                pages[file].append(page)
+        return pages
+
+    def _documents(self, page: str) -> list[Document]:
+        suffix = self.suffix_of(page)
+        return [self._parsed(file, suffix) for file in self._files_of(page, self._parsed)]
+
+    def _files_of(self, page: str, read: Callable[[str, str], Outline]) -> list[str]:
+        """Its own file first. Sphinx starts every path at the page, however deep the include."""
+        files, suffix = [self.files[page]], self.suffix_of(page)
+        folder = posixpath.dirname(files[0])
+        for file in files:
+            for path in read(file, suffix).includes:
+                included = posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
+                if included not in files:
+                    files.append(included)
+        return files
+
+    def _parse(self, file: str, suffix: str) -> Document:
+        with suppress(TooDeepError):
+            return parse(self._text(file), suffix)
+        return Document()
+
+    def _text(self, file: str) -> str:
+        """Empty for a notebook, and for a file that cannot be read."""
+        with suppress(InputError):
+            if not file.endswith(".ipynb"):
+                return source_text(Text.of(read_bytes(os.path.join(self._folder, file))).content)
+        return ""
+
+
+def source_text(content: bytes) -> str:
+    """Bytes that are not UTF-8 survive it, so a position in the text is one in the file."""
+    return content.decode(errors="surrogateescape")

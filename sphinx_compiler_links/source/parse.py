@@ -1,0 +1,104 @@
+"""A source file through its real parser, and where in its text each reference stands.
+
+Neither parser gives positions. So patterns propose places, each place gets a character of its
+own, and those whose character comes out of the parser in a reference are the real ones.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sphinx_compiler_links.source.document import REFERENCE_ROLES, Document, Reference, split_title
+
+_KINDS = rf"(?i:(?:std:)?({'|'.join(REFERENCE_ROLES)}))"
+_ROLES = (
+    re.compile(rf":{_KINDS}:`([^`]{{1,2000}})`"),
+    re.compile(rf"\{{{_KINDS}\}}`+([^`]{{1,2000}})`"),
+)
+_ROLE_AFTER_TEXT = re.compile(rf"`([^`]{{1,2000}})`:{_KINDS}:")
+_LINK = re.compile(
+    r"\][(:]\s*(?:<([^<>\n]+)>|((?:\\\S|[^\s()<>\\]|\([^\s()]*\)){1,2000}))|<(project:[^\s<>]+)>"
+)
+# Python would split a line at these, and the two parsers would not agree.
+_NO_LINE_ENDS = dict.fromkeys(map(ord, "\v\f\x1c\x1d\x1e\x85\u2028\u2029"), " ")
+# The two planes for private use.
+_FIRST_MARK, _MARKS = 0xF0000, 0x20000
+
+
+class Occurrence(NamedTuple):
+    """A reference, and the span of its target in the text."""
+
+    reference: Reference
+    start: int
+    end: int
+
+
+class TooDeepError(Exception):
+    """The markup is nested deeper than a parser can follow."""
+
+
+def parse(text: str, suffix: str) -> Document:
+    """Raises `TooDeepError`. Imports come late, since a run may have nothing to parse."""
+    from sphinx_compiler_links.source.myst import parse_myst
+    from sphinx_compiler_links.source.rst import parse_rst
+
+    try:
+        return (parse_myst if suffix == ".md" else parse_rst)(text.translate(_NO_LINE_ENDS))
+    except RecursionError:
+        raise TooDeepError from None
+
+
+def possible_references(text: str, suffix: str) -> Iterator[Occurrence]:
+    """All references, and whatever looks like one in code and comments. This is quick."""
+    roles = [(role[1], role, 2) for pattern in _ROLES for role in pattern.finditer(text)]
+    if "`:" in text:
+        roles += ((role[2], role, 1) for role in _ROLE_AFTER_TEXT.finditer(text))
+    for kind, role, group in roles:
+        title, target = split_title(role[group])
+        end = role.end(group) - (title is not None)
+        yield _occurrence(text, kind.lower(), end - len(target), end)
+    for link in _LINK.finditer(text) if suffix == ".md" else ():
+        yield _occurrence(text, "link", *link.span(link.lastindex or 0))
+
+
+def real_references(text: str, suffix: str, possible: Sequence[Occurrence]) -> set[Occurrence]:
+    """Those that the parser takes for references. Raises `TooDeepError`."""
+    parts, position, marked = [], 0, {}
+    for number, found in enumerate(sorted(possible, key=lambda found: found.start)):
+        if found.start >= position:
+            target = _with_mark(text[found.start : found.end], chr(_FIRST_MARK + number % _MARKS))
+            parts += [text[position : found.start], target]
+            position = found.end
+            marked[_plain(_occurrence(target, found.reference.kind, 0, len(target)).reference)] = (
+                found
+            )
+    references = parse("".join([*parts, text[position:]]), suffix).references if marked else []
+    return {marked[key] for key in map(_plain, references) if key in marked}
+
+
+def line_starts(text: str) -> list[int]:
+    """By the index that a toctree's entries have."""
+    return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text)), len(text)]
+
+
+def _occurrence(text: str, kind: str, start: int, end: int) -> Occurrence:
+    target = text[start:end]
+    if "\\" in target or "&" in target:
+        from markdown_it.common.utils import unescapeAll
+
+        target = unescapeAll(target) if kind == "link" else re.sub(r"\\(.)", r"\1", target)
+    return Occurrence(Reference(kind, target), start, end)
+
+
+def _with_mark(target: str, mark: str) -> str:
+    """In place of its last letter, and as wide, so that tables and underlines still fit."""
+    index = max((n for n, letter in enumerate(target) if letter.isalnum()), default=0)
+    is_wide = unicodedata.east_asian_width(target[index : index + 1] or " ") in "WF"
+    return target[:index] + mark * (1 + is_wide) + target[index + 1 :]
+
+
+def _plain(reference: Reference) -> Reference:
+    return reference._replace(target=" ".join(reference.target.split()))

@@ -1,0 +1,127 @@
+"""reStructuredText, read by docutils. Stand-ins take the place of Sphinx's roles and directives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import cache
+from typing import Any
+
+from docutils import frontend, nodes, utils
+from docutils.parsers import rst
+from docutils.parsers.rst import directives, roles
+from docutils.statemachine import StringList
+
+from sphinx_compiler_links.source.document import (
+    Directive,
+    Document,
+    Heading,
+    take_options,
+)
+
+# As Sphinx sets them, but with no message and no limit on a line.
+_SETTINGS = {
+    "auto_id_prefix": "id",
+    "report_level": 5,
+    "halt_level": 5,
+    "line_length_limit": 1 << 30,
+}
+
+
+def parse_rst(text: str) -> Document:
+    document, tree = Document(), new_tree()
+    read_rst(text, 0, document, tree)
+    for section in tree.findall(nodes.section):
+        document.headings.append(Heading(section["ids"][0], section[0].astext()))
+    add_targets(tree, document)
+    return document
+
+
+def new_tree() -> nodes.document:
+    """It hands out ids, as the tree of a build does."""
+    return utils.new_document("", copy(_settings()))
+
+
+def read_rst(text: str, first_line: int, document: Document, tree: nodes.document) -> None:
+    """Adds the references, toctrees and includes to `document`, and the rest to `tree`."""
+    with _stand_ins(document, first_line):
+        rst.Parser().parse(text, tree)
+
+
+def add_label(tree: nodes.document, label: str) -> nodes.target:
+    target = nodes.target(names=[nodes.fully_normalize_name(label)])
+    tree.note_explicit_target(target)
+    return target
+
+
+def add_targets(tree: nodes.document, document: Document) -> None:
+    """A target that names a URL or another target uses up an id, but the page does not have it."""
+    for anchor, node in tree.ids.items():
+        if isinstance(node, nodes.system_message | nodes.problematic):
+            continue
+        if "refuri" in node or (isinstance(node, nodes.target) and "refname" in node):
+            continue
+        document.ids.add(anchor)
+        if isinstance(node, nodes.target):
+            document.labels |= dict.fromkeys(node["names"], anchor)
+
+
+@cache
+def _settings() -> Any:
+    parser: Any = rst.Parser
+    # Before 0.19, docutils has only the parser of options.
+    defaults = getattr(frontend, "get_default_settings", None)
+    settings = (
+        defaults(parser) if defaults else frontend.OptionParser([parser]).get_default_values()
+    )
+    vars(settings).update(_SETTINGS)
+    return settings
+
+
+@contextmanager
+def _stand_ins(document: Document, first_line: int) -> Iterator[None]:
+    """docutils looks up roles and directives through two functions, which Sphinx replaces too."""
+
+    def role(name: str, raw: str, text: str, *_rest: object) -> tuple[list[nodes.Node], list[Any]]:
+        return [nodes.inline(raw, document.add_role(name, utils.unescape(text)))], []
+
+    class AnyDirective(rst.Directive):
+        has_content = True
+
+        def run(self) -> list[nodes.Node]:
+            return _run_directive(self, document, first_line)
+
+    lookups: Any = directives, roles
+    before = directives.directive, roles.role
+    lookups[0].directive = lambda *_arguments: (AnyDirective, [])
+    lookups[1].role = lambda *_arguments: (role, [])
+    try:
+        yield
+    finally:
+        lookups[0].directive, lookups[1].role = before
+
+
+def _run_directive(found: rst.Directive, document: Document, first_line: int) -> list[nodes.Node]:
+    """With no argument or option declared, docutils gives the whole block as its content."""
+    name, content = found.name.lower(), found.content
+    lines = list(content)
+    head = lines[: lines.index("")] if "" in lines else lines
+    # Options may follow an argument. A block that starts after a blank line has neither.
+    has_head = found.block_text.partition("::")[2].split("\n", 2)[:2] != ["", ""]
+    start = next((n for n, line in enumerate(head) if take_options([line])[1]), len(head))
+    options, count = take_options(head[start:]) if has_head else ({}, 0)
+    after = start + count if options and name == "toctree" else 0
+    offset = (content.offset(after) or 0) if after < len(lines) else 0
+    argument = "".join(line.strip() for line in head[:start])
+    directive = Directive(argument, options, lines[after:], first_line + offset)
+    container = nodes.container()
+    if label := directive.label(name):
+        container += add_label(found.state.document, label)
+    if document.add_directive(name, directive):
+        text = StringList(content[:start]) + content[start + count :] if options else content
+        # Only `only` and its like may hold sections, but any block may have what looks like one.
+        found.state.nested_parse(
+            text, found.content_offset, container, name in {"only", "ifconfig"}
+        )
+    return [container]

@@ -1,0 +1,199 @@
+"""A file's outline without parsing it, for work on many files. The tests hold it to the parsers.
+
+It leaves out the ids that docutils numbers by itself: such a heading has an empty one.
+"""
+
+from __future__ import annotations
+
+import re
+
+from docutils.nodes import fully_normalize_name, make_id
+
+from sphinx_compiler_links.source.document import (
+    CODE_DIRECTIVES,
+    Directive,
+    Heading,
+    Outline,
+    role_text,
+    take_options,
+)
+
+_MARK = r"(?:(?:[-*+|]|\d+[.)]|\#\.)[ ]+)*"
+_ADORNMENT = r"[!-/:-@\[-`{-~]"
+_RST_BLOCK = re.compile(
+    rf"""^(?P<indent>[ ]*{_MARK})(?:
+        \.\.[ ]+_(?P<label>`[^`\n]+`|(?:[^:\\\n]|\\.|:(?=\S))+):(?P<refers>[ ]+[^\s|])?
+      | \.\.[ ]+(?:\|[^|\n]+\|[ ]+)?(?P<directive>[\w:+.-]+?)[ ]?::(?P<argument>[ ].*|$)
+      | \.\.[ ]+\[(?P<note>[^\]\s]+)\]
+      | (?P<comment>\.\.(?:[ ].*|$(?!\n\n)))
+      | (?P<title>\S.*)\n(?P<underline>(?P<sign>{_ADORNMENT})(?P=sign)*)$
+      | (?P<literal>.*::)$
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+# A link with a name uses up the id of that name. So does a target in the text, which has it.
+_RST_NAMES = re.compile(r"``.+?``|(?<![\w`])(?:_`([^`]+)`|`([^`<]+?)\s+<[^`<>]+>`_(?!_))")
+_RST_INLINE = re.compile(
+    r"``(.+?)``|:([\w:+.-]+):`([^`]+)`|`([^`<]+?)(?:\s+<[^`]*>)?`_{0,2}|\*{1,2}(\S.*?)\*{1,2}"
+    r"|\\ |\\(.)|\s*\[[#*\w]+\]_"
+)
+_MYST_BLOCK = re.compile(
+    rf"""^(?P<indent>[ >]*{_MARK})(?:
+        (?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}}|:{{3,}})[ ]*
+        (?:\{{(?P<directive>[^\s{{}}]+)\}})?(?P<argument>.*)
+      | \((?P<label>[^\n]+)\)=$
+      | \#{{1,6}}[ ]+(?P<title>.*?)(?:[ ]+\#+)?$
+      | (?P<comment><!--(?s:.*?)(?:-->|\Z))
+      | (?<=^)(?P<underlined>(?<![^\n]\n)[^\s:%(].*)\n(?:=+|-+)$
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_MYST_ID = re.compile(
+    r"`[^`\n]*`|(?:^[ ]*|(?<=[\])`]))\{[^{}\n#]*#([\w:.-]+)[^{}\n]*\}", re.MULTILINE
+)
+_FRONT_MATTER = re.compile(r"---+\n(?:.*\n)*?---+(?:\n|\Z)")
+_IS_PLAIN = re.compile(r"[^`*_\[<&\\{]*").fullmatch
+
+
+def scan(text: str, suffix: str) -> Outline:
+    scanner = _Scanner()
+    text = "\n".join(line.rstrip() for line in text.expandtabs().splitlines())
+    if suffix == ".md":
+        scanner.read_myst(text)
+    else:
+        scanner.read_rst(text)
+    return scanner.outline
+
+
+class _Scanner:
+    def __init__(self) -> None:
+        self.outline = Outline()
+        self._taken = {""}
+
+    def read_rst(self, text: str) -> None:
+        position = 0
+        while found := _RST_BLOCK.search(text, position):
+            indent, end = len(found["indent"]), found.end()
+            is_code = found["comment"] or found["literal"]
+            self._read_rst_names(text, position, found.start() if found["comment"] else end)
+            if found["label"]:
+                refers = found["refers"] or text.startswith(" " * (indent + 1), end + 1)
+                self._add_label(found["label"].strip("`").replace("\\", ""), is_here=not refers)
+            elif found["note"]:
+                self._add_id(found["note"])
+            elif found["title"]:
+                end = self._read_rst_title(found)
+            elif found["directive"]:
+                name = found["directive"].lower()
+                block = text[end : _end_of_block(text, end, indent, until_blank=True)]
+                self._read_directive(name, found["argument"], block.split("\n")[1:])
+                is_code = name in CODE_DIRECTIVES or name == "toctree"
+            position = _end_of_block(text, end, indent) if is_code else end
+        self._read_rst_names(text, position, len(text))
+
+    def read_myst(self, text: str) -> None:
+        front_matter = _FRONT_MATTER.match(text)
+        position = front_matter.end() if front_matter else 0
+        open_fences: list[str] = []
+        while found := _MYST_BLOCK.search(text, position):
+            self._read_myst_ids(text, position, found.start())
+            position = found.end()
+            if found["label"]:
+                self._add_label(found["label"])
+            elif title := found["title"] or found["underlined"]:
+                self._add_heading(title if _IS_PLAIN(title) else _myst_title(title))
+            elif fence := found["fence"]:
+                is_bare = not found["directive"] and not found["argument"]
+                if is_bare and open_fences and fence.startswith(open_fences[-1]):
+                    open_fences.pop()
+                else:
+                    position = self._read_myst_fence(found, open_fences)
+        self._read_myst_ids(text, position, len(text))
+
+    def _read_rst_title(self, found: re.Match[str]) -> int:
+        """Returns where to go on: after the underline, or else before what is none."""
+        text, start = found.string, found.start()
+        title = text[start : found.end("title")]
+        above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : max(start - 1, 0)]
+        has_overline = above == found["underline"]
+        starts_block = not above or above[0] in " ." or len(set(above)) == 1
+        is_long_enough = len(found["underline"]) >= min(len(title.strip()), 4)
+        is_text = len(set(title)) > 1 or title.isalnum()
+        if not (
+            is_text and is_long_enough and (has_overline or (starts_block and title[0] != " "))
+        ):
+            return found.end("title")
+        self._add_heading(_RST_INLINE.sub(_rst_text, title.strip()))
+        return found.end()
+
+    def _read_rst_names(self, text: str, start: int, end: int) -> None:
+        if text.find("`_", start, end) >= 0 or text.find("_`", start, end) >= 0:
+            for target, link in _RST_NAMES.findall(text, start, end):
+                self._add_label(target or link, is_here=bool(target))
+
+    def _read_myst_fence(self, found: re.Match[str], open_fences: list[str]) -> int:
+        text, fence, name = found.string, found["fence"], found["directive"] or ""
+        closing = re.compile(rf"^[ >]*{fence}{fence[0]}*$|\Z", re.MULTILINE)
+        end = next(closing.finditer(text, found.end()))
+        margin = len(found["indent"])
+        lines = [line[margin:] for line in text[found.end() : end.start()].split("\n")[1:]]
+        if name == "eval-rst":
+            self.read_rst("\n".join(lines))
+            return end.end()
+        if lines[:1] == ["---"]:
+            lines = [f":{line}" for line in lines[1:] if not line.startswith(" ")]
+        if name:
+            self._read_directive(name, found["argument"], lines)
+        if name in CODE_DIRECTIVES or name == "toctree" or (not name and fence[0] != ":"):
+            return end.end()
+        open_fences.append(fence)
+        return found.end()
+
+    def _read_myst_ids(self, text: str, start: int, end: int) -> None:
+        if text.find("#", start, end) >= 0:
+            for label in filter(None, _MYST_ID.findall(text, start, end)):
+                self._add_label(label)
+
+    def _read_directive(self, name: str, argument: str, lines: list[str]) -> None:
+        # A signature or a long argument may stand before the options.
+        first = next((n for n, line in enumerate(lines) if line.lstrip()[:1] in ":"), 0)
+        directive = Directive(argument.strip(), take_options(lines[first:])[0], (), 0)
+        if label := directive.label(name):
+            self._add_label(label.strip("\"'"))
+        if name == "include" and not directive.options.keys() & {"literal", "code"}:
+            self.outline.includes.append(directive.argument)
+
+    def _add_heading(self, title: str) -> None:
+        self.outline.headings.append(Heading(self._add_id(title), title))
+
+    def _add_label(self, name: str, *, is_here: bool = True) -> None:
+        anchor = self._add_id(name, is_here=is_here)
+        if name and is_here:
+            self.outline.labels[fully_normalize_name(name)] = anchor
+
+    def _add_id(self, name: str, *, is_here: bool = True) -> str:
+        anchor = make_id(name)
+        if anchor in self._taken:
+            return ""
+        self._taken.add(anchor)
+        self.outline.ids.update([anchor] if is_here else [])
+        return anchor
+
+
+def _end_of_block(text: str, position: int, indent: int, *, until_blank: bool = False) -> int:
+    """The end of the lines after `position` that are indented further than `indent`."""
+    blank = "" if until_blank else r"\n*"
+    block = re.compile(rf".*(?:{blank}\n {{{indent + 1}}}.*)*").match(text, position)
+    return block.end() if block else position
+
+
+def _rst_text(found: re.Match[str]) -> str:
+    literal, role, content, *rest = found.groups("")
+    return role_text(role, content) if role else literal + "".join(rest)
+
+
+def _myst_title(text: str) -> str:
+    # Imported late: most headings are plain, and many projects have no Markdown.
+    from sphinx_compiler_links.source.myst import heading_title
+
+    return heading_title(text)

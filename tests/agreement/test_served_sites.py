@@ -1,0 +1,294 @@
+"""One table of small sites. Chromium says where a visitor ends, and every feature must agree."""
+
+import shutil
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+import pytest
+
+from support import html
+from support.checking import links, refresh, write_site
+from support.command import run
+from support.prose import page, section
+
+BASE = "https://docs.example.org/"
+KEEPS = "<script>location.replace('{}' + location.hash)</script>"
+TARGET = '.. raw:: html\n\n   <p id="%C3%A9">Text</p>'
+STAYS = section("Install")
+
+
+def keeping(url):
+    return KEEPS.format(url) + refresh(url)
+
+
+def beside_a_refresh(code):
+    return {"old.html": f"<script>{code}</script>{refresh('v2/new.html')}"}
+
+
+@dataclass
+class Site:
+    """`end` is where a visitor to `old#anchor` comes to rest: a page, `page#anchor`, or None."""
+
+    end: str | None
+    # Files for `html_extra_path`.
+    files: dict = field(default_factory=dict)
+    moves: dict = field(default_factory=dict)
+    settings: dict = field(default_factory=dict)
+    anchor: str = "install"
+    # What the build says about the moves, apart from losses.
+    warnings: tuple = ()
+
+    @property
+    def is_kept(self):
+        return "#" in (self.end or "")
+
+    @property
+    def end_page(self):
+        return self.end and self.end.partition("#")[0]
+
+    def url(self, name):
+        name, mark, anchor = name.partition("#")
+        return name + self.settings.get("html_file_suffix", ".html") + mark + quote(anchor)
+
+
+ARRIVES, LOSES_FRAGMENT = "v2/new#install", "v2/new"
+VIA_MID = {"old": "mid"}
+SITES = {
+    "a move": Site(ARRIVES, moves={"old": "v2/new"}),
+    "no move": Site(None),
+    "another file suffix": Site(
+        ARRIVES, moves={"old": "v2/new"}, settings={"html_file_suffix": ".php"}
+    ),
+    "a move to the top": Site("v2/new#top", moves={"old": "v2/new", "old#install": "v2/new#top"}),
+    "an encoded id": Site("v2/new#é", moves={"old": "v2/new", "old#install": "v2/new#é"}),
+    "an encoded id, carried": Site("v2/new#é", moves={"old": "v2/new"}, anchor="é"),
+    "via a copied redirect": Site(ARRIVES, {"mid.html": keeping("v2/new.html")}, VIA_MID),
+    "via a bare refresh": Site(ARRIVES, {"mid.html": refresh("v2/new.html")}, VIA_MID),
+    "via an additional page": Site(
+        ARRIVES, moves=VIA_MID, settings={"html_additional_pages": {"mid": "mid.html"}}
+    ),
+    "via a dead redirect": Site(
+        None, {"mid.html": keeping("nowhere.html")}, VIA_MID, warnings=("missing_target",)
+    ),
+    "a base": Site(ARRIVES, {"old.html": '<base href="v2/">' + keeping("new.html")}),
+    "a base too late": Site(ARRIVES, {"old.html": keeping("v2/new.html") + '<base href="v3/">'}),
+    "a base too late, no script": Site(
+        LOSES_FRAGMENT, {"old.html": refresh("v2/new.html") + '<base href="v3/">'}
+    ),
+    "dot segments": Site(ARRIVES, {"old.html": keeping("a/%2e%2e/v2/./new.html")}),
+    "a bare refresh": Site(LOSES_FRAGMENT, {"old.html": refresh("v2/new.html")}),
+    "a refresh to the section": Site(ARRIVES, {"old.html": refresh("v2/new.html#install")}),
+    "the hash in the text": Site(
+        LOSES_FRAGMENT, {"old.html": refresh("v2/new.html") + "<p>location.hash</p>"}
+    ),
+    "the hash logged": Site(LOSES_FRAGMENT, beside_a_refresh("console.log(location.hash)")),
+    "the hash in a comment": Site(
+        LOSES_FRAGMENT, beside_a_refresh("location = 'v2/new.html' // + location.hash")
+    ),
+    "the hash unused": Site(
+        LOSES_FRAGMENT, beside_a_refresh("var hash = location.hash\nlocation = 'v2/new.html'")
+    ),
+    "the hash in a variable": Site(
+        ARRIVES,
+        beside_a_refresh(
+            'var a = location.hash.substr(1); location.href = "v2/new.html" + (a ? "#" + a : "")'
+        ),
+    ),
+    "a script beats a refresh": Site(
+        ARRIVES, {"old.html": KEEPS.format("v2/new.html") + refresh("index.html")}
+    ),
+    "utf-16": Site(ARRIVES, {"old.html": keeping("v2/new.html").encode("utf-16")}),
+    "a refresh in a template": Site(
+        "old#install", {"old.html": f"<template>{refresh('v2/new.html')}</template>{STAYS}"}
+    ),
+    "a refresh for no script": Site(
+        "old#install", {"old.html": f"<noscript>{refresh('v2/new.html')}</noscript>{STAYS}"}
+    ),
+    "a script that is data": Site(
+        "old#install",
+        {"old.html": f"<script type=text/plain>location = 'v2/new.html'</script>{STAYS}"},
+    ),
+    "a charset in a comment": Site(
+        "old#größe",
+        {"old.html": '<!-- <meta charset="koi8-r"> --><meta charset="utf-8"><h2 id="größe">'},
+        anchor="größe",
+    ),
+}
+
+
+@pytest.mark.parametrize("site", SITES.values(), ids=SITES)
+def test_every_feature_agrees_with_chromium(site, project, serve, tab, arrives):
+    root = project.root / "site"
+    published = page("Old", section("Part", anchor=site.anchor))
+    write_site(root / "1.0", {site.url("index"): page("Home"), site.url("old"): published})
+    if suffix := site.settings.get("html_file_suffix"):
+        options = f"BUILDER: 'html', FILE_SUFFIX: '{suffix}', LINK_SUFFIX: '{suffix}'"
+        write_site(root / "1.0", {"_static/documentation_options.js": options})
+    write_site(project.source / "extra", {"robots.txt": "", **site.files})
+    project.write("templates/mid.html", keeping("v2/new.html"))
+    project.page("v2/new", TARGET, sections=["Install"]).moves(site.moves)
+    project.configure(html_extra_path=["extra"], templates_path=["templates"], **site.settings)
+    project.configure(compiler_links_baseline=str(root / "1.0"))
+    built = project.build(out="site/stable", strict=False)
+    start, url = site.url(f"old#{site.anchor}"), serve(built.out)
+
+    if site.end:
+        arrives(url + start, url + site.url(site.end))
+        tab.wait_for_timeout(100)
+        assert tab.url == url + site.url(site.end)
+        on_target = tab.locator(":target").count() or tab.url.endswith("#top")
+        assert bool(on_target) == site.is_kept
+    else:
+        with tab.expect_response(lambda answer: answer.status == 404 and ".html" in answer.url):
+            tab.goto(url + start, wait_until="commit")
+
+    assert [code for code in built.codes if code != "lost"] == list(site.warnings)
+    bare = shutil.copytree(built.out, project.root / "bare")
+    (bare / "compiler-links.json").unlink()
+    is_kept = {
+        "the gate": "lost" not in built.codes,
+        "diff": run("diff", root / "1.0", built.out).status == 0,
+        "diff without a record": run("diff", root / "1.0", bare).status == 0,
+        "check": check_passes(bare, start),
+    }
+    assert is_kept == dict.fromkeys(is_kept, site.is_kept)
+    assert verify_passes(site, url, project.root) == (site.is_kept and site.end_page != "old")
+    assert page_after_fix(bare, start) == site.url(site.end_page or "old")
+    version = "stable" if site.end else "1.0"
+    assert canonical_of(root, site.url("old")) == f"{version}/{site.url(site.end_page or 'old')}"
+
+
+def check_passes(out, link):
+    write_site(out, {"post.html": links(link)})
+    found = [f for f in run("check", out, "--format", "json").findings if f["link"] == link]
+    return all(f["code"] == "redirected" and "loses" not in f["message"] for f in found)
+
+
+def verify_passes(site, url, folder):
+    """Whether the host keeps the promise that the page and its section are now in `v2/new`."""
+    anchor = site.end.partition("#")[2] if site.is_kept else site.anchor
+    (folder / "promise.txt").write_text(f"old v2/new\nold#{site.anchor} v2/new#{anchor}\n", "utf-8")
+    ran = run("verify", url, "--moves", folder / "promise.txt")
+    assert ran.status < 2, ran.stderr
+    return ran.status == 0
+
+
+def page_after_fix(out, link):
+    post = write_site(out, {"post.html": links(link)}) / "post.html"
+    assert run("fix", post, "--root", out).status == 0
+    return unquote(html.attribute(post.read_text(), "a", "href")[0].partition("#")[0])
+
+
+def canonical_of(root, file):
+    assert run("canonical", root, "--base-url", BASE).status == 0
+    [url] = html.canonicals((root / "1.0" / file).read_text("utf-8"))
+    return url.removeprefix(BASE)
+
+
+@pytest.mark.parametrize("source", ["extra", "additional", "document"])
+def test_a_redirect_page_of_the_projects_is_passed_in_one_hop_and_left_alone(
+    project, serve, source
+):
+    mid = f'<link rel="canonical" href="{BASE}chosen.html">{keeping("new.html")}'
+    project.pages("new", "chosen").moves(VIA_MID).configure(html_baseurl=BASE)
+    if source == "extra":
+        project.write("extra/mid.html", mid).configure(html_extra_path=["extra"])
+    elif source == "additional":
+        project.write("templates/mid.html", mid)
+        project.configure(templates_path=["templates"], html_additional_pages={"mid": "mid.html"})
+    else:
+        project.page("mid", ".. meta::\n   :http-equiv=refresh: 0; url=new.html")
+    first = project.build().files()
+    built = project.build()
+    assert built.files() == first
+    assert built.refresh("old.html") == built.refresh("mid.html") == "new.html"
+    assert built.canonicals("old.html") == [f"{BASE}new.html"]
+    assert source == "document" or built.read("mid.html") == mid
+    assert run("verify", serve(built.out)).status == 0
+    assert project.moves({"mid": "chosen"}).build(strict=False).codes == ["shadowed"]
+    assert built.refresh("mid.html") == "new.html"
+
+
+@pytest.mark.parametrize("builder", ["html", "dirhtml"])
+@pytest.mark.parametrize("change", ["added", "deleted", "edited"])
+def test_a_baseline_folder_counts_as_it_is_served_whatever_its_record_says(
+    project, builder, change
+):
+    project.page("kept").page("dropped", sections=["Part"])
+    published = project.build(builder=builder, out="published").out
+    file = {"html": "{}.html", "dirhtml": "{}/index.html"}[builder].format
+    if change == "added":
+        write_site(published, {file("added"): page("Added")})
+    elif change == "deleted":
+        (published / file("dropped")).unlink()
+        project.delete("dropped.rst")
+    else:
+        write_site(published, {file("kept"): page("Kept", section("Late"))})
+    built = project.configure(compiler_links_baseline=str(published)).build(
+        builder=builder, strict=False
+    )
+    lost = {"added": ["added"], "deleted": [], "edited": ["kept#late"]}[change]
+    assert [warning.split("'")[1] for warning in built.warnings] == lost
+    found = run("diff", published, built.out, "--format", "json").findings
+    assert [finding["link"] for finding in found] == lost
+    assert run("diff", published, published).status == 0
+
+
+def test_a_page_that_a_hook_writes_is_a_page_for_the_gate_and_for_diff(project):
+    hook = """
+        from pathlib import Path
+
+        def setup(app):
+            write = lambda app, _: Path(app.outdir, "report.html").write_text("<h1>Report</h1>")
+            app.connect("build-finished", write)
+        """
+    published = project.configure(hook).build(out="published").out
+    (published / "compiler-links.json").unlink()
+    built = project.configure(compiler_links_baseline=str(published)).build()
+    assert run("diff", published, built.out).status == 0
+    assert project.configure("").build(out="without", strict=False).codes == ["lost"]
+
+
+def test_a_template_that_drops_the_fragment_loses_it_for_the_gate_and_for_diff(
+    project, serve, arrives
+):
+    published = project.page("old", sections=["Install"]).build(out="published").out
+    project.delete("old.rst").page("new", sections=["Install"]).moves({"old": "new"})
+    project.write("t.html", refresh("{{ rel_url }}"))
+    project.configure(
+        compiler_links_redirect_template="t.html", compiler_links_baseline=str(published)
+    )
+    built = project.build(strict=False)
+    url = serve(built.out)
+    arrives(f"{url}old.html#install", f"{url}new.html")
+    assert (built.codes, run("diff", published, built.out).status) == (["lost"], 1)
+    assert "drops the fragment" in built.warnings[0]
+    built = project.moves({"old": "new", "old#install": "new#install"}).build()
+    arrives(f"{url}old.html#install", f"{url}new.html#install")
+    assert run("diff", published, built.out).status == 0
+
+
+SVG = '<svg xmlns="http://www.w3.org/2000/svg">\n<a href="gone.html"><circle r="50"/></a></svg>'
+
+
+@pytest.mark.parametrize(
+    ("markup", "is_followed"),
+    [
+        ('<object data="images/graph.svg"></object>', True),
+        ('<embed src="images/graph.svg">', True),
+        ('<img src="images/graph.svg">', False),
+        ('<link rel="preconnect" href="images/gone.html">', False),
+        ('<link rel="dns-prefetch" href="images/gone.html">', False),
+    ],
+)
+def test_check_follows_the_links_that_chromium_does(tmp_path, serve, tab, markup, is_followed):
+    write_site(tmp_path, {"index.html": markup, "images/graph.svg": SVG})
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
+    tab.goto(url := serve(tmp_path), wait_until="networkidle")
+    tab.mouse.click(20, 20)
+    tab.wait_for_timeout(300)
+    assert (f"{url}images/gone.html" in asked) == is_followed
+    found = run("check", ".", "--format", "json", cwd=tmp_path).findings
+    dead = [("broken_link", 2, "gone.html")] * is_followed
+    assert [(f["code"], f["line"], f["link"]) for f in found] == dead

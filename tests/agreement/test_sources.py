@@ -1,0 +1,184 @@
+"""The build says what a source means, and `fix` must leave that as it is."""
+
+import random
+
+import pytest
+
+from support import html
+from support.folder import Folder
+
+BASE = "https://docs.example.org/docs/"
+
+
+def toctree(*entries, options=""):
+    return f"\n.. toctree::\n{options}\n" + "".join(f"   {entry}\n" for entry in entries)
+
+
+def rst(title, *body):
+    return f"{title}\n{'=' * len(title)}\n\n" + "\n".join(body)
+
+
+def globbed(*entries):
+    return rst("Home", toctree(*entries, options="   :glob:\n"))
+
+
+def linking(heading, anchor):
+    files = {"a.md": "# A\n\n[x](old.md#a)\n", "new.md": f"# New\n\n## Twice\n\n{heading}\n"}
+    files["index.rst"] = rst("Home", toctree("a", "new"))
+    return files, f"old new\nold#a new#{anchor}", 0
+
+
+CHAPTERS = {f"part{number}.rst": rst(f"Part {number}") for number in (1, 2)}
+# The files, the moves, and how many references `fix` leaves as uncertain.
+PROJECTS = {
+    "emphasis in a heading": linking("## The _fast_ path", "the-fast-path"),
+    "code in a heading": linking("## The `_raw_` &amp; **bold** one", "the-raw-bold-one"),
+    "a role in a heading": linking("## See {abbr}`this` now", "see-this-now"),
+    "a closed heading": linking("## C# ##", "c"),
+    "an underlined heading": linking("*Two*\nlines\n---", "two-lines"),
+    "a second heading": linking("```\n## Twice\n```\n## Twice", "id1"),
+    "another toctree has the page": (
+        {
+            "index.rst": rst("Home", toctree("old", "guide")),
+            "guide.rst": rst("Guide", toctree("new")),
+            "new.rst": rst("New"),
+        },
+        "old new",
+        1,
+    ),
+    "the page is above": (
+        {
+            "index.rst": rst("Home", toctree("top")),
+            "top.rst": rst("Top", toctree("below")),
+            "below.rst": rst("Below", toctree("old")),
+        },
+        "old top",
+        1,
+    ),
+    "an index that is not above": (
+        {
+            "index.rst": rst("Home", toctree("guide/start")),
+            "guide/start.rst": rst("Start", toctree("old")),
+            "guide/index.rst": rst("Guide"),
+        },
+        "guide/old guide/index",
+        0,
+    ),
+    "a glob with ?": ({"index.rst": globbed("ch?"), **CHAPTERS}, "ch* part*", 0),
+    "a glob with []": ({"index.rst": globbed("ch[12]"), **CHAPTERS}, "ch1 part1\nch2 part2", 0),
+    "a glob that changes order": (
+        {"index.rst": globbed("ch?"), **CHAPTERS},
+        "ch1 part2\nch2 part1",
+        1,
+    ),
+    "a colon in a name": (
+        {"index.rst": rst("Home", ":doc:`faq:gpu`", toctree("new")), "new.rst": rst("New")},
+        "faq:gpu new",
+        0,
+    ),
+    "a role after its text": (
+        {"index.rst": rst("Home", "`old`:doc:", toctree("new")), "new.rst": rst("New")},
+        "old new",
+        0,
+    ),
+    "an included toctree": (
+        {
+            "index.rst": rst("Home", toctree("old"), ".. include:: more.inc"),
+            "more.inc": toctree("new"),
+            "new.rst": rst("New"),
+        },
+        "old new",
+        1,
+    ),
+}
+
+
+def reading(built):
+    """The links and the neighbours of each page."""
+    return {
+        page: (
+            built.links(f"{page}.html"),
+            html.attribute(built.read(f"{page}.html"), "link[rel=prev], link[rel=next]", "href"),
+        )
+        for page in built.record["pages"]
+    }
+
+
+def fix_and_compare(project, files, moves, strict=True):
+    """Returns the uncertain findings. With none, the sources must no longer need their moves."""
+    project.use("myst_parser").configure(myst_heading_anchors=3).moves(moves)
+    for name, text in files.items():
+        project.write(name, text)
+    before = project.build(out="before", strict=strict)
+    ran = Folder(project.source).fix(".", "--root", ".", "--moves", "moves.txt")
+    left = [finding for finding in ran.findings if finding["code"] != "fixed"]
+    assert ran.status == bool(left)
+    after = project.moves(moves if left else "").build(out="after", strict=strict)
+    assert reading(after) == reading(before)
+    assert len(after.warnings) <= len(before.warnings)
+    return left
+
+
+@pytest.mark.parametrize(("files", "moves", "uncertain"), PROJECTS.values(), ids=PROJECTS)
+def test_a_build_after_fix_reads_the_same(project, files, moves, uncertain):
+    assert len(fix_and_compare(project, files, moves)) == uncertain
+
+
+HEADINGS = {"The _fast_ path": "the-fast-path", "What's new?": "what-s-new", "`a.b` c": "a-b-c"}
+
+
+def random_project(chance):
+    pages = ["a", "b", "c1", "c2", "d/index", "d/e"]
+    suffixes = {page: chance.choice([".rst", ".md"]) for page in pages}
+    in_myst = [page for page in pages if suffixes[page] == ".md"]
+    moves = {old: chance.choice(pages) for old in ("old", "k1", "k2", "d/was", "x:y")}
+    if in_myst:
+        moves["merged"] = f"{chance.choice(in_myst)}#{chance.choice([*HEADINGS.values()])}"
+    names = [f"/{name}" for name in (*moves, *pages)]
+    files = {}
+    for number, page in enumerate(["index", *pages]):
+        # Live entries lead only down the list, and each once, so the toctrees form a tree.
+        entries = [f"/{later}" for later in pages[number : number + 1] if chance.random() < 0.6]
+        entries += chance.sample([*names[: len(moves)], "/k?"], chance.randint(0, 2))
+        one, two, three = chance.sample(names, 3)
+        if suffixes.get(page) == ".md":
+            listed = "".join(f"{entry}\n" for entry in entries)
+            text = f"# {page}\n\n[x]({one}.md) {{doc}}`{two}` `[x]({three}.md)`\n\n"
+            text += f"> ```{{note}}\n> [y][z]\n> ```\n\n[z]: {three}\n\n    [x]({one}.md)\n\n"
+            text += "".join(f"## {heading}\n\n" for heading in HEADINGS)
+            text += f"```{{toctree}}\n:glob:\n\n{listed}```\n"
+        else:
+            body = f":doc:`{one}` ``:doc:`{two}```\n\n.. note:: :doc:`x <{three}>`\n"
+            text = rst(page, body, toctree(*entries, options="   :glob:\n"))
+        files[page + suffixes.get(page, ".rst")] = text
+    return files, "".join(f"{old} {new}\n" for old, new in moves.items())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_on_random_sources_a_build_after_fix_has_the_same_links_and_navigation(project, seed):
+    files, moves = random_project(random.Random(seed))
+    left = fix_and_compare(project, files, moves, strict=False)
+    assert any((project.source / name).read_text() != text for name, text in files.items())
+    project.configure(compiler_links_warn_legacy=True)
+    assert project.build(strict=False).codes.count("legacy") <= len(left)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("//docs.example.org/docs/old.html", "//docs.example.org/docs/new.html"),
+        (f"{BASE}api/../old.html", f"{BASE}new.html"),
+        (f"{BASE}./api/%2E%2E/old.html#b", f"{BASE}new.html#b"),
+        (f"{BASE}old.html#a:~:text=word", f"{BASE}new.html#b:~:text=word"),
+        (f"{BASE}old.html#:~:text=word", f"{BASE}new.html#:~:text=word"),
+        (f"{BASE}../old.html", f"{BASE}../old.html"),
+        ("ftp://docs.example.org/docs/old.html", "ftp://docs.example.org/docs/old.html"),
+    ],
+)
+def test_the_build_and_fix_read_a_url_as_a_browser_does(project, old, new):
+    body = f'`x <{old}>`__\n\n.. raw:: html\n\n   <a href="{old}">y</a>'
+    project.page("a", body).page("new", sections=["B"]).moves("old new\nold#a new#b\n")
+    built = project.configure(html_baseurl=BASE).build()
+    assert built.links("a.html") == [(new, "x"), (new, "y")]
+    Folder(project.source).fix("a.rst", "--moves", built.out)
+    assert body.replace(old, new) in (project.source / "a.rst").read_text()

@@ -1,0 +1,80 @@
+"""A page's title, its anchors, and those among them that people link to."""
+
+import pytest
+
+from sphinx_compiler_links.site.content import summarize
+from sphinx_compiler_links.site.page import parse_page
+
+
+def read_page(content, url):
+    return summarize(content, parse_page(content), url)
+
+
+CONTENT = """
+<section id="title"><span id="top-label"></span>
+<h1>The <code>title</code><a class="headerlink" href="#title">¶</a></h1>
+<p id="index-0">Text <a id="id1" href="#id2">1</a></p>
+<section id="usage"><span id="how"></span><h2>Usage<a class="headerlink" href="#usage">#</a></h2>
+<dl><dt id="pkg.load">load()</dt></dl>
+<figure id="chart"></figure><p id="remark">Text</p>
+<div class="highlight-python" id="listing"><pre><span id="code-1">pass</span></pre></div>
+<div class="plot" id="f3a9c1"></div><input id="tab-1"><a name="named"></a>
+</section>
+<section id="id3"><h2>Usage</h2></section>
+</section>
+"""
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        '<div class="body" role="main">{}</div>',
+        '<main><p id="tools"></p><article role="main" id="furo-main-content">{}</article></main>',
+        '<main role="main"><span id="bar"></span><article class="bd-article">{}</article></main>',
+    ],
+)
+def test_sections_are_the_lasting_anchors_of_the_content(frame):
+    html = '<h1 id="logo">Site</h1><h3 id="searchlabel">Search</h3>' + frame.format(CONTENT)
+    page = read_page(html.encode(), "a.html")
+    assert page.title == "The title"
+    assert page.sections == {
+        "usage": "Usage",
+        "how": "Usage",
+        "pkg.load": "",
+        "chart": "",
+        "remark": "",
+        "listing": "",
+        "named": "",
+    }
+    assert {"logo", "title", "top-label", "id3", "code-1", "named"} <= page.anchors
+
+
+def test_highlighted_source_has_no_sections():
+    source = b'<pre><div class="viewcode-block" id="load"><span id="line-3">def</span></div></pre>'
+    assert read_page(source, "_modules/pkg.html").sections == {}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<h1>Größe</h1>".encode(),
+        '<meta charset="iso-8859-1"><h1>Größe</h1>'.encode("latin-1"),
+        '<meta charset="no-such"><h1>Größe</h1>'.encode(),
+        "<h1>Größe</h1>".encode("utf-16"),
+        "<title>Größe</title>".encode(),
+    ],
+)
+def test_the_title_is_read_in_the_pages_encoding(content):
+    assert read_page(content, "a.html").title == "Größe"
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff\x00\xfe", b"<frameset>", b"<p id><a name>"])
+def test_odd_content_is_an_empty_page(content):
+    page = read_page(content, "a.html")
+    assert (page.title, page.anchors, page.sections) == ("", frozenset(), {})
+
+
+def test_hand_written_anchors_of_a_heading_are_sections():
+    content = b"""<a name=top></a><h1>Title</h1><div id=widget></div>
+    <a name=one></a><h2>One</h2><div id=two><h2>Two</h2></div><a id=three></a><h3>Three</h3>"""
+    assert read_page(content, "a.html").sections == {"one": "One", "two": "Two", "three": "Three"}
