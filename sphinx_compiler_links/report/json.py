@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 
 from sphinx_compiler_links.findings import Finding
 
 
 def as_json(findings: Iterable[Finding]) -> str:
-    rows = [asdict(finding) for finding in findings]
+    rows = [dict(vars(finding)) for finding in findings]
     for row in rows:
         if row["confident"] is None:
             del row["confident"]  # Only `diff` has it.

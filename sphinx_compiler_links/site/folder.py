@@ -65,15 +65,16 @@ class FolderStore:
         """A linked folder is left out, though a visitor can follow a link into it."""
         subfolders = [folder]
         while subfolders:
-            folder = subfolders.pop()
+            folder, below = subfolders.pop(), []
             for name, is_folder in sorted(self._listing(folder).items()):
                 path = f"{folder}/{name}" if folder else name
                 if name[0] == "." or name in ASSET_FOLDERS or skips(path):
                     continue
                 if is_folder and not os.path.islink(self.on_disk(path)):
-                    subfolders.append(path)
+                    below.append(path)
                 elif not is_folder and self.is_page(path):
                     yield path
+            subfolders += reversed(below)
 
     def is_page(self, file: str) -> bool:
         """By its name: a suffix of HTML, or the one that the build around it gives its pages."""

@@ -199,10 +199,10 @@ def _files_by_name(
         name = layout.page_of_file(unicodedata.normalize("NFC", file))
         if name is not None and is_safe_page(name):
             by_name[next((n for n in layout.docnames(name) if n in listed), name)] = file
-    for name in filter(is_safe_page, listed):
-        if name not in by_name and store.is_file(layout.file(name)):
+    for name in filter(is_safe_page, sorted(set(listed).difference(by_name))):
+        if store.is_file(layout.file(name)):
             by_name[name] = layout.file(name)
-    return dict(sorted(by_name.items()))
+    return by_name
 
 
 def _is_as_recorded(site: Site, name: str, content: bytes) -> bool:

@@ -34,9 +34,10 @@ _CLASS = rb'(?: class="[^"<]*"|)'
 # which this passes over, or plain links and ids, which it reads. The tokenizer gets the rest.
 _NEXT = re.compile(
     rb'<(?!/[a-z][a-z0-9]*>)(?!span class="[^"<]*">)(?:'
-    rb'a%(class)b href="([^"&\n]*)"(?:\s+title="[^"]*"|)>'
+    rb'a%(class)b href="([^"\n]*)"(?:\s+(?:title|rel|accesskey)="[^"]*")*\s*>'
     rb"|(?!%(ordinary)b%(class)b>)"
-    rb'(?:%(ordinary)b%(class)b id="([^"&]+)"%(class)b>|[a-zA-Z!?/][^>]{0,500}>?))'
+    rb'(?:%(ordinary)b%(class)b id="([^"&]+)"%(class)b>'
+    rb"|script [^>]{0,500}></script>|[a-zA-Z!?/][^>]{0,500}>?))"
     % {b"class": _CLASS, b"ordinary": _ORDINARY}
 )
 _HREF, _ID = 1, 2
@@ -151,7 +152,8 @@ def _scan_on(page: Page, signs: Signs, content: bytes, position: int, line: int)
         line += content.count(b"\n", position, start)
         position = start
         if kind == _HREF:
-            page.links.append(found[_HREF].decode("utf-8", "replace"))
+            link = found[_HREF].decode("utf-8", "replace")
+            page.links.append(markup.unescape(link) if "&" in link else link)
             page.lines.append(line)
         elif meaning:
             _add(page, signs, meaning, line)
@@ -163,11 +165,11 @@ def _scan_on(page: Page, signs: Signs, content: bytes, position: int, line: int)
 
 @lru_cache(maxsize=4096)  # A theme repeats its tags on every page.
 def _meaning_alone(text: bytes) -> _Meaning | None:
-    """None unless this is a whole tag that has no say in how the bytes after it are read."""
+    """None unless this is a whole tag or an empty script, with no say in how the rest is read."""
     tag, end = markup.next_token(text + b" ", 0)
-    if tag is None or tag.closing or end != len(text):
+    if tag is None or tag.closing or end != tag.end or text[end:] not in (b"", b"</script>"):
         return None
-    return None if tag.name in {"template", "title", "noscript"} else _meaning(tag.name, text)
+    return None if tag.name in {"template", "title", "noscript"} else _meaning(tag.name, text[:end])
 
 
 def _read_token(page: Page, signs: Signs, content: bytes, start: int, line: int) -> int:
@@ -176,7 +178,7 @@ def _read_token(page: Page, signs: Signs, content: bytes, start: int, line: int)
     if tag is None or tag.closing:
         return end
     text = content[start : tag.end]
-    meaning = (_meaning_of_script if tag.name == "script" else _meaning)(tag.name, text)
+    meaning = _meaning(tag.name, text)
     _add(page, signs, meaning, line)
     if meaning.holds_code and end > tag.end:
         signs.scripts.append(Sign(content[tag.end : end].decode(errors="replace"), line, page.base))
@@ -188,6 +190,7 @@ def _read_token(page: Page, signs: Signs, content: bytes, start: int, line: int)
     return _end_of_template(content, end) if tag.name == "template" else end
 
 
+@lru_cache(maxsize=64)
 def _meaning(name: str, text: bytes) -> _Meaning:
     attributes = markup.attributes(text, Tag(name, 0, len(text), closing=False))
     values = {key: attribute.value for key, attribute in attributes.items()}
@@ -214,9 +217,6 @@ def _meaning(name: str, text: bytes) -> _Meaning:
         holds_code=bool(is_code) and table is None,
     )
     return _NOTHING if meaning == _NOTHING else meaning
-
-
-_meaning_of_script = lru_cache(maxsize=64)(_meaning)
 
 
 def _add(page: Page, signs: Signs, meaning: _Meaning, line: int) -> None:

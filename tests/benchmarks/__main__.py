@@ -23,15 +23,19 @@ def main():
         "--sites", type=Path, help="a folder of real sites, with old/ and new/ each"
     )
     parser.add_argument("--python-docs", type=Path, default="/usr/share/doc/python3.11/html")
+    parser.add_argument(
+        "--earlier", type=Path, help="a checkout of another release, for build and check to beat"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(NAMES):
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
     print(f"Python {platform.python_version()}, Sphinx {version('sphinx')}, {os.cpu_count()} cores")
     sites = arguments.sites and arguments.sites.resolve()
+    earlier = arguments.earlier and arguments.earlier.resolve()
     met = []
     for name in arguments.names or NAMES:
         with tempfile.TemporaryDirectory(prefix="compiler-links-") as work:
-            options = Options(Path(work), arguments.rounds, sites, arguments.python_docs)
+            options = Options(Path(work), arguments.rounds, sites, arguments.python_docs, earlier)
             try:
                 met += import_module(f"benchmarks.bench_{name}").run(options)
             except SkippedError as reason:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchmarks.harness import race, verdict
+from benchmarks.harness import EARLIER, beside_earlier, race, verdict
 from benchmarks.projects import (
     BARE,
     OURS,
@@ -22,6 +22,10 @@ def run(options):
         projects = {
             tool: Project(root, tool, moves) for tool in (BARE, OURS, REDIRAFFE, REREDIRECTS)
         }
+        if options.earlier:
+            projects[EARLIER] = Project(
+                root, EARLIER, moves, environment=options.earlier_environment
+            )
         yield from _clean(projects, moves, root, rounds)
         yield from _rebuild(projects, count, rounds)
 
@@ -31,6 +35,7 @@ def _clean(projects, moves, root, rounds):
     contestants["floor"] = partial(floor, root / "floor", moves)
     timings = race(f"Clean build, {len(moves):,} moves", contestants, rounds)
     seconds = added(timings)
+    yield from beside_earlier(timings, OURS)
     share = seconds[OURS] / min(seconds[REDIRAFFE], seconds[REREDIRECTS])
     over_floor = seconds[OURS] / timings["floor"].seconds
     yield verdict("at most 0.4 of the faster peer", f"{share:.2f}", share <= 0.4)
@@ -42,8 +47,12 @@ def _rebuild(projects, count, rounds):
         return [path.stat().st_mtime_ns for path in sorted(projects[OURS].out.glob("old/*/*"))]
 
     before = stamps()
-    contestants = {tool: projects[tool].rebuild for tool in (BARE, OURS, REDIRAFFE)}
-    seconds = added(race(f"Rebuild with no change, {count:,} moves", contestants, rounds))
+    contestants = {
+        tool: project.rebuild for tool, project in projects.items() if tool != REREDIRECTS
+    }
+    timings = race(f"Rebuild with no change, {count:,} moves", contestants, rounds)
+    seconds = added(timings)
+    yield from beside_earlier(timings, OURS)
     share = seconds[OURS] / seconds[REDIRAFFE]
     yield verdict("no slower than rediraffe", f"{share:.2f} of its time", share <= 1)
     rewritten = sum(then != now for then, now in zip(before, stamps(), strict=True))

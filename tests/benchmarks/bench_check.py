@@ -5,10 +5,19 @@ import os
 import shutil
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urljoin
 
-from benchmarks.harness import COMMAND, SkippedError, race, time_command, verdict
+from benchmarks.harness import (
+    COMMAND,
+    EARLIER,
+    SkippedError,
+    beside_earlier,
+    race,
+    time_command,
+    verdict,
+)
 
 BASE = "https://docs.invalid/"
 COPIES = 10
@@ -23,25 +32,27 @@ def run(options):
         raise SkippedError("there are no docs to check; install python3.11-doc")
     site = options.work.resolve() / "one"
     shutil.copytree(options.python_docs, site)
-    yield from beside_lychee(site, lychee, options.rounds)
+    yield from beside_lychee(site, lychee, options)
     yield from at_ten_times(site, options)
 
 
-def check(site, *flags):
-    sample = time_command([*COMMAND, "check", site, "--format", "json", *flags])
+def check(site, *flags, env=None):
+    sample = time_command([*COMMAND, "check", site, "--format", "json", *flags], env=env)
     assert sample.status in {0, 1}, f"check ended with status {sample.status}"
     return sample
 
 
-def beside_lychee(site, lychee, rounds):
+def beside_lychee(site, lychee, options):
     # Both get the HTML pages alone, and both are told where links that start with / lead.
     flags = ["--offline", "--include-fragments", "--no-progress", "--format", "json"]
     theirs = [lychee, *flags, "--root-dir", site, site / "**" / "*.html"]
-    timings = race(
-        f"Checking {len(list(site.rglob('*.html'))):,} pages",
-        {"check": lambda: check(site, "--base-url", BASE), "lychee": lambda: time_command(theirs)},
-        rounds,
-    )
+    ours = partial(check, site, "--base-url", BASE)
+    contestants = {"check": ours, "lychee": lambda: time_command(theirs)}
+    if options.earlier:
+        contestants[EARLIER] = partial(ours, env=options.earlier_environment)
+    title = f"Checking {len(list(site.rglob('*.html'))):,} pages"
+    timings = race(title, contestants, options.rounds)
+    yield from beside_earlier(timings, "check")
     ours, peer = timings["check"], timings["lychee"]
     ratio = peer.seconds / ours.seconds
     yield verdict("at least 8 times as fast", f"{ratio:.1f} times", ratio >= 8)

@@ -1,5 +1,6 @@
 """Timing on a shared machine: contestants take turns, and each gets its median and its spread."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "sphinx_compiler_links"]
+EARLIER = "earlier release"
 
 
 class SkippedError(Exception):
@@ -15,12 +17,20 @@ class SkippedError(Exception):
 
 @dataclass(frozen=True)
 class Options:
-    """`work` is an empty folder. `sites` holds real sites, and `python_docs` a built one."""
+    """`work` is an empty folder. `sites` holds real sites, and `python_docs` a built one.
+
+    `earlier` is a checkout of another release, to run beside this one.
+    """
 
     work: Path
     rounds: int
     sites: Path | None
     python_docs: Path
+    earlier: Path | None
+
+    @property
+    def earlier_environment(self):
+        return {**os.environ, "PYTHONPATH": str(self.earlier), "PYTHONSAFEPATH": "1"}
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,17 @@ def race(title, contestants, rounds):
     for name, timing in timings.items():
         print(f"  {name:<28}{timing}", flush=True)
     return timings
+
+
+def beside_earlier(timings, ours):
+    """The median may be higher by as much as the earlier release's own runs differ from theirs."""
+    if EARLIER in timings:
+        now, then = timings[ours], timings[EARLIER]
+        noise = statistics.median(abs(sample.seconds - then.seconds) for sample in then.samples)
+        measured = f"{now.seconds / then.seconds:.2f} of its time, ±{noise / then.seconds:.2f}"
+        yield verdict(
+            f"no slower than the {EARLIER}", measured, now.seconds <= then.seconds + noise
+        )
 
 
 def verdict(target, measured, holds):

@@ -7,7 +7,7 @@ import shutil
 import sys
 import time
 
-from benchmarks.harness import Sample, time_command
+from benchmarks.harness import EARLIER, Sample, time_command
 
 OURS, REDIRAFFE, REREDIRECTS, BARE = "compiler-links", "rediraffe", "reredirects", "no extension"
 PAGES = 100
@@ -20,6 +20,7 @@ _SETTINGS = {
     ),
     BARE: "",
 }
+_SETTINGS[EARLIER] = _SETTINGS[OURS]
 
 
 def scattered(count):
@@ -28,7 +29,8 @@ def scattered(count):
 
 
 class Project:
-    def __init__(self, root, tool, moves, pages=PAGES):
+    def __init__(self, root, tool, moves, pages=PAGES, environment=None):
+        self.environment = environment
         self.source, self.out = root / tool / "source", root / tool / "out"
         shutil.rmtree(root / tool, ignore_errors=True)
         (self.source / "new").mkdir(parents=True)
@@ -51,7 +53,8 @@ class Project:
         return self.rebuild()
 
     def rebuild(self, status=0):
-        sample = time_command([sys.executable, "-m", "sphinx", "-q", self.source, self.out])
+        command = [sys.executable, "-m", "sphinx", "-q", self.source, self.out]
+        sample = time_command(command, env=self.environment)
         if sample.status != status:
             raise RuntimeError(f"the build of {self.source} ended with status {sample.status}")
         return sample
@@ -79,7 +82,7 @@ def floor(folder, names):
 def added(timings):
     """What each tool adds to the build with no extension, in seconds."""
     bare = timings[BARE].seconds
-    tools = [tool for tool in (OURS, REDIRAFFE, REREDIRECTS) if tool in timings]
+    tools = [tool for tool in (OURS, EARLIER, REDIRAFFE, REREDIRECTS) if tool in timings]
     seconds = {tool: max(timings[tool].seconds - bare, 0.001) for tool in tools}
     print("  added: " + ", ".join(f"{tool} {value:.2f} s" for tool, value in seconds.items()))
     return seconds
