@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sphinx_compiler_links.files import cause_of
+from sphinx_compiler_links.files import Text, cause_of, read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.tasks.exclude import Excludes
@@ -80,19 +83,32 @@ def _ignoring(folder: str) -> Callable[[str, bool], bool]:
     """Whether git ignores a path below a folder. If it ignores the folder, all of it is wanted."""
     # Imported late: a hook that names its files has no use for it.
     from dulwich.errors import NotGitRepository
-    from dulwich.ignore import IgnoreFilterManager
+    from dulwich.ignore import IgnoreFilter, IgnoreFilterManager, read_ignore_patterns
     from dulwich.repo import Repo
+
+    class Rules(IgnoreFilterManager):
+        """Like git, and unlike dulwich, it passes over a byte order mark or an unreadable file."""
+
+        def _load_path(self, path: str) -> IgnoreFilter | None:
+            return rules_in(os.path.join(self._top_path, path), self._ignorecase)
+
+    @cache
+    def rules_in(folder: str, ignores_case: bool) -> IgnoreFilter | None:
+        with suppress(InputError):
+            content = Text.of(read_bytes(os.path.join(folder, ".gitignore"))).content
+            return IgnoreFilter(read_ignore_patterns(io.BytesIO(content)), ignores_case)
+        return None
 
     tracked: set[str] = set()
     try:
         with Repo.discover(folder) as repository:
-            top, rules = repository.path, IgnoreFilterManager.from_repo(repository)
+            top, rules = repository.path, Rules.from_repo(repository)
             files = [] if repository.bare else map(os.fsdecode, repository.open_index())
             tracked.update(
                 p.as_posix() for file in files for p in (Path(file), *Path(file).parents)
             )
     except NotGitRepository:
-        top, rules = folder, IgnoreFilterManager(folder, [], ignorecase=False)
+        top, rules = folder, Rules(folder, [], ignorecase=False)
     except Exception as error:  # dulwich has no one class for a repository that it cannot read.
         cure = "name the files, or a copy of the folder"
         raise InputError(f"cannot tell what git ignores in {folder}: {error!r}; {cure}") from None

@@ -96,6 +96,17 @@ def test_what_git_ignores_is_skipped_unless_named(repository, path, expected):
     assert changed(repository.fix(path)) == expected
 
 
+@pytest.mark.parametrize("is_repository", [True, False])
+@pytest.mark.parametrize("rules", [b"build/\r\n\r\n*.log\r\n", b"\xef\xbb\xbfbuild/\n*.log  \n"])
+def test_a_gitignore_is_read_as_git_reads_it(folder, is_repository, rules):
+    if is_repository:
+        git(folder.path, "init", "-q")
+    folder.write(".gitignore", rules)
+    for name in ("build/a.md", "blog/a.log", "blog/a.md"):
+        folder.write(name, OLD)
+    assert changed(folder.fix(".")) == ["blog/a.md"]
+
+
 def test_tracked_files_count_and_each_repository_has_its_own_rules(folder):
     for name in ("a/tracked.log", "a/other.log", "a/private.md", "a/inner/b.log", "a/inner/b.md"):
         folder.write(name, OLD)
