@@ -12,7 +12,6 @@ from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.saved import cache_folder, digest
 from sphinx_compiler_links.files import read_bytes, write_if_changed
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.site.http import USER_AGENT, Client, HostDownError
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import open_site, parse_site, read_record
 from sphinx_compiler_links.site.url import is_remote, without_credentials
@@ -43,10 +42,16 @@ def load_other_build(app: Sphinx, location: str) -> Site:
     if not is_remote(location):
         # Only its pages' names count here, and a record spares reading the pages.
         return (os.path.isdir(location) and read_record(location)) or open_site(location)
-    name = without_credentials(location)
+    # Imported late, since most builds download nothing.
+    from sphinx_compiler_links.site.http import USER_AGENT, Client, HostDownError
+
+    config, name = app.config, without_credentials(location)
+    trusted = config.tls_cacerts
+    trusted = os.fspath(trusted) if isinstance(trusted, os.PathLike) else trusted
+    client = Client(config.user_agent or USER_AGENT, bool(config.tls_verify), trusted)
     copy = cache_folder(app) / f"{digest([location])[:16]}.download"
     try:
-        content = _client(app).download(location)
+        content = client.download(location)
     except HostDownError as error:
         if not copy.is_file():
             raise
@@ -57,11 +62,3 @@ def load_other_build(app: Sphinx, location: str) -> Site:
         copy.parent.mkdir(parents=True, exist_ok=True)
         write_if_changed(copy, content)
     return site
-
-
-def _client(app: Sphinx) -> Client:
-    config = app.config
-    certificates = config.tls_cacerts
-    if isinstance(certificates, os.PathLike):
-        certificates = os.fspath(certificates)
-    return Client(config.user_agent or USER_AGENT, bool(config.tls_verify), certificates)

@@ -142,6 +142,8 @@ def relative_url(source: str, target: str) -> str:
     if target.startswith(("https://", "http://", "/")):
         return target
     folder = source[: source.rfind("/") + 1]
+    if folder and folder[0] != target[:1]:  # They share no folder, as with most moves.
+        return "../" * folder.count("/") + target
     levels = 0
     while not target.startswith(folder):
         folder = folder[: folder.rfind("/", 0, -1) + 1]
