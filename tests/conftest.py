@@ -17,6 +17,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"project", "browser"}.intersection(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")

@@ -45,7 +45,7 @@ class Toctree(NamedTuple):
 
 
 @dataclass
-class Outline:
+class SourceOutline:
     """What others can link to. `includes` are paths as written."""
 
     headings: list[Heading] = field(default_factory=list)
@@ -56,7 +56,7 @@ class Outline:
 
 
 @dataclass
-class Document(Outline):
+class Document(SourceOutline):
     references: list[Reference] = field(default_factory=list)
     toctrees: list[Toctree] = field(default_factory=list)
 

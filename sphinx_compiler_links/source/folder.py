@@ -13,7 +13,7 @@ from functools import cache, cached_property
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.versions import is_built_site
-from sphinx_compiler_links.source.document import Document, Outline, Toctree
+from sphinx_compiler_links.source.document import Document, SourceOutline, Toctree
 from sphinx_compiler_links.source.myst_links import slugs_of
 from sphinx_compiler_links.source.parse import TooDeepError, parse
 from sphinx_compiler_links.source.scan import scan
@@ -115,7 +115,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         suffix = self.suffix_of(page)
         return [self._parsed(file, suffix) for file in self._files_of(page, self._parsed)]
 
-    def _files_of(self, page: str, read: Callable[[str, str], Outline]) -> list[str]:
+    def _files_of(self, page: str, read: Callable[[str, str], SourceOutline]) -> list[str]:
         """Its own file first. Sphinx starts every path at the page, however deep the include."""
         files, suffix = [self.files[page]], self.suffix_of(page)
         folder = posixpath.dirname(files[0])

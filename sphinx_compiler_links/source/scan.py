@@ -13,7 +13,7 @@ from sphinx_compiler_links.source.document import (
     CODE_DIRECTIVES,
     Directive,
     Heading,
-    Outline,
+    SourceOutline,
     role_text,
     take_options,
 )
@@ -55,7 +55,7 @@ _FRONT_MATTER = re.compile(r"---+\n(?:.*\n)*?---+(?:\n|\Z)")
 _IS_PLAIN = re.compile(r"[^`*_\[<&\\{]*").fullmatch
 
 
-def scan(text: str, suffix: str) -> Outline:
+def scan(text: str, suffix: str) -> SourceOutline:
     scanner = _Scanner()
     text = "\n".join(line.rstrip() for line in text.expandtabs().splitlines())
     if suffix == ".md":
@@ -67,7 +67,7 @@ def scan(text: str, suffix: str) -> Outline:
 
 class _Scanner:
     def __init__(self) -> None:
-        self.outline = Outline()
+        self.outline = SourceOutline()
         self._taken = {""}
 
     def read_rst(self, text: str) -> None:
@@ -75,7 +75,8 @@ class _Scanner:
         while found := _RST_BLOCK.search(text, position):
             indent, end = len(found["indent"]), found.end()
             is_code = found["comment"] or found["literal"]
-            self._read_rst_names(text, position, found.start() if found["comment"] else end)
+            is_text = not (found["comment"] or found["label"])
+            self._read_rst_names(text, position, end if is_text else found.start())
             if found["label"]:
                 refers = found["refers"] or text.startswith(" " * (indent + 1), end + 1)
                 self._add_label(found["label"].strip("`").replace("\\", ""), is_here=not refers)

@@ -1,4 +1,5 @@
 import codecs
+import re
 import unicodedata
 
 import pytest
@@ -147,6 +148,7 @@ def test_any_bytes_give_safe_moves_or_a_message(content):
         assert error.line  # noqa: PT017
         return
     assert all(finding.line for finding in declared.findings)
+    assert declared.moves or declared.findings or not re.search(rb"(?m)^[a-z]", content)
     for move in declared.moves:
         assert parse_name(move.old, ()) == move.old
         assert is_safe_page(move.old.partition("#")[0].removesuffix("/"))

@@ -63,15 +63,19 @@ def naive(moves, places, page, anchor, depth=0):
     return (here if is_live else "NOWHERE"), False
 
 
+def naive_end(moves, places, name):
+    try:
+        return naive(moves, places, *name.partition("#")[::2])[0]
+    except RecursionError:
+        return "LOOP"
+
+
 @settings(max_examples=400)
 @given(move_lists, live_sets)
 def test_it_agrees_with_a_naive_reference(moves, places):
     under_test = real(moves, places)
     for name in PLACES:
-        try:
-            expected = naive(moves, places, *name.partition("#")[::2])[0]
-        except RecursionError:
-            expected = "LOOP"
+        expected = naive_end(moves, places, name)
         result = where(under_test, name)
         outcomes = {"LIVE": name, "CYCLE": "LOOP", "ENDLESS": "LOOP"}
         outcomes |= {"UNKNOWN": "NOWHERE", "DANGLING": "NOWHERE"}
@@ -96,6 +100,8 @@ def test_the_plan_takes_each_visitor_where_the_resolver_says_in_one_hop(moves, p
     )
     plan = plan_redirects(under_test)
     assert not plan.redirects.keys() & under_test.live.pages.keys()
+    exact = under_test.tables[0].pages
+    assert {page for page in exact if under_test.resolve(page).moved} <= plan.redirects.keys()
     for page, route in {**plan.redirects, **plan.forwards}.items():
         for anchor in ("", "x", "y"):
             end = under_test.resolve(page, anchor)
@@ -104,11 +110,40 @@ def test_the_plan_takes_each_visitor_where_the_resolver_says_in_one_hop(moves, p
                 assert end.page in under_test.live.pages
 
 
+page_lists = st.lists(
+    st.tuples(st.sampled_from(PAGES), st.sampled_from([*PLACES, *PAGES, "-"])),
+    max_size=6,
+    unique_by=lambda pair: pair[0],
+)
+
+
+@settings(max_examples=300)
+@given(page_lists, live_sets)
+def test_a_dead_end_is_reported_at_the_very_move_that_names_it(moves, places):
+    live, olds = {place.partition("#")[0] for place in places}, dict(moves)
+    expected = set()
+    for old, new in moves:
+        page, _, anchor = new.partition("#")
+        end = naive_end(moves, places, new)
+        if old in live or new == "-":
+            continue
+        if page not in live and page not in olds:
+            expected.add(("missing_target", old))
+        elif anchor and end.endswith(f"#{anchor}") and end not in places:
+            expected.add(("missing_anchor", old))
+    under_test = real(moves, places)
+    findings = list(find_dead_ends(under_test.tables[0], under_test))
+    assert sorted((finding.code, finding.link) for finding in findings) == sorted(expected)
+
+
 @settings(max_examples=300)
 @given(move_lists, live_sets)
 def test_an_exact_page_move_that_fails_is_never_silent(moves, places):
     under_test = real(moves, places)
     table = under_test.tables[0]
-    findings = [*find_loops(table, under_test), *find_dead_ends(table, under_test)]
-    failures = {"CYCLE", "ENDLESS", "DANGLING"}
-    assert findings or not any(where(under_test, old) in failures for old in table.pages)
+    ends = {naive_end(moves, places, old) for old in table.pages}
+    loops = {finding.code for finding in find_loops(table, under_test)}
+    dead_ends = {finding.code for finding in find_dead_ends(table, under_test)}
+    assert loops == {"cycle"} if "LOOP" in ends else loops <= {"cycle"}
+    assert "missing_target" in dead_ends or "NOWHERE" not in ends
+    assert dead_ends <= {"missing_target", "missing_anchor"}

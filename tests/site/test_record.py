@@ -78,9 +78,9 @@ def test_an_inventory_that_unpacks_past_the_limit_is_refused():
 
 def is_usable_or_refused(content):
     try:
-        site = parse_site(content, "file")
+        site = parse_site(content, "the-name")
     except InputError as error:
-        return "file" in error.message
+        return error.message.startswith("the-name ")
     plan = plan_redirects(site.catalog().resolver(site.live()))
     return not plan.redirects.keys() & site.pages.keys()
 
@@ -101,6 +101,8 @@ def test_any_damaged_record_is_usable_or_refused(key, value):
 
 @settings(max_examples=300)
 @given(st.lists(st.tuples(TEXT, st.sampled_from(["doc", "label"]), TEXT), max_size=4))
-def test_any_inventory_is_usable_or_refused(entries):
-    lines = (f"{name} std:{kind} -1 {url} -" for name, kind, url in entries)
-    assert is_usable_or_refused(inventory(*lines))
+def test_odd_entries_of_an_inventory_do_not_spoil_the_rest(entries):
+    lines = [f"{name} std:{kind} -1 {url} -" for name, kind, url in entries]
+    content = inventory(*lines, *(f"p{n} std:doc -1 p{n}.html -" for n in range(5)))
+    assert "p0" in parse_site(content, "file").pages
+    assert is_usable_or_refused(content)

@@ -8,6 +8,8 @@ from support import command
 from support.project import Project
 from support.web_servers import HOSTS, ask, deployed
 
+pytestmark = pytest.mark.slow
+
 ODD_NAMES = [
     "a b",
     "it's",

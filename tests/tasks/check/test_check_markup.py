@@ -98,4 +98,5 @@ def test_a_link_is_on_the_line_that_is_reported(text):
     content = text + '"\'></script></style></title></textarea>--><a href="last">'
     page = parse_page(content.encode())
     lines = [line for line, link in zip(page.lines, page.links, strict=True) if link == "last"]
-    assert lines in ([], [content.count("\n") + 1])
+    is_link = LexborHTMLParser(f"<!DOCTYPE html><body>{content}").css_first("a[href=last]")
+    assert lines == [content.count("\n") + 1] * bool(is_link)

@@ -42,6 +42,7 @@ def test_taking_every_line_leaves_no_loss(old, new, by_text):
             return found.losses
 
         path.touch()
-        write()
+        lost = {loss.old.page for loss in write() if not loss.old.anchor}
+        assert lost >= old.keys() - new.keys() - {"index"}
         path.write_bytes(re.sub(rb"(?m)^# ", b"", path.read_bytes()))
         assert write() == []

@@ -9,6 +9,8 @@ import pytest
 
 from support.scripted import answer, drop, endless, in_turn, page, redirect, scripted, slow
 
+pytestmark = pytest.mark.slow
+
 TO_NEW = redirect("new.html")
 GOOD = {"good.html": TO_NEW, "new.html": page()}
 

@@ -1,0 +1,104 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sphinx.util.matching import patfilter
+
+from sphinx_compiler_links.source.folder import SourceFolder
+from sphinx_compiler_links.source.parse import parse, possible_references, real_references
+from sphinx_compiler_links.source.toctrees import Claim, ToctreeRules, surplus
+from support.checking import write_site
+from support.moves import resolver
+
+RST = """
+:doc:`yes1`, ``:doc:`no1```, `yes2`:ref: and :std:doc:`Title
+<yes3>`, :doc:`!no2`, \\:doc:`no3`::
+
+   :doc:`no4`
+
+.. :doc:`no5`
+
+.. unknown:: :doc:`yes4`
+
+   +-------------+
+   | :any:`yes5` |
+   +-------------+
+
+.. code-block:: rst
+
+   :doc:`no6`
+
+>>> ":doc:`no7`"
+"""
+MYST = """
+[a](yes1) `[a](no1)` ![a](no2) {doc}`Title <yes2>` \\[a](no3) [a](<yes3> "title") [b]
+
+[b]: yes4
+
+    [a](no4)
+
+<!-- [a](no5) -->
+
+````{note}
+[a](yes5)
+```
+[a](no6)
+```
+````
+
+```{eval-rst}
+:doc:`yes6`
+```
+
+:doc:`no7`
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("suffix", "text"), [(".rst", RST), (".md", MYST)], ids=["rst", "myst"])
+def test_only_what_the_parser_takes_is_a_reference(suffix, text, newline):
+    text = text.replace("\n", newline)
+    real = real_references(text, suffix, list(possible_references(text, suffix)))
+    spans = sorted(text[found.start : found.end] for found in real)
+    assert spans == [f"yes{number + 1}" for number in range(text.count("yes"))]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        (".rst", "A\n\n.. only:: html\n\n   .. toctree::\n      :glob:\n\n      a\n\n      B <b*>"),
+        (".md", "A\n\n````{only} html\n\n```{toctree}\n:glob:\n\na\n\nB <b*>\n```\n````"),
+    ],
+)
+def test_a_toctree_knows_the_line_of_each_entry(suffix, text):
+    assert parse(text, suffix).toctrees == [([(7, "a"), (9, "B <b*>")], True)]
+
+
+def test_a_page_has_the_ids_and_labels_of_what_it_includes(tmp_path):
+    files = {
+        "index.rst": "Home\n====\n",
+        "a/page.rst": "Page\n====\n\n.. include:: ../parts/one.inc\n\n.. include:: missing.inc\n",
+        "parts/one.inc": ".. _First:\n\nOne\n---\n\n.. include:: /parts/two.inc\n",
+        "parts/two.inc": "Two\n---\n\n.. include:: /parts/one.inc\n",
+        "_build/left.rst": "Left\n====\n",
+    }
+    sources = SourceFolder(str(write_site(tmp_path, files)))
+    assert sorted(sources) == ["a/page", "index"]
+    assert sources["a/page"] == {"page", "first", "one", "two"}
+    assert (sources.labels("a/page"), sources.has_label("first")) == ({"first": "first"}, True)
+    assert sources.pages_including("parts/two.inc") == ["a/page"]
+
+
+PAGES = ["a", "ab", "a/b", "a/b/c", "b-", "b]", "c!", "c1"]
+
+
+@pytest.mark.filterwarnings("ignore:Possible nested set")
+@given(st.lists(st.sampled_from([*"abc/*?1", "**", "[ab]", "[!a]", "[0-9]", "["]), max_size=4))
+def test_a_glob_lists_what_sphinx_does(parts):
+    rules = ToctreeRules(resolver("", " ".join(PAGES)), PAGES, [".rst"], "index")
+    assert rules.matching("index", "".join(parts)) == sorted(patfilter(PAGES, "".join(parts)))
+
+
+def test_a_page_is_listed_once_and_never_below_itself():
+    claims = [Claim(True, "a", "new"), Claim(False, "b", "new"), Claim(False, "a", "b")]
+    assert surplus({"index": ["b"]}, claims) == {("a", "new"), ("a", "b")}
+    assert surplus({"top": ["a"]}, [Claim(False, "a", "top")]) == {("a", "top")}
