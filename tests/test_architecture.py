@@ -55,7 +55,7 @@ def test_only_the_extension_imports_sphinx():
 def test_loading_the_extension_loads_no_library_that_a_build_may_not_need():
     code = "import sys, sphinx_compiler_links.extension.hooks; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"ada_url", "dulwich", "markdown_it", "rich", "selectolax"} & set(loaded)
+    assert not {"ada_url", "pathspec", "markdown_it", "rich", "selectolax"} & set(loaded)
 
 
 def code_of(path):
@@ -79,6 +79,7 @@ PRIVATE_API = (
     [
         ("/index", "moves/layout.py"),
         ("'(ref|href):", "moves/names.py"),
+        # It only checks and spells the URLs that a record stores.
         ("urlsplit|urlparse|urljoin", "moves/names.py"),
         ("ada_url", "site/url.py"),
         (r"LexborHTMLParser\(", "site/page.py"),

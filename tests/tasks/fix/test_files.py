@@ -107,6 +107,36 @@ def test_a_gitignore_is_read_as_git_reads_it(folder, is_repository, rules):
     assert changed(folder.fix(".")) == ["blog/a.md"]
 
 
+@pytest.mark.parametrize(
+    ("rules", "path", "expected"),
+    [
+        ({".gitignore": "blog/*\n!blog/new"}, ".", ["blog/new/a.md"]),
+        ({".gitignore": "blog/*/\n[z-a]"}, ".", ["blog/a.md"]),
+        ({"blog/.gitignore": "*"}, ".", []),
+        ({"blog/.gitignore": "*"}, "blog", ["blog/a.md", "blog/new/a.md"]),
+    ],
+)
+@pytest.mark.parametrize("has_git", [True, False])
+def test_rules_about_folders(folder, monkeypatch, has_git, rules, path, expected):
+    git(folder.path, "init", "-q")
+    for name, text in {**rules, "blog/a.md": OLD, "blog/new/a.md": OLD}.items():
+        folder.write(name, text)
+    if not has_git:
+        monkeypatch.setenv("PATH", "")
+    assert changed(folder.fix(path)) == expected
+
+
+def test_the_settings_of_a_repository_count_whatever_its_index_is_like(folder):
+    git(folder.path, "init", "-q")
+    for name in ("docs/a.md", "docs/private.md"):
+        folder.write(name, OLD)
+    folder.write("mine", "private.md")
+    git(folder.path, "config", "core.excludesFile", "mine")
+    git(folder.path, "add", "docs")
+    git(folder.path, "update-index", "--split-index")
+    assert changed(folder.fix("docs")) == ["docs/a.md"]
+
+
 def test_tracked_files_count_and_each_repository_has_its_own_rules(folder):
     for name in ("a/tracked.log", "a/other.log", "a/private.md", "a/inner/b.log", "a/inner/b.md"):
         folder.write(name, OLD)
