@@ -20,7 +20,7 @@ from sphinx_compiler_links.moves.audit import find_dead_ends, find_loops, find_s
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import open_site
-from sphinx_compiler_links.site.url import is_remote
+from sphinx_compiler_links.site.url import SiteUrls, is_remote
 
 _BASELINE = "compiler_links_baseline"
 _SEE_DIFF = " (`compiler-links diff` also compares the text, and can write the moves)"
@@ -48,7 +48,7 @@ def audit(
     if output is None or declarations.unreadable:
         return
     resolver, excused = output.resolver, canonicals.happened_there
-    dead_ends = find_dead_ends(moves.pages, resolver, output.plan.redirects, excused)
+    dead_ends = find_dead_ends(output.declared, resolver, output.plan.redirects, excused)
     if output.own_redirects and (live := resolver.live):
         # A redirect page of the project's is in a move's way as any page is.
         pages = {**live.pages, **dict.fromkeys(output.own_redirects)}
@@ -66,8 +66,9 @@ def _lost(app: Sphinx, declarations: Declarations, output: Output) -> list[Findi
     from sphinx_compiler_links.tasks.diff.losses import Serving
 
     location, conf = declarations.settings.baseline, declarations.conf
+    urls = list(filter(None, [declarations.settings.own_base]))
     try:
-        baseline = _open_baseline(app, location, is_flat=not output.site.layout.folders)
+        baseline = _open_baseline(app, location, urls, is_flat=not output.site.layout.folders)
     except InputError as error:
         message = f"{error.message}; lost URLs were not looked for"
         return [conf.at_setting(_BASELINE, "unavailable", message)]
@@ -76,12 +77,16 @@ def _lost(app: Sphinx, declarations: Declarations, output: Output) -> list[Findi
         logger.info("compiler-links: %s is an objects.inv, so anchors were not compared", name)
     # By the plan, not by the files: an old page that could get no file has a warning of its own.
     redirects = {*output.plan.redirects, *output.own_redirects}
-    serving = Serving(output.site, output.resolver, redirects, FolderStore(app.outdir))
-    findings = compare(baseline, serving, by_text=False).findings()
+    store = FolderStore(app.outdir, SiteUrls(*urls))
+    serving = Serving(replace(output.site, folder=store.root), output.resolver, redirects, store)
+    comparison = compare(baseline, serving, by_text=False)
+    if note := comparison.note_on_nameless():
+        logger.info("compiler-links: %s", note)
+    findings = comparison.findings()
     return [conf.at_setting(_BASELINE, "lost", found.message + _SEE_DIFF) for found in findings]
 
 
-def _open_baseline(app: Sphinx, location: str, *, is_flat: bool) -> Site:
+def _open_baseline(app: Sphinx, location: str, urls: list[str], *, is_flat: bool) -> Site:
     from sphinx_compiler_links.site.versions import folder_behind
     from sphinx_compiler_links.tasks.diff.builds import require_pages
 
@@ -91,4 +96,4 @@ def _open_baseline(app: Sphinx, location: str, *, is_flat: bool) -> Site:
     if is_remote(location):
         return require_pages(load_other_build(app, location), location)
     location = folder_behind(location) if os.path.isdir(location) else location
-    return require_pages(open_site(location, kin_are_flat=is_flat), location)
+    return require_pages(open_site(location, urls=urls, others_are_flat=is_flat), location)

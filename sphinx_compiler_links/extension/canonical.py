@@ -8,7 +8,7 @@ from functools import cache
 from sphinx_compiler_links.extension.settings import Settings
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.counterparts import Counterparts, old_pages_of
-from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.layout import Layout, without_slash
 from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, bare, kind_of
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.moves.wildcards import stem_of
@@ -48,7 +48,7 @@ class Canonicals:
         """Whether the indexed version shows that a move has happened, although not yet here."""
         page, anchor = Place.of(move.old)
         known = self._counterparts
-        return known is not None and known.has_moved(page.removesuffix("/"), anchor)
+        return known is not None and known.has_moved(without_slash(page), anchor)
 
     def label_moved_there(self, move: Move) -> bool:
         if self._indexed is None:

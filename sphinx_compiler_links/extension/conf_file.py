@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import os
-import warnings
 from dataclasses import replace
 from functools import cached_property
 
 from sphinx_compiler_links.extension.compat.peers import REDIRAFFE_MOVES, REREDIRECTS_MOVES
 from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.source.conf import syntax_of
 
 _LISTS_OF_MOVES = ("compiler_links_moves", REDIRAFFE_MOVES, REREDIRECTS_MOVES)
 
@@ -40,12 +40,7 @@ class ConfFile:
 
     @cached_property
     def _nodes(self) -> list[ast.AST]:
-        try:
-            with open(self.file, "rb") as file, warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                return list(ast.walk(ast.parse(file.read())))
-        except (OSError, SyntaxError, ValueError):
-            return []
+        return syntax_of(self.file)
 
     @cached_property
     def _settings(self) -> dict[str, int]:

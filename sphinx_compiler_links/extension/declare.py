@@ -17,6 +17,7 @@ from sphinx_compiler_links.extension.project import Project, foreseen_pages, rea
 from sphinx_compiler_links.extension.settings import Settings, read_settings, wrong_type
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, read_moves
+from sphinx_compiler_links.moves.layout import without_slash
 from sphinx_compiler_links.moves.names import GONE, Move, parse_move, with_suffixes
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.record import check_moves
@@ -61,7 +62,7 @@ def declare(app: Sphinx) -> Declarations:
     declared.extend(replace(theirs, moves=peers.as_rediraffe_means(app, theirs.moves)))
     if peers.REREDIRECTS in app.extensions:
         # Its targets are URLs, so they need the layout, which then also has its literal files.
-        olds = (move.old.removesuffix("/") for move in declared.moves)
+        olds = (without_slash(move.old) for move in declared.moves)
         pages = {*foreseen_pages(app, project), *olds}
         theirs, layout = read_reredirects(app, conf, project.layout, pages)
         declared.extend(theirs)

@@ -16,7 +16,7 @@ _MOVES, _MESSAGES = "compiler_links_moves", "compiler_links_messages"
 
 
 def declare_move(env: BuildEnvironment, move: Move) -> None:
-    """For a directive of the document that is being read. The move goes when the directive does."""
+    """The way in for a directive that declares a move. The move goes when the directive does."""
     row = move.old, move.new, move.file, move.line, move.written
     _notes(env, _MOVES).setdefault(env.docname, []).append(row)
 

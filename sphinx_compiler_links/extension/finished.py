@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,13 +19,10 @@ from sphinx_compiler_links.moves.names import is_safe_page
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import set_canonical, set_script
 from sphinx_compiler_links.site.content import summarize
-from sphinx_compiler_links.site.folder import ASSET_FOLDERS
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_page, parse_redirect
 from sphinx_compiler_links.site.redirect import Redirect
-
-# No tool's redirect page is as large as this.
-_REDIRECT_BYTES = 8192
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,8 @@ class Finished:
     pages: dict[str, PageSummary]
     # The project's own redirect pages. They are followed, and never replaced.
     redirects: dict[str, Redirect]
+    # The same for files that no docname stands for, such as `a.html` under `dirhtml`.
+    redirect_files: dict[str, Redirect]
     # The other files that Sphinx did not render, and those of them that an extension put there.
     files: frozenset[str]
     foreign_files: list[str]
@@ -50,6 +49,8 @@ class OutputReader:
     saved: SavedState
     # From this time on, a file in the folder is this build's work.
     started_ns: int
+    # Whether a move starts at this page. Another tool's redirect page there is replaced.
+    has_move: Callable[[str], bool]
 
     def read(self, env: BuildEnvironment, generated: Collection[str]) -> Finished:
         layout, root = self.project.layout, self.folder.root
@@ -57,7 +58,7 @@ class OutputReader:
         rendered = {*env.found_docs, *filter(self._stamp, generated)}
         taken = set(map(layout.file, rendered))
         foreign = self._written_by_others({*taken, *self.project.extra_files})
-        copied = (file for file in (*self.project.extra_files, *foreign) if file not in taken)
+        copied = [file for file in (*self.project.extra_files, *foreign) if file not in taken]
         others = {name for name in map(layout.page_of_file, copied) if name and is_safe_page(name)}
         found = {name: self._page(name, name in rendered) for name in sorted(rendered | others)}
         assets = [
@@ -68,7 +69,9 @@ class OutputReader:
         pages = {name: page for name, page in found.items() if isinstance(page, PageSummary)}
         redirects = {name: page for name, page in found.items() if isinstance(page, Redirect)}
         files = {*self.project.extra_files, *assets, *foreign} - set(map(layout.file, redirects))
-        return Finished(pages, redirects, frozenset(files), foreign)
+        nameless = (f for f in copied if f.endswith(PAGE_SUFFIXES) and not layout.page_of_file(f))
+        by_file = {file: redirect for file in nameless if (redirect := self._redirect_in(file))}
+        return Finished(pages, redirects, by_file, frozenset(files), foreign)
 
     def stamps(self, pages: Collection[str]) -> dict[str, list[int]]:
         """So that the next build reads only the pages that it writes."""
@@ -81,19 +84,24 @@ class OutputReader:
         return [
             file
             for file in walk_files(self.folder.root, ASSET_FOLDERS.__contains__)
-            if file not in known and (file in remembered or self._is_new_content(file))
+            if file not in known and (file in remembered or self._is_new(file))
+            if not self._is_replaced(file)
         ]
 
-    def _is_new_content(self, file: str) -> bool:
+    def _is_new(self, file: str) -> bool:
         try:
             status = os.stat(self.folder.root + file)
         except OSError:
             return False
-        if max(status.st_mtime_ns, status.st_ctime_ns) < self.started_ns:
-            return False
-        is_page = file.endswith(self.project.layout.file_suffix)
-        is_small_page = is_page and status.st_size < _REDIRECT_BYTES
-        return not (is_small_page and parse_redirect(self.folder.read(file) or b""))
+        return max(status.st_mtime_ns, status.st_ctime_ns) >= self.started_ns
+
+    def _is_replaced(self, file: str) -> bool:
+        page = self.project.layout.page_of_file(file)
+        return bool(page and self.has_move(page) and self._redirect_in(file))
+
+    def _redirect_in(self, file: str) -> Redirect | None:
+        redirect = parse_redirect(self.folder.read(file) or b"")
+        return redirect if redirect and redirect.target else None
 
     def _stamp(self, page: str) -> list[int] | None:
         """Tells one writing of a page's file from another. None if there is no file."""

@@ -217,18 +217,19 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
 def _write_site(
     app: Sphinx, writing: _Writing, state: SavedState, started_ns: int
 ) -> tuple[Output, SavedState]:
-    declarations, canonicals, project = (
-        writing.declarations,
-        writing.canonicals,
-        writing.links.project,
+    declarations, canonicals, links = writing.declarations, writing.canonicals, writing.links
+    reader = OutputReader(
+        OutputFolder(app.outdir),
+        links.project,
+        canonicals,
+        declarations.previous.site or Site(),
+        state,
+        started_ns,
+        lambda page: any(map(links.resolver.page_step, links.project.layout.docnames(page))),
     )
-    last = declarations.previous.site or Site()
-    reader = OutputReader(OutputFolder(app.outdir), project, canonicals, last, state, started_ns)
     generated = writing.log.generated_pages(state)
     finished = reader.read(app.env, generated)
-    output = publish(
-        app, declarations, writing.links, canonicals, finished, Receipt(*state.receipt)
-    )
+    output = publish(app, declarations, links, canonicals, finished, Receipt(*state.receipt))
     # Sphinx always writes the indexes, so their stamps would be of no use.
     indexes = generated.difference(private_api.viewcode_pages(app.env))
     return output, replace(

@@ -16,8 +16,9 @@ from sphinx_compiler_links.extension.templates import render_pages
 from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import Layout, folder_of
-from sphinx_compiler_links.moves.names import Origin, Place, shown
+from sphinx_compiler_links.moves.layout import Layout, files_named, folder_of
+from sphinx_compiler_links.moves.names import Move, Origin, Place, shown
+from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Table
@@ -40,6 +41,8 @@ class Output:
     site: Site
     resolver: Resolver
     plan: Plan
+    # The page moves that the user wrote.
+    declared: Table
     # The routes that have a redirect page of ours. A live page's URL is never among them.
     routes: dict[str, Route]
     own_redirects: Collection[str]
@@ -60,7 +63,9 @@ def publish(
 ) -> Output:
     """`receipt` is the last build's. Raises `OSError` if the disk fails."""
     folder, previous, own = OutputFolder(app.outdir), declarations.previous, finished.redirects
-    site, catalog = _site_and_catalog(app, links, finished)
+    declared, served = _declared_and_served(links, finished, declarations.settings.own_base)
+    catalog = replace(links.catalog, moves=served.over(declared))
+    site = _site(app, catalog, links.project.layout, finished)
     resolver = catalog.resolver(replace(site.live(), files=finished.files))
     findings, is_planned = [], True
     try:
@@ -68,7 +73,7 @@ def publish(
     except InputError as error:
         findings.append(declarations.conf.invalid(MOVES_SETTING, error.message))
         plan, is_planned = Plan(), False
-    _leave_own_redirects(plan, own, links.catalog.moves.pages)
+    _leave_own_redirects(plan, own, resolver)
     findings += _drop_loops_by_url(plan, resolver, site.layout, declarations.settings.own_base)
     site.forwards = list(plan.forwards)
     live_files = {*map(site.layout.file, (*site.pages, *own)), *finished.files}
@@ -91,7 +96,18 @@ def publish(
     _forward_anchors(folder, site.layout, {**dict.fromkeys(stale), **plan.forwards}, own)
     if INVENTORY_NAME not in links.project.extra_files:
         findings += _add_aliases(app, folder, site, plan, catalog)
-    return Output(site, resolver, plan, routes, own, live_files, published, is_planned, findings)
+    return Output(
+        site,
+        resolver,
+        plan,
+        declared.pages,
+        routes,
+        own,
+        live_files,
+        published,
+        is_planned,
+        findings,
+    )
 
 
 def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
@@ -99,12 +115,24 @@ def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
     return step.move.finding(code, message) if step else Finding(code, message)
 
 
-def _site_and_catalog(app: Sphinx, links: Links, finished: Finished) -> tuple[Site, Catalog]:
-    """What the project's own redirect pages do beats any move, since visitors get those pages."""
-    layout, pages, own = links.project.layout, finished.pages, finished.redirects
-    served = moves_of_pages(own, layout, {*pages, *own}, queries=True)
-    moves = MoveSet.of(served, Origin.SITE).over(links.catalog.moves)
-    catalog = replace(links.catalog, moves=moves)
+def _declared_and_served(links: Links, finished: Finished, base: str) -> tuple[MoveSet, MoveSet]:
+    """The user's moves, and those of the project's own redirect pages, which visitors get."""
+    layout, names = links.project.layout, {*finished.pages, *finished.redirects}
+
+    def exists(name: str) -> bool:
+        return name in names or not finished.files.isdisjoint(files_named(name))
+
+    served = moves_of_pages(finished.redirects, layout, names, base, exists)
+    moves = links.catalog.moves
+    if files := finished.redirect_files:
+        by_file = replace(layout, verbatim=frozenset(files))
+        ends = moves_of_pages(files, by_file, names, base, exists)
+        moves = MoveSet(_past_files(move, ends, names) for move in moves.moves())
+    return moves, MoveSet.of(served, Origin.SITE)
+
+
+def _site(app: Sphinx, catalog: Catalog, layout: Layout, finished: Finished) -> Site:
+    pages = finished.pages
     site = Site(
         pages=pages,
         layout=layout,
@@ -112,22 +140,30 @@ def _site_and_catalog(app: Sphinx, links: Links, finished: Finished) -> tuple[Si
         labels={
             name: str(Place(*at)) for name, at in local_labels(app.env).items() if at[0] in pages
         },
-        moves=moves.pairs(),
-        redirects=list(own),
+        moves=catalog.moves.pairs(),
+        redirects=list(finished.redirects),
     )
     for table in reversed(catalog.preset_tables(pages)):
         site.preset_moves |= {move.old: move.new for move in table.moves()}
     site.files = list(files_moved_to(site, finished.files.__contains__))
-    return site, catalog
+    return site
 
 
-def _leave_own_redirects(plan: Plan, own: Collection[str], declared: Table) -> None:
-    """Such a page stays. It gets our script only if a move names one of its anchors."""
-    moves = (*declared.anchors.values(), *declared.wildcards) if own else ()
-    with_anchor_moves = {Place.of(move.old).page for move in moves if "#" in move.old}
+def _past_files(move: Move, ends: Mapping[str, str], pages: Container[str]) -> Move:
+    """A move to a redirect page that has no docname becomes one to where that leads."""
+    page, anchor = Place.of(move.new)
+    end = None if page in pages else next(filter(None, map(ends.get, files_named(page))), None)
+    if end is None:
+        return move
+    return move._replace(new=str(Place(Place.of(end).page, anchor)) if anchor else end)
+
+
+def _leave_own_redirects(plan: Plan, own: Collection[str], resolver: Resolver) -> None:
+    """Such a page stays. It gets our script only if an anchor move lies on its way."""
+    anchors = OldAnchors(resolver, own) if own else None
     for page in own:
         route = plan.redirects.pop(page, None)
-        if route and page in with_anchor_moves:
+        if route and anchors and (page in anchors.by_page or anchors.on_route(page)):
             plan.forwards[page] = route._replace(target=None)
 
 

@@ -37,7 +37,7 @@ class Toctrees:
     def __init__(self, app: Sphinx) -> None:
         self._app = app
         self._links: Links | None = None
-        self._surplus: Collection[tuple[str, str]] = ()
+        self._surplus: Collection[tuple[str, int, str]] = ()
 
     def extend_directive(self) -> None:
         run = self._run
@@ -99,10 +99,11 @@ class Toctrees:
         lines = (line for _, _, line in rows)
         entries = links.toctrees.entries(env.docname, lines, "glob" in directive.options)
         moved = [entry for entry in entries if entry.moved]
+        number = env.new_serialno(_CLAIMS)
         if moved:
             directive.content = StringList()
             for (source, offset, line), entry in zip(rows, entries, strict=True):
-                for new_line in self._lines_for(entry, links) if entry.moved else [line]:
+                for new_line in self._lines_for(entry, number, links) if entry.moved else [line]:
                     directive.content.append(new_line, source, offset)
         # A document that is not read yet may have the move for an unknown entry.
         if any(entry.name and not entry.live and not entry.moved for entry in entries):
@@ -111,7 +112,7 @@ class Toctrees:
             documents.hold_messages(env, messages)
         else:
             result = run_original()
-        claims = links.toctrees.claims(env.docname, moved)
+        claims = links.toctrees.claims(env.docname, number, moved)
         for tree in (t for node in result if moved for t in node.findall(addnodes.toctree)):
             tree[_CLAIMS] = [(*claim, claim[1:] not in self._surplus) for claim in claims]
             tree[LEGACY_ENTRIES] = [
@@ -120,9 +121,9 @@ class Toctrees:
             ]
         return result
 
-    def _lines_for(self, entry: Entry, links: Links) -> Iterator[str]:
+    def _lines_for(self, entry: Entry, number: int, links: Links) -> Iterator[str]:
         for end in entry.new:
-            if (self._app.env.docname, end.page) not in self._surplus:
+            if (self._app.env.docname, number, end.page) not in self._surplus:
                 target = self._target(end, links)
                 yield f"{entry.title} <{target}>" if entry.title else target
 

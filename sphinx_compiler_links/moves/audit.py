@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.file import HEADER_ROW, looks_like_header
-from sphinx_compiler_links.moves.layout import docnames, other_docname
+from sphinx_compiler_links.moves.layout import docnames, other_docname, without_slash
 from sphinx_compiler_links.moves.names import GONE, Kind, Move, Origin, Place, is_external, shown
 from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
@@ -49,7 +49,7 @@ def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
         if move in reported:
             continue
         page, anchor = Place.of(move.old.replace("*", ANY))
-        end = resolver.resolve(page if is_external(page) else page.removesuffix("/"), anchor)
+        end = resolver.resolve(page if is_external(page) else without_slash(page), anchor)
         if not end.loop or end.loop[0] in reported:
             continue
         reported.update(end.loop)

@@ -30,6 +30,11 @@ def other_docname(page: str) -> str:
     return folder_of(page) or index_of(page)
 
 
+def without_slash(name: str) -> str:
+    """`a` for `a/`, which stands for both `a` and `a/index`."""
+    return name.removesuffix("/")
+
+
 def docnames(name: str, folders: bool = False) -> tuple[str, ...]:
     """The docnames that a name stands for: two if it ends in `/`, or in a site of folders."""
     page = name.removesuffix("/")
@@ -89,9 +94,15 @@ class Layout:
             url, fragment = self.url(place.page), quote_fragment(place.anchor)
         return f"{url}#{fragment}" if fragment else url
 
+    def has_suffix(self, file: str) -> bool:
+        """Whether a file is named as pages are. With no suffix, a dot marks another kind."""
+        if self.file_suffix:
+            return file.endswith(self.file_suffix)
+        return "." not in file.rpartition("/")[2]
+
     def page_of_file(self, file: str) -> str | None:
         """The docname whose file this is, if there can be one."""
-        if not file.endswith(self.file_suffix):
+        if not self.has_suffix(file):
             return None
         page = file.removesuffix(self.file_suffix)
         if self.folders and page != "index":

@@ -15,6 +15,7 @@ from sphinx_compiler_links.moves.layout import (
     finds_fragment,
     other_docname,
     quote_fragment,
+    without_slash,
 )
 from sphinx_compiler_links.moves.names import (
     GONE,
@@ -130,7 +131,7 @@ class Resolver:
                 if file in self.live.files:
                     return Place(href_name(quote(file)), anchor)
         if page.endswith("/") or (self.live and self.live.folders):
-            page = self._live_or_moved(page.removesuffix("/"), step.move)
+            page = self._live_or_moved(without_slash(page), step.move)
         return Place(page, anchor)
 
     def _live_or_moved(self, page: str, leading_here: Move) -> str:

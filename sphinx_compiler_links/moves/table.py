@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves import wildcards
-from sphinx_compiler_links.moves.layout import docnames, folder_of
+from sphinx_compiler_links.moves.layout import docnames, folder_of, without_slash
 from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, kind_of, shown
 from sphinx_compiler_links.moves.wildcards import Patterns
 
@@ -96,8 +96,8 @@ class MoveSet:
         """The moves of both. For an old name that both have, ours counts, and it is no conflict."""
         if not weaker or not self:
             return self or weaker
-        taken = {_without_slash(move.old) for move in self.moves()}
-        rest = (move for move in weaker.moves() if _without_slash(move.old) not in taken)
+        taken = {_as_key(move.old) for move in self.moves()}
+        rest = (move for move in weaker.moves() if _as_key(move.old) not in taken)
         return MoveSet([*rest, *self.moves()])
 
 
@@ -106,20 +106,16 @@ def _if_folder(move: Move | None) -> Move | None:
 
 
 def _page_key(move: Move) -> tuple[str, Move]:
-    key = _without_slash(move.old)
+    key = _as_key(move.old)
     if "*" not in key:
         return key, move
-    new = (
-        move.new
-        if "*" not in move.new or kind_of(move.new) is Kind.URL
-        else _without_slash(move.new)
-    )
+    new = move.new if "*" not in move.new or kind_of(move.new) is Kind.URL else _as_key(move.new)
     return key, move._replace(old=key, new=new)
 
 
-def _without_slash(name: str) -> str:
+def _as_key(name: str) -> str:
     page, anchor = Place.of(name)
-    return str(Place(page.removesuffix("/"), anchor))
+    return str(Place(without_slash(page), anchor))
 
 
 def _wildcard_step(patterns: Patterns[Move], name: str) -> Step | None:
@@ -131,13 +127,13 @@ def _wildcard_step(patterns: Patterns[Move], name: str) -> Step | None:
 
 
 def _conflicts(winner: Move, same_old: Sequence[Move]) -> list[Finding]:
-    spellings = {winner.new, _without_slash(winner.new)}
+    spellings = {winner.new, _as_key(winner.new)}
     if winner.new.endswith("/"):
         spellings.update(docnames(winner.new))
     losers = {
         move.new: move
         for move in same_old
-        if move.new not in spellings and _without_slash(move.new) not in spellings
+        if move.new not in spellings and _as_key(move.new) not in spellings
     }
     if not losers:
         return []

@@ -43,6 +43,7 @@ def notes(comparison: Comparison, old: str, new: str) -> list[str]:
             f"the site record of {new} lacks {counted(len(left_over), 'page')} there, such as "
             f"{min(left_over)}; those count as left over from an earlier build"
         )
+    found += filter(None, [comparison.note_on_nameless()])
     if comparison.losses and not comparison.by_text:
         found.append("moves were matched by name and title; two folders give better suggestions")
     return found

@@ -80,8 +80,7 @@ class FolderStore:
         """By its name: a suffix of HTML, or the one that the build around it gives its pages."""
         if file.lower().endswith(PAGE_SUFFIXES):
             return True
-        suffix = self._layout_around(posixpath.dirname(file)).file_suffix
-        return file.endswith(suffix) if suffix else "." not in posixpath.basename(file)
+        return self._layout_around(posixpath.dirname(file)).has_suffix(file)
 
     def is_file(self, path: str) -> bool:
         *folders, name = path.split("/")

@@ -43,13 +43,13 @@ def from_urls(pages: Iterable[tuple[str, str]]) -> Layout:
     return _FOLDERS if suffix == "/" else Layout(False, suffix or ".html", suffix)
 
 
-def from_files(files: Collection[str], *, kin_are_flat: bool) -> Layout:
+def from_files(files: Collection[str], *, others_are_flat: bool) -> Layout:
     """A site of nothing but index files looks like `dirhtml`, unless its other builds are not."""
     names = [name for name in map(_FLAT.page_of_file, files) if name not in {None, "404", "index"}]
     if not names or any(posixpath.basename(name or "") != "index" for name in names):
         return _FLAT
     has_indexes = {_FOLDERS.file("search"), _FOLDERS.file("genindex")}.issubset(files)
-    return _FLAT if kin_are_flat and not has_indexes else _FOLDERS
+    return _FLAT if others_are_flat and not has_indexes else _FOLDERS
 
 
 def from_requests(pages: Iterable[str], answers: Callable[[Layout, str], bool]) -> Layout | None:

@@ -72,7 +72,9 @@ def next_token(content: bytes, position: int) -> tuple[Tag | None, int]:
 
 def _end_of_text(content: bytes, tag: Tag) -> int:
     if tag.name == "script":
-        return _end_of_script(content, tag.end)
+        # Only SVG's script has an `href`, and only there does `/>` end it.
+        is_whole = content[tag.end - 2] == ord("/") and b"href" in content[tag.start : tag.end]
+        return tag.end if is_whole else _end_of_script(content, tag.end)
     if tag.name == "plaintext":
         return len(content)
     ending = _END_OF_TEXT.get(tag.name)

@@ -49,6 +49,8 @@ class Site:
     folder: str | None = None
     # The pages and redirect pages there that its record lacks.
     unrecorded: list[str] = field(default_factory=list)
+    # The HTML files there that no docname stands for, such as `a.html` under `dirhtml`.
+    nameless: list[str] = field(default_factory=list)
     # By file, why a page has no anchors.
     unreadable: dict[str, Finding] = field(default_factory=dict)
 

@@ -30,7 +30,7 @@ from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.inventory import SIGNATURE, parse_inventory
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_page, parse_redirect
-from sphinx_compiler_links.site.record import RECORD_NAME, check_moves, parse_record
+from sphinx_compiler_links.site.record import RECORD_NAME, check_move, check_moves, parse_record
 from sphinx_compiler_links.site.redirect import FRAGMENT, Redirect, is_our_page
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_remote, without_credentials
 
@@ -39,15 +39,15 @@ def open_site(
     location: StrPath,
     *,
     urls: Sequence[str] = (),
-    kin_are_flat: bool = False,
-    unrecorded: bool = True,
+    others_are_flat: bool = False,
+    with_unrecorded: bool = True,
     anchors: bool = True,
 ) -> Site:
     """A folder counts as it is served, whatever its record says. Raises `InputError`.
 
     `urls` are the site's own, the current one first: a redirect to one of them stays in the site.
-    The rest is for a folder. `kin_are_flat` is as in `infer_layout.from_files`. Without
-    `unrecorded`, the pages that its record lacks are left out, as a clean build would not have
+    The rest is for a folder. `others_are_flat` is as in `infer_layout.from_files`. Without
+    `with_unrecorded`, pages that its record lacks are left out, as a clean build would not have
     them. Without `anchors`, real pages are not parsed.
     """
     location = os.fspath(location)
@@ -57,7 +57,7 @@ def open_site(
 
         site = parse_site(Client().download(location), without_credentials(location))
     elif os.path.isdir(location):
-        site = _read_folder(FolderStore(location), kin_are_flat, unrecorded, anchors)
+        site = _read_folder(FolderStore(location), others_are_flat, with_unrecorded, anchors)
     else:
         site = parse_site(read_bytes(location), location)
     if urls:
@@ -68,10 +68,10 @@ def open_site(
 
 
 def is_flat(folder: str) -> bool:
-    """Whether a folder shows that it has the layout of `html`, with no help from its kin."""
+    """Whether a folder shows that it has the layout of `html`, with no help from other builds."""
     store = FolderStore(folder)
     files = list(store.page_files())
-    layout = store.stated_layout() or infer_layout.from_files(files, kin_are_flat=False)
+    layout = store.stated_layout() or infer_layout.from_files(files, others_are_flat=False)
     return not layout.folders and any(not Layout(folders=True).page_of_file(f) for f in files)
 
 
@@ -108,13 +108,35 @@ def read_record(folder: StrPath) -> Site | None:
 
 
 def moves_of_pages(
-    redirects: Mapping[str, Redirect], layout: Layout, pages: Collection[str], *, queries: bool
+    redirects: Mapping[str, Redirect],
+    layout: Layout,
+    pages: Collection[str],
+    base: str = "",
+    keeps_query: Callable[[str], bool] = lambda page: False,
 ) -> dict[str, str]:
     """What redirect pages do, as moves. `pages` are the names that their targets may be.
 
-    With `queries`, a target that has one keeps it, and so is no page.
+    `base` is the site's URL. A target that keeps its query is an `href:`, and no page.
     """
-    urls, moves = SiteUrls(), {}
+    unpublished, moves = SiteUrls(), {}
+    published = SiteUrls(base) if base else unpublished
+
+    def target(old: str, redirect: Redirect, link: str) -> str:
+        here = layout.url(Place.of(old).page)
+        url = redirect.url_of(link, published.at(here))
+        if url and (path := published.path_of(url)) is not None:
+            # Servers take `//` for `/`.
+            page = layout.page_at(re.sub("/+", "/", f"/{path}")[1:], pages)
+            with suppress(InputError):
+                check_move(old, new := str(Place(page, url.anchor)))
+                if is_safe_page(page) and not (url.query and keeps_query(page)):
+                    return new
+        url = redirect.url_of(link, unpublished.at(here))
+        if url is None or not url.is_on_host_of(unpublished.root):
+            return normal_url(str(url or link))
+        rest = str(url._replace(directive="")).removeprefix(url.without_query)
+        return href_name(unpublished.link_from_root(url) + rest)
+
     for name, redirect in redirects.items():
         links = {str(Place(name, anchor)): link for anchor, link in redirect.sections.items()}
         links = {old: link for old, link in {name: redirect.target, **links}.items() if link}
@@ -122,9 +144,9 @@ def moves_of_pages(
         if redirect.has_wildcard and redirect.other and "*" not in name + redirect.other:
             links[f"{name}#*"] = redirect.other.replace(FRAGMENT, "*")
         for old, link in links.items():
-            if url := redirect.url_of(link, urls.at(layout.url(name))):
-                with suppress(InputError):
-                    moves[old] = _name_at(url, urls, layout, pages, queries)
+            with suppress(InputError):
+                check_move(old, new := target(old, redirect, link))
+                moves[old] = new
     return moves
 
 
@@ -158,23 +180,29 @@ def _is_json(content: bytes) -> bool:
     return Text.of(content[:4096]).content.lstrip().startswith(b"{")
 
 
-def _read_folder(store: FolderStore, kin_are_flat: bool, unrecorded: bool, anchors: bool) -> Site:
+def _read_folder(
+    store: FolderStore, others_are_flat: bool, with_unrecorded: bool, anchors: bool
+) -> Site:
     files, record = list(store.page_files()), read_record(store.root)
     if record:
         site = replace(record, pages={}, redirects=[], unrecorded=[])
         listed = {*record.pages, *record.redirects}
     else:
-        layout = store.stated_layout() or infer_layout.from_files(files, kin_are_flat=kin_are_flat)
+        layout = store.stated_layout() or infer_layout.from_files(
+            files, others_are_flat=others_are_flat
+        )
         inventory = store.inventory("") or Site()
         site, listed = Site(layout=layout, labels=inventory.labels), {*inventory.pages}
         site.source = "folder"
     site.folder, site.unreadable = store.root, store.unreadable
     redirects: dict[str, Redirect] = {}
     recorded_redirects = set(record.redirects if record else ())
-    for name, file in _files_by_name(store, files, site.layout, listed).items():
+    by_name = _files_by_name(store, files, site.layout, listed)
+    site.nameless = sorted(set(files).difference(by_name.values()))
+    for name, file in by_name.items():
         if record and name not in listed:
             site.unrecorded.append(name)
-            if not unrecorded:
+            if not with_unrecorded:
                 continue
         content = store.read(file)
         if content and name in recorded_redirects and _is_as_recorded(site, name, content):
@@ -186,7 +214,7 @@ def _read_folder(store: FolderStore, kin_are_flat: bool, unrecorded: bool, ancho
             redirects[name] = redirect
     names = {*site.pages, *site.redirects}
     site.forwards = [*site.forwards, *(name for name in redirects if name in site.pages)]
-    site.moves = site.moves | moves_of_pages(redirects, site.layout, names, queries=False)
+    site.moves = site.moves | moves_of_pages(redirects, site.layout, names)
     return site
 
 
@@ -222,15 +250,3 @@ def _add_page(site: Site, name: str, content: bytes | None, anchors: bool) -> Re
     else:
         site.pages[name] = summarize(content, page, url) if page else PageSummary(url)
     return redirect
-
-
-def _name_at(
-    url: Url, urls: SiteUrls, layout: Layout, pages: Collection[str], queries: bool
-) -> str:
-    """Raises `InputError`."""
-    if not url.is_on_host_of(urls.root):
-        return normal_url(str(url))
-    path, query = urls.link_from_root(url), f"?{url.query}" if queries and url.query else ""
-    if query or urls.path_of(url) is None:
-        return href_name(str(Place(path + query, url.fragment)))
-    return str(Place(layout.page_at(path, pages), url.anchor))

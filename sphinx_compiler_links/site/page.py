@@ -18,8 +18,8 @@ from sphinx_compiler_links.site.markup import Tag
 from sphinx_compiler_links.site.redirect import (
     DATA_ATTRIBUTE,
     Redirect,
-    Sign,
-    Signs,
+    Snippet,
+    Snippets,
     may_redirect,
     redirect_of,
 )
@@ -85,14 +85,14 @@ class Page:
         return (self.base and Url.parse(self.base, url)) or url
 
     def forget_links(self) -> None:
-        """They are most of its memory, and a visit does not need them."""
+        """Frees the links, which take most of its memory. A visit does not need them."""
         self.links, self.lines = [], []
 
 
 def parse_page(content: bytes) -> Page:
     content = _as_utf8(content)
-    page, signs = _scan(content, 1)
-    page.redirect = redirect_of(signs, content)
+    page, snippets = _scan(content, 1)
+    page.redirect = redirect_of(snippets, content)
     return page
 
 
@@ -117,7 +117,7 @@ def _as_utf8(content: bytes) -> bytes:
 
 
 class _Meaning(NamedTuple):
-    """Of one start tag. Each URL comes with the number of line ends before it in the tag."""
+    """What one start tag adds to a page. A URL comes with its line, counted from the tag's."""
 
     anchors: tuple[str, ...] = ()
     urls: tuple[tuple[int, str], ...] = ()
@@ -127,19 +127,23 @@ class _Meaning(NamedTuple):
     refresh: str | None = None
     table: str | None = None
     holds_code: bool = False
+    loads_script: bool = False
+    on_load: str | None = None
 
 
 _NOTHING = _Meaning()
 
 
-def _scan(content: bytes, line: int) -> tuple[Page, Signs]:
-    page, signs, position = Page(), Signs(), 0
+def _scan(content: bytes, line: int) -> tuple[Page, Snippets]:
+    page, snippets, position = Page(), Snippets(), 0
     while position < len(content):
-        position, line = _scan_on(page, signs, content, position, line)
-    return page, signs
+        position, line = _scan_on(page, snippets, content, position, line)
+    return page, snippets
 
 
-def _scan_on(page: Page, signs: Signs, content: bytes, position: int, line: int) -> tuple[int, int]:
+def _scan_on(
+    page: Page, snippets: Snippets, content: bytes, position: int, line: int
+) -> tuple[int, int]:
     """Reads as far as the first token that needs the tokenizer; returns the place after it."""
     for found in _NEXT.finditer(content, position):
         kind = found.lastindex
@@ -156,9 +160,9 @@ def _scan_on(page: Page, signs: Signs, content: bytes, position: int, line: int)
             page.links.append(markup.unescape(link) if "&" in link else link)
             page.lines.append(line)
         elif meaning:
-            _add(page, signs, meaning, line)
+            _add(page, snippets, meaning, line)
         else:
-            end = _read_token(page, signs, content, start, line)
+            end = _read_token(page, snippets, content, start, line)
             return end, line + content.count(b"\n", start, end)
     return len(content), line
 
@@ -172,21 +176,23 @@ def _meaning_alone(text: bytes) -> _Meaning | None:
     return None if tag.name in {"template", "title", "noscript"} else _meaning(tag.name, text[:end])
 
 
-def _read_token(page: Page, signs: Signs, content: bytes, start: int, line: int) -> int:
+def _read_token(page: Page, snippets: Snippets, content: bytes, start: int, line: int) -> int:
     """Adds what the token means to the page, and returns where it ends."""
     tag, end = markup.next_token(content, start)
     if tag is None or tag.closing:
         return end
     text = content[start : tag.end]
     meaning = _meaning(tag.name, text)
-    _add(page, signs, meaning, line)
+    _add(page, snippets, meaning, line)
     if meaning.holds_code and end > tag.end:
-        signs.scripts.append(Sign(content[tag.end : end].decode(errors="replace"), line, page.base))
+        snippets.scripts.append(
+            Snippet(content[tag.end : end].decode(errors="replace"), line, page.base)
+        )
     elif tag.name == "title" and not page.title:
         title = content[tag.end : end].decode(errors="replace")
         page.title = " ".join(markup.unescape(title).split())
     elif tag.name == "noscript":
-        return _read_noscript(page, signs, content, end, line + text.count(b"\n"))
+        return _read_noscript(page, snippets, content, end, line + text.count(b"\n"))
     return _end_of_template(content, end) if tag.name == "template" else end
 
 
@@ -215,11 +221,13 @@ def _meaning(name: str, text: bytes) -> _Meaning:
         refresh=values.get("content") if is_refresh else None,
         table=table,
         holds_code=bool(is_code) and table is None,
+        loads_script=name == "script" and not is_inline,
+        on_load=values.get("onload") if name == "body" else None,
     )
     return _NOTHING if meaning == _NOTHING else meaning
 
 
-def _add(page: Page, signs: Signs, meaning: _Meaning, line: int) -> None:
+def _add(page: Page, snippets: Snippets, meaning: _Meaning, line: int) -> None:
     page.anchors.update(meaning.anchors)
     for offset, url in meaning.urls:
         if meaning.is_canonical:
@@ -232,22 +240,25 @@ def _add(page: Page, signs: Signs, meaning: _Meaning, line: int) -> None:
     if page.base is None:
         page.base = meaning.base
     if meaning.refresh:
-        signs.refreshes.append(Sign(meaning.refresh, line, page.base))
+        snippets.refreshes.append(Snippet(meaning.refresh, line, page.base))
+    if meaning.on_load:
+        snippets.scripts.append(Snippet(meaning.on_load, line, page.base))
+    snippets.loads_scripts |= meaning.loads_script
     if meaning.table:
-        signs.tables.append(Sign(meaning.table, line, None))
+        snippets.tables.append(Snippet(meaning.table, line, None))
 
 
 def _urls_of_srcset(value: str) -> Iterator[str]:
     return (found[1].rstrip(",") for found in _CANDIDATE.finditer(value))
 
 
-def _read_noscript(page: Page, signs: Signs, content: bytes, start: int, line: int) -> int:
+def _read_noscript(page: Page, snippets: Snippets, content: bytes, start: int, line: int) -> int:
     """Its links serve some visitors, but a browser that runs scripts has none of its ids."""
     end = next(_END_OF_NOSCRIPT.finditer(content, start)).start()
-    inner, inner_signs = _scan(re.sub(rb"(?i)<noscript", b"<span", content[start:end]), line)
+    inner, inner_snippets = _scan(re.sub(rb"(?i)<noscript", b"<span", content[start:end]), line)
     page.links += inner.links
     page.lines += inner.lines
-    signs.fallbacks += (sign._replace(base=page.base) for sign in inner_signs.refreshes)
+    snippets.fallbacks += (snippet._replace(base=page.base) for snippet in inner_snippets.refreshes)
     return end
 
 

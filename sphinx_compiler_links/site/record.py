@@ -87,12 +87,17 @@ def check_moves(site: Site, file: str) -> None:
         for url in (*site.bases.current, *site.bases.legacy):
             normal_url(url)
         for old, new in (*site.moves.items(), *site.preset_moves.items()):
-            if kind_of(new) is Kind.HREF and quote_url(new) == new:
-                new = GONE
-            if parse_move(old, new, ())[:2] != (old, new):
-                raise InputError(f"the move of {shown(old)} is not in normal spelling")
+            check_move(old, new)
     except InputError as error:
         raise InputError(f"{file} is not a site record: {error.message}", file, 1) from None
+
+
+def check_move(old: str, new: str) -> None:
+    """Raises `InputError` unless a record can hold this move."""
+    if kind_of(new) is Kind.HREF and quote_url(new) == new:
+        new = GONE
+    if parse_move(old, new, ())[:2] != (old, new):
+        raise InputError(f"the move of {shown(old)} is not in normal spelling")
 
 
 def _by_key(mapping: dict[str, T]) -> dict[str, T]:

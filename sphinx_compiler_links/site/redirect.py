@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from sphinx_compiler_links.site import javascript
 from sphinx_compiler_links.site.url import Url
 
 # The mark of our own redirect pages, and the attribute that holds a script's table.
@@ -24,23 +25,10 @@ FRAGMENT = "{}"
 _SCRIPTED_PAGE_BYTES = 2048
 # A page that waits this long is there to be read, and only reloads or times out.
 _READING_SECONDS = 60
-_REFRESHES = re.compile(rb"http-equiv\s*=\s*[\"']?\s*refresh")
+_REFRESHES = re.compile(rb"http-equiv\s*=[\s\"']*refresh")
 _REFRESH = re.compile(
     r"\s*(?=[\d.])(\d*)(?:\.[\d.]*)?[;,\s]\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL
 )
-
-_LOCATION = r"(?:(?:window|document|self|top)\.)?location"
-_NAVIGATION = rf"{_LOCATION}(?:\.replace\(|\.assign\(|(?:\.href)?\s*=(?!=))"
-_NAVIGATES = re.compile(rf"(?<![\w$.]){_NAVIGATION}")
-# A script that starts by going to a fixed URL, with or without the query and the fragment.
-_STARTS_WITH_NAVIGATION = re.compile(
-    rf"""\s*{_NAVIGATION}\s*(["'])([^"'\\#][^"'\\]*)\1(?!\s*\+(?![\s(]*{_LOCATION}\b))"""
-)
-_STRING_OR_COMMENT = re.compile(
-    r"""(["'])(?:\\.|(?!\1)[^\\\n])*\1?|`[^`]*`?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL
-)
-_ASSIGNMENT = re.compile(r"(?<![\w$])([\w$]+)(?:\.hash|\.href)?\+?=(?!=)([^,]*)")
-_HASH = "location.hash"
 
 
 @dataclass(frozen=True)
@@ -68,7 +56,9 @@ class Redirect:
 
     def url_of(self, link: str, page: Url) -> Url | None:
         """One of this redirect's links, on a page at that URL."""
-        return Url.parse(link, (self.base and Url.parse(self.base, page)) or page)
+        is_pages_own = link.partition("#")[0] == (self.target or "").partition("#")[0]
+        base = Url.parse(self.base, page) if self.base and is_pages_own else None
+        return Url.parse(link, base or page)
 
     def accounts_for(self, fragment: str) -> bool:
         """Whether the fragment is passed on, or has a place of its own."""
@@ -79,7 +69,7 @@ class Redirect:
         )
 
 
-class Sign(NamedTuple):
+class Snippet(NamedTuple):
     """A piece of a page that may redirect, with its line and the `<base href>` ahead of it."""
 
     text: str
@@ -88,12 +78,13 @@ class Sign(NamedTuple):
 
 
 @dataclass
-class Signs:
-    refreshes: list[Sign] = field(default_factory=list)
+class Snippets:
+    refreshes: list[Snippet] = field(default_factory=list)
     # Refreshes in `<noscript>`, which a browser that runs scripts does not follow.
-    fallbacks: list[Sign] = field(default_factory=list)
-    scripts: list[Sign] = field(default_factory=list)
-    tables: list[Sign] = field(default_factory=list)
+    fallbacks: list[Snippet] = field(default_factory=list)
+    scripts: list[Snippet] = field(default_factory=list)
+    tables: list[Snippet] = field(default_factory=list)
+    loads_scripts: bool = False
 
 
 def is_our_page(content: bytes) -> bool:
@@ -108,10 +99,10 @@ def may_redirect(content: bytes) -> bool:
     return DATA_ATTRIBUTE.encode() in lowered or bool(_REFRESHES.search(lowered))
 
 
-def redirect_of(signs: Signs, content: bytes) -> Redirect | None:
+def redirect_of(snippets: Snippets, content: bytes) -> Redirect | None:
     """None for a page that sends nobody anywhere."""
-    plain = _by_refresh_or_script(signs, content)
-    table = _by_table(signs.tables[0]) if signs.tables else None
+    plain = _by_refresh_or_script(snippets, content)
+    table = _by_table(snippets.tables[0]) if snippets.tables else None
     if table is None or table.target:
         return table or plain
     if plain is None:
@@ -120,92 +111,62 @@ def redirect_of(signs: Signs, content: bytes) -> Redirect | None:
     return replace(table, target=plain.target, other=table.other or plain.other, base=plain.base)
 
 
-def _by_refresh_or_script(signs: Signs, content: bytes) -> Redirect | None:
+def _by_refresh_or_script(snippets: Snippets, content: bytes) -> Redirect | None:
     is_small = len(content) <= _SCRIPTED_PAGE_BYTES
-    refresh = _first_refresh(signs.refreshes)
-    fallback = None if refresh else _first_refresh(signs.fallbacks)
-    if fallback and not _is_scripted_too(fallback.text, signs.scripts, content, is_small):
+    refresh = _first_refresh(snippets.refreshes)
+    fallback = None if refresh else _first_refresh(snippets.fallbacks)
+    if fallback and not _is_scripted_too(fallback.text, snippets, content, is_small):
         fallback = None
     # A script runs before a refresh does.
-    scripted = _first_navigation(signs.scripts) if is_small or refresh or fallback else None
-    if not (sign := scripted or refresh or fallback):
+    scripted = _first_navigation(snippets.scripts) if is_small or refresh or fallback else None
+    if not (snippet := scripted or refresh or fallback):
         return None
-    url = sign.text
-    keeps = "#" not in url and any(
-        _passes_on_hash(script.text, url, by_any_call=sign is fallback) for script in signs.scripts
+    url = snippet.text
+    code = "\n".join(script.text for script in snippets.scripts)
+    keeps = "#" not in url and javascript.passes_on_fragment(code, url)
+    return Redirect(
+        url, f"{url}#{FRAGMENT}" if keeps else url, base=snippet.base, line=snippet.line
     )
-    return Redirect(url, f"{url}#{FRAGMENT}" if keeps else url, base=sign.base, line=sign.line)
 
 
-def _first_refresh(signs: list[Sign]) -> Sign | None:
-    for sign in signs:
-        found = _REFRESH.match(sign.text)
-        url = found[2].strip() if found and float(found[1] or 0) < _READING_SECONDS else ""
-        if url[:1] in {"'", '"'}:
-            url = url[1:].partition(url[0])[0]
-        if url:
-            return sign._replace(text=url)
-    return None
+def _first_refresh(snippets: list[Snippet]) -> Snippet | None:
+    """The one that is due first. A refresh to a place on the page itself is no redirect."""
+    due = []
+    for snippet in snippets:
+        if found := _REFRESH.match(snippet.text):
+            seconds, url = float(found[1] or 0), found[2].strip()
+            url = url[1:].partition(url[0])[0] if url[:1] in {"'", '"'} else url
+            if url and url[0] != "#" and seconds < _READING_SECONDS:
+                due.append((seconds, snippet._replace(text=url)))
+    return min(due, key=lambda pair: pair[0])[1] if due else None
 
 
-def _first_navigation(scripts: list[Sign]) -> Sign | None:
+def _first_navigation(scripts: list[Snippet]) -> Snippet | None:
     for script in scripts:
-        if found := _STARTS_WITH_NAVIGATION.match(script.text):
-            return script._replace(text=found[2])
+        if url := javascript.opening_navigation(script.text):
+            return script._replace(text=url)
     return None
 
 
-def _is_scripted_too(url: str, scripts: list[Sign], content: bytes, is_small: bool) -> bool:
+def _is_scripted_too(url: str, snippets: Snippets, content: bytes, is_small: bool) -> bool:
     """A real page may send away only those who run no scripts. A redirect repeats its target."""
     path = re.split("[?#]", url)[0]
     is_repeated = is_small or content.count(path.encode(errors="replace")) > 1
-    return any(
-        path in script.text or (is_repeated and _NAVIGATES.search(script.text))
-        for script in scripts
+    return (is_small and snippets.loads_scripts) or any(
+        path in script.text or (is_repeated and javascript.navigates(script.text))
+        for script in snippets.scripts
     )
 
 
-def _passes_on_hash(code: str, target: str, *, by_any_call: bool) -> bool:
-    """Whether `location.hash` reaches a navigation, by itself or through variables."""
-    if _HASH not in code:
-        return False
-    carriers = {_HASH}
-    for statement in _statements(code, target):
-        going = _NAVIGATES.search(statement) or (
-            by_any_call and re.search(r"\(TARGET\+", statement)
-        )
-        if going and _mentions(statement[going.end() :], carriers):
-            return True
-        found = _ASSIGNMENT.findall(statement)
-        carriers.update(name for name, value in found if _mentions(value, carriers))
-    return False
-
-
-def _statements(code: str, target: str) -> list[str]:
-    """Without comments, space around operators and the text of strings."""
-
-    def emptied(found: re.Match[str]) -> str:
-        if found[0][0] == "`":
-            return "+".join(['""', *re.findall(r"\$\{([^{}]*)\}", found[0])])
-        return "" if not found[1] else "TARGET" if found[0][1:-1] == target else '""'
-
-    lines = (" ".join(line.split()) for line in _STRING_OR_COMMENT.sub(emptied, code).split("\n"))
-    text = re.sub(r"\s?([+?:=,(.|&])\s?", r"\1", "\n".join(filter(None, lines)))
-    return re.split(r"[;{}\n]", text)
-
-
-def _mentions(code: str, carriers: Collection[str]) -> bool:
-    return _HASH in code or any(name in carriers for name in re.findall(r"(?<![\w$.])[\w$]+", code))
-
-
-def _by_table(sign: Sign) -> Redirect | None:
+def _by_table(snippet: Snippet) -> Redirect | None:
     try:
-        table = json.loads(sign.text)
+        table = json.loads(snippet.text)
         target, other, sections = table["to"], table["other"], dict(table["sections"])
-        if not all(isinstance(url, str) for url in (target or "", other or "", *sections.values())):
+        urls = (url for url in (target, other) if url is not None)
+        if not all(isinstance(text, str) for text in (*urls, *sections, *sections.values())):
             raise TypeError
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
     # Without a wildcard, a fragment goes along, or ends at the section that the page became.
     has_wildcard = bool(other) and other != (target if "#" in (target or "") else f"{target}#{{}}")
-    return Redirect(target, other, sections, has_wildcard=has_wildcard, line=sign.line)
+    return Redirect(target, other, sections, has_wildcard=has_wildcard, line=snippet.line)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,11 +13,14 @@ from typing import NamedTuple
 CODE_DIRECTIVES = frozenset(
     {"code", "code-block", "code-cell", "sourcecode", "literalinclude", "raw", "math"}
     | {"doctest", "testcode", "testoutput", "testsetup", "testcleanup"}
+    | {"jupyter-execute", "ipython", "plot", "autosummary"}
     | {"graphviz", "graph", "digraph", "mermaid", "uml", "productionlist"}
 )
+# The content of these is not laid out as a document, so only its lines are markup.
+INLINE_DIRECTIVES = frozenset({"csv-table", "parsed-literal"})
 REFERENCE_ROLES = ("doc", "ref", "numref", "any")
 
-_TITLED = re.compile(r"(.+?)\s*(?<!\\)<([^<]*)>", re.DOTALL).fullmatch
+_TITLED = re.compile(r"(.+)(?<!\\)<([^<]*)>", re.DOTALL).fullmatch
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?").fullmatch
 
 
@@ -44,36 +47,66 @@ class Toctree(NamedTuple):
     has_globs: bool
 
 
+class Include(NamedTuple):
+    """`path` is as written. `suffix` says which parser reads the file, if it is not the page's."""
+
+    path: str
+    suffix: str | None
+
+
 @dataclass
 class SourceOutline:
-    """What others can link to. `includes` are paths as written."""
+    """What others can link to."""
 
     headings: list[Heading] = field(default_factory=list)
     ids: set[str] = field(default_factory=set)
     # The id of each label.
     labels: dict[str, str] = field(default_factory=dict)
-    includes: list[str] = field(default_factory=list)
+    includes: list[Include] = field(default_factory=list)
+
+    def add_include(self, name: str, directive: Directive) -> None:
+        if name == "include" and not directive.options.keys() & {"literal", "code"}:
+            parser = directive.options.get("parser")
+            suffix = parser and (".md" if re.search("myst|mark", parser) else ".rst")
+            self.includes.append(Include(directive.argument, suffix))
 
 
 @dataclass
 class Document(SourceOutline):
+    """All that a parser finds in one file."""
+
     references: list[Reference] = field(default_factory=list)
     toctrees: list[Toctree] = field(default_factory=list)
+    # Globs for the pages that `autosummary` puts into a toctree of its own.
+    summarized: list[str] = field(default_factory=list)
+    # The text of directives, whose real syntax is in code that we do not run; and the text that
+    # is code or a comment wherever it stands.
+    in_directives: list[str] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)
 
     def add_role(self, name: str, content: str) -> str:
         """Notes the role if it is a reference, and returns the text that it shows."""
         kind = name.lower().removeprefix("std:")
         if kind in REFERENCE_ROLES and not content.startswith("!"):
             self.references.append(Reference(kind, split_title(content)[1]))
+        elif name:  # With none, it may be the rest of a role that the parser did not see.
+            self.code.append(content)
         return role_text(name, content)
 
     def add_directive(self, name: str, directive: Directive) -> bool:
         """Notes a toctree or an include. True for any other whose content is markup."""
+        lines = [(line, text.strip()) for line, text in directive.lines() if text.strip()]
+        self.add_include(name, directive)
+        self.in_directives += (directive.argument, *directive.options.values(), *directive.body)
+        if name in CODE_DIRECTIVES:
+            self.code += (directive.argument, *directive.body)
         if name == "toctree":
-            lines = [(line, text.strip()) for line, text in directive.lines() if text.strip()]
             self.toctrees.append(Toctree(lines, "glob" in directive.options))
-        elif name == "include" and not directive.options.keys() & {"literal", "code"}:
-            self.includes.append(directive.argument)
+        elif name == "autosummary" and "toctree" in directive.options:
+            folder = directive.options["toctree"]
+            # The current module goes in front of each name.
+            names = (start + text.lstrip("~") for _, text in lines for start in ("", "*."))
+            self.summarized += (posixpath.join(folder, name) for name in names)
         return name not in CODE_DIRECTIVES and name not in {"toctree", "include"}
 
 
@@ -89,27 +122,36 @@ class Directive(NamedTuple):
         return enumerate(self.body, self.start)
 
     def label(self, name: str) -> str | None:
-        """An equation's `label` is no label to Sphinx."""
+        """The label that its options give it. An equation's `label` is none to Sphinx."""
         return self.options.get("name") or (self.options.get("label") if name != "math" else None)
 
 
-def take_options(lines: Sequence[str]) -> tuple[dict[str, str], int]:
+def take_options(lines: Sequence[str], *, may_wrap: bool = True) -> tuple[dict[str, str], int]:
     """The `:name: value` options that these lines start with, and the number of their lines."""
     options: dict[str, str] = {}
-    count = 0
+    name, count = "", 0
     for line in lines:
         if found := _OPTION(line):
-            options[found[1]] = (found[2] or "").strip()
-        elif not (options and line[:1].isspace() and line.strip()):
+            options[name := found[1]] = (found[2] or "").strip()
+        elif may_wrap and name and line[:1].isspace() and line.strip():
+            options[name] += f" {line.strip()}"
+        else:
             break
         count += 1
     return options, count
 
 
+def inline_texts(name: str, directive: Directive) -> Iterator[str]:
+    """What may hold roles outside the usual blocks: options such as `caption`, and CSV cells."""
+    body = [line.strip() for line in directive.body] if name in INLINE_DIRECTIVES else []
+    for text in (*directive.options.values(), "\n".join(body)):
+        yield re.sub(r"[,;|]", r" \g<0> ", text) if name == "csv-table" else text
+
+
 def split_title(text: str) -> tuple[str | None, str]:
     """The two parts of `Title <target>`, or no title and the whole text."""
     titled = _TITLED(text) if text.endswith(">") else None
-    return (titled[1], titled[2]) if titled else (None, text)
+    return (titled[1].rstrip(), titled[2]) if titled else (None, text)
 
 
 def role_text(name: str, content: str) -> str:

@@ -13,10 +13,12 @@ from functools import cache, cached_property
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.versions import is_built_site
-from sphinx_compiler_links.source.document import Document, SourceOutline, Toctree
+from sphinx_compiler_links.source.conf import read_source_settings
+from sphinx_compiler_links.source.document import Document, SourceOutline, Toctree, docname_at
 from sphinx_compiler_links.source.myst_links import slugs_of
 from sphinx_compiler_links.source.parse import TooDeepError, parse
 from sphinx_compiler_links.source.scan import scan
+from sphinx_compiler_links.source.toctrees import glob_pattern
 
 
 class SourceFolder(Mapping[str, Collection[str] | None]):
@@ -24,6 +26,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
+        self.settings = read_source_settings(folder)
         # Which suffixes count is in conf.py, but a project with .txt sources has such an index.
         has_txt = os.path.isfile(os.path.join(folder, "index.txt"))
         self.suffixes = (".rst", ".md", ".ipynb", *([".txt"] if has_txt else []))
@@ -58,10 +61,20 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
 
     def toctrees(self, page: str) -> Iterator[tuple[str, Toctree]]:
         """Each with the file that it stands in."""
-        suffix = self.suffix_of(page)
-        for file in self._files_of(page, self._scanned):
-            if "toctree" in self._text(file):
-                yield from ((file, tree) for tree in self._parsed(file, suffix).toctrees)
+        for file, document in self._with_toctrees(page):
+            yield from ((file, tree) for tree in document.toctrees)
+
+    def summarized(self, page: str) -> Iterator[str]:
+        """Globs from the root, for the pages that its `autosummary` tables list."""
+        for _, document in self._with_toctrees(page):
+            yield from (docname_at(page, glob) for glob in document.summarized)
+
+    def is_excluded(self, page: str) -> bool:
+        """Whether `exclude_patterns` keeps it out of the build, unless it is included."""
+        parts = self.files[page].split("/")
+        paths = ["/".join(parts[: count + 1]) for count in range(len(parts))]
+        patterns = map(glob_pattern, self.settings.exclude_patterns)
+        return any(pattern.fullmatch(path) for pattern in patterns for path in paths)
 
     def has_label(self, label: str) -> bool:
         return any(label in self.labels(page) for page in self._pages_by_label.get(label, ()))
@@ -72,6 +85,11 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
 
     def pages_including(self, file: str) -> Collection[str]:
         return self._pages_by_included_file.get(file, ())
+
+    def _with_toctrees(self, page: str) -> Iterator[tuple[str, Document]]:
+        for file, suffix in self._files_of(page, self._scanned).items():
+            if "toctree" in self._text(file):
+                yield file, self._parsed(file, suffix)
 
     def _is_output(self, folder: str) -> bool:
         is_top = "/" not in folder
@@ -90,7 +108,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
             return {}
         slugs: dict[str, str | None] = {}
         for document in self._documents(page):
-            own = slugs_of(document.headings)
+            own = slugs_of(document.headings, self.settings)
             slugs |= own | dict.fromkeys(own.keys() & slugs.keys())
         return {slug: anchor for slug, anchor in slugs.items() if anchor}
 
@@ -98,8 +116,8 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def _pages_by_label(self) -> dict[str, list[str]]:
         pages = defaultdict(list)
         for page in self:
-            for file in self._files_of(page, self._scanned):
-                for label in self._scanned(file, self.suffix_of(page)).labels:
+            for file, suffix in self._files_of(page, self._scanned).items():
+                for label in self._scanned(file, suffix).labels:
                     pages[label].append(page)
         return pages
 
@@ -107,23 +125,23 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def _pages_by_included_file(self) -> dict[str, list[str]]:
         pages = defaultdict(list)
         for page in self:
-            for file in self._files_of(page, self._scanned)[1:]:
+            for file in list(self._files_of(page, self._scanned))[1:]:
                 pages[file].append(page)
         return pages
 
     def _documents(self, page: str) -> list[Document]:
-        suffix = self.suffix_of(page)
-        return [self._parsed(file, suffix) for file in self._files_of(page, self._parsed)]
+        return [self._parsed(*file) for file in self._files_of(page, self._parsed).items()]
 
-    def _files_of(self, page: str, read: Callable[[str, str], SourceOutline]) -> list[str]:
-        """Its own file first. Sphinx starts every path at the page, however deep the include."""
-        files, suffix = [self.files[page]], self.suffix_of(page)
-        folder = posixpath.dirname(files[0])
-        for file in files:
-            for path in read(file, suffix).includes:
-                included = posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
-                if included not in files:
-                    files.append(included)
+    def _files_of(self, page: str, read: Callable[[str, str], SourceOutline]) -> dict[str, str]:
+        """Its own file first, each with the suffix of its parser."""
+        files, pending = {self.files[page]: self.suffix_of(page)}, [self.files[page]]
+        for file in pending:
+            for path, suffix in read(file, files[file]).includes:
+                # Sphinx starts every path at the page, however deep the include.
+                included = posixpath.join(posixpath.dirname(pending[0]), path)
+                if (included := posixpath.normpath(included).lstrip("/")) not in files:
+                    files[included] = suffix or files[file]
+                    pending.append(included)
         return files
 
     def _parse(self, file: str, suffix: str) -> Document:

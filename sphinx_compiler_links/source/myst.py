@@ -20,17 +20,20 @@ from mdit_py_plugins.myst_blocks import myst_block_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
 from sphinx_compiler_links.source.document import (
+    INLINE_DIRECTIVES,
     Directive,
     Document,
     Heading,
     Reference,
+    inline_texts,
     role_text,
     take_options,
 )
-from sphinx_compiler_links.source.rst import add_label, add_targets, new_tree, read_rst
+from sphinx_compiler_links.source.rst import add_from_tree, add_label, new_tree, read_rst
 
 _DIRECTIVE = re.compile(r"\{([^\s{}]+)\}\s*(.*)", re.DOTALL).fullmatch
 _YAML_OPTION = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
+_CODE = frozenset({"code_inline", "code_block", "html_block", "html_inline", "myst_line_comment"})
 
 
 def parse_myst(text: str) -> Document:
@@ -38,7 +41,7 @@ def parse_myst(text: str) -> Document:
     reader.read(text, 0)
     links = reader.definitions.get("references", {}).values()
     reader.document.references += (Reference("link", link["href"]) for link in links)
-    add_targets(reader.tree, reader.document)
+    add_from_tree(reader.tree, reader.document)
     return reader.document
 
 
@@ -92,6 +95,13 @@ class _MystReader:
                 self.tree.set_id(nodes.footnote(names=[token.meta["label"]]))
             elif token.type in {"fence", "colon_fence"} and token.map:
                 self._read_fence(token, first_line - padding + token.map[0] + 1)
+            elif token.type == "front_matter" or _is_admonition(token):
+                self._read_text(token.content)
+            elif token.type in _CODE:
+                self.document.code.append(token.content)
+
+    def _read_text(self, text: str) -> None:
+        self._read_inline(_parser().parseInline(text, self.definitions)[0].children or ())
 
     def _read_id(self, token: Token) -> None:
         if anchor := token.attrs.get("id"):
@@ -105,6 +115,8 @@ class _MystReader:
             elif token.type == "link_open":
                 if "external" not in str(token.attrs.get("class", "")).split():
                     self.document.references.append(Reference("link", str(token.attrs["href"])))
+            elif token.type in _CODE or token.type == "image":
+                self.document.code.append(token.content + str(token.attrs.get("src", "")))
             elif token.type == "footnote_ref":
                 self.tree.set_id(nodes.footnote_reference())
 
@@ -119,6 +131,8 @@ class _MystReader:
         if found is None:
             if token.type == "colon_fence":
                 self.read(token.content, first_line)
+            else:
+                self.document.code.append(token.content)
         elif found[1] == "eval-rst":
             read_rst(token.content, first_line, self.document, self.tree)
         else:
@@ -127,15 +141,24 @@ class _MystReader:
             directive = Directive(found[2], options, lines[count:], first_line + count)
             if label := directive.label(found[1]):
                 add_label(self.tree, label)
+            for text in inline_texts(found[1], directive):
+                self._read_text(text)
             if self.document.add_directive(found[1], directive):
-                argument = _parser().parseInline(directive.argument, self.definitions)
-                self._read_inline(argument[0].children or ())
-                self.read("\n".join(directive.body), directive.start)
+                self._read_text(directive.argument)
+                # A glossary's definitions are indented, and are no code.
+                body = map(str.lstrip, directive.body) if found[1] == "glossary" else directive.body
+                if found[1] not in INLINE_DIRECTIVES:
+                    self.read("\n".join(body), directive.start)
+
+
+def _is_admonition(token: Token) -> bool:
+    """MyST can read the text of such HTML as Markdown."""
+    return token.type == "html_block" and "admonition" in token.content.partition(">")[0]
 
 
 def _options(lines: list[str]) -> tuple[dict[str, str], int]:
     if not lines[0].startswith("---"):
-        return take_options(lines)
+        return take_options(lines, may_wrap=False)
     ends = (n for n, line in enumerate(lines) if n and line.startswith("---"))
     count = next(ends, len(lines)) + 1
     pairs = _YAML_OPTION.findall("\n".join(lines[1:count]))

@@ -12,25 +12,35 @@ from sphinx_compiler_links.moves.layout import index_of
 from sphinx_compiler_links.moves.names import strip_suffix, with_suffixes
 from sphinx_compiler_links.moves.old_names import OldAnchors, old_pages_within_limit
 from sphinx_compiler_links.moves.resolver import Resolution, Resolver
+from sphinx_compiler_links.source.conf import SourceSettings
 from sphinx_compiler_links.source.document import Heading, docname_at
 
+# What each of MyST's extensions takes out of a heading's text, or changes in it.
+_CHANGED_BY = {
+    "substitution": r"\{\{",
+    "dollarmath": r"\$.*\$",
+    "replacements": r"(?i)--|\((?:c|r|tm)\)|\+-",
+}
 
-def slugs_of(headings: Iterable[Heading]) -> dict[str, str]:
+
+def slugs_of(headings: Iterable[Heading], settings: SourceSettings) -> dict[str, str]:
     """The id of the section that each slug names, by MyST's default rule.
 
     Headings below `myst_heading_anchors` get none, and take no number from their namesakes. That
-    setting is not known here, so a slug that would depend on it is left out.
+    setting may be unknown, so a slug that would depend on it is left out.
     """
+    unsure = [_CHANGED_BY[name] for name in settings.myst_extensions if name in _CHANGED_BY]
     slugs: dict[str, str | None] = {}
     deepest: dict[str, int] = {}
     repeats: Counter[str] = Counter()
-    for anchor, _, level, text in headings:
+    for anchor, _, level, text in (h for h in headings if h.level <= settings.slug_depth):
         slug = base = re.sub(r"[^\w\- ]", "", (text or "").lower()).replace(" ", "-")
         while slug in slugs:
             repeats[base] += 1
             slug = f"{base}-{repeats[base]}"
         deepest[base] = max(deepest.get(base, 0), level)
-        slugs[slug] = anchor if base and deepest[base] == level else None
+        is_sure = not any(re.search(pattern, text or "") for pattern in unsure)
+        slugs[slug] = anchor if base and is_sure and deepest[base] == level else None
     return {slug: anchor for slug, anchor in slugs.items() if anchor}
 
 

@@ -24,6 +24,9 @@ _LINK = re.compile(
 )
 # Python would split a line at these, and the two parsers would not agree.
 _NO_LINE_ENDS = dict.fromkeys(map(ord, "\v\f\x1c\x1d\x1e\x85\u2028\u2029"), " ")
+# To docutils, a byte of a file that is not UTF-8 is no quote or dash, and may hide a role.
+_LEGACY_BYTES = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(0x80, 0x100)}
+_AS_PARSED = _NO_LINE_ENDS | _LEGACY_BYTES
 # The two planes for private use.
 _FIRST_MARK, _MARKS = 0xF0000, 0x20000
 
@@ -46,7 +49,7 @@ def parse(text: str, suffix: str) -> Document:
     from sphinx_compiler_links.source.rst import parse_rst
 
     try:
-        return (parse_myst if suffix == ".md" else parse_rst)(text.translate(_NO_LINE_ENDS))
+        return (parse_myst if suffix == ".md" else parse_rst)(text.translate(_AS_PARSED))
     except RecursionError:
         raise TooDeepError from None
 
@@ -64,19 +67,23 @@ def possible_references(text: str, suffix: str) -> Iterator[Occurrence]:
         yield _occurrence(text, "link", *link.span(link.lastindex or 0))
 
 
-def real_references(text: str, suffix: str, possible: Sequence[Occurrence]) -> set[Occurrence]:
-    """Those that the parser takes for references. Raises `TooDeepError`."""
-    parts, position, marked = [], 0, {}
+def real_references(
+    text: str, suffix: str, possible: Sequence[Occurrence]
+) -> dict[Occurrence, bool]:
+    """Those that may be references, each with whether the parser is sure. Raises `TooDeepError`."""
+    parts, position, marked = [], 0, []
     for number, found in enumerate(sorted(possible, key=lambda found: found.start)):
         if found.start >= position:
-            target = _with_mark(text[found.start : found.end], chr(_FIRST_MARK + number % _MARKS))
+            mark = chr(_FIRST_MARK + number % _MARKS)
+            target = _with_mark(text[found.start : found.end], mark)
             parts += [text[position : found.start], target]
             position = found.end
-            marked[_plain(_occurrence(target, found.reference.kind, 0, len(target)).reference)] = (
-                found
-            )
-    references = parse("".join([*parts, text[position:]]), suffix).references if marked else []
-    return {marked[key] for key in map(_plain, references) if key in marked}
+            reference = _occurrence(target, found.reference.kind, 0, len(target)).reference
+            marked.append((found, mark, _plain(reference)))
+    document = parse("".join([*parts, text[position:]]), suffix) if marked else Document()
+    sure = set(map(_plain, document.references))
+    unsure = set().union(*document.in_directives).difference(*document.code)
+    return {found: key in sure for found, mark, key in marked if key in sure or mark in unsure}
 
 
 def line_starts(text: str) -> list[int]:
@@ -101,4 +108,4 @@ def _with_mark(target: str, mark: str) -> str:
 
 
 def _plain(reference: Reference) -> Reference:
-    return reference._replace(target=" ".join(reference.target.split()))
+    return reference._replace(target=" ".join(reference.target.translate(_AS_PARSED).split()))

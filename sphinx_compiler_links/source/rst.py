@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -14,9 +15,11 @@ from docutils.parsers.rst import directives, roles
 from docutils.statemachine import StringList
 
 from sphinx_compiler_links.source.document import (
+    INLINE_DIRECTIVES,
     Directive,
     Document,
     Heading,
+    inline_texts,
     take_options,
 )
 
@@ -27,6 +30,9 @@ _SETTINGS = {
     "halt_level": 5,
     "line_length_limit": 1 << 30,
 }
+_CODE = (nodes.literal, nodes.literal_block, nodes.doctest_block, nodes.comment)
+# sphinx-design parts a card with these, and docutils would take them for underlines.
+_CARD_RULE = re.compile(r"\^{3,}|\+{3,}").fullmatch
 
 
 def parse_rst(text: str) -> Document:
@@ -34,7 +40,7 @@ def parse_rst(text: str) -> Document:
     read_rst(text, 0, document, tree)
     for section in tree.findall(nodes.section):
         document.headings.append(Heading(section["ids"][0], section[0].astext()))
-    add_targets(tree, document)
+    add_from_tree(tree, document)
     return document
 
 
@@ -55,11 +61,15 @@ def add_label(tree: nodes.document, label: str) -> nodes.target:
     return target
 
 
-def add_targets(tree: nodes.document, document: Document) -> None:
-    """A target that names a URL or another target uses up an id, but the page does not have it."""
+def add_from_tree(tree: nodes.document, document: Document) -> None:
+    """The ids, labels and code in a finished tree."""
+    for code in tree.findall(lambda node: isinstance(node, _CODE)):
+        if not isinstance(code.parent, nodes.system_message):
+            document.code.append(code.astext())
     for anchor, node in tree.ids.items():
         if isinstance(node, nodes.system_message | nodes.problematic):
             continue
+        # A target that names a URL or another target uses up an id, but the page does not have it.
         if "refuri" in node or (isinstance(node, nodes.target) and "refname" in node):
             continue
         document.ids.add(anchor)
@@ -111,17 +121,22 @@ def _run_directive(found: rst.Directive, document: Document, first_line: int) ->
     has_head = found.block_text.partition("::")[2].split("\n", 2)[:2] != ["", ""]
     start = next((n for n, line in enumerate(head) if take_options([line])[1]), len(head))
     options, count = take_options(head[start:]) if has_head else ({}, 0)
-    after = start + count if options and name == "toctree" else 0
+    after = start + count if options else 0
     offset = (content.offset(after) or 0) if after < len(lines) else 0
     argument = "".join(line.strip() for line in head[:start])
     directive = Directive(argument, options, lines[after:], first_line + offset)
     container = nodes.container()
     if label := directive.label(name):
         container += add_label(found.state.document, label)
-    if document.add_directive(name, directive):
-        text = StringList(content[:start]) + content[start + count :] if options else content
-        # Only `only` and its like may hold sections, but any block may have what looks like one.
-        found.state.nested_parse(
-            text, found.content_offset, container, name in {"only", "ifconfig"}
-        )
+    for text in inline_texts(name, directive):
+        container += found.state.inline_text(text, found.lineno)[0]
+    if document.add_directive(name, directive) and name not in INLINE_DIRECTIVES:
+        block = StringList(content[:start]) + content[start + count :]
+        has_sections = name in {"only", "ifconfig"}
+        for index, line in enumerate(block):
+            if not has_sections and _CARD_RULE(line):
+                block[index] = ""
+            elif index == start - 1 and not "".join(block[start : start + 2]).startswith(" "):
+                block[index] = line.removesuffix("::")  # An argument starts no literal block.
+        found.state.nested_parse(block, found.content_offset, container, has_sections)
     return [container]

@@ -18,10 +18,12 @@ from sphinx_compiler_links.source.document import (
     take_options,
 )
 
-_MARK = r"(?:(?:[-*+|]|\d+[.)]|\#\.)[ ]+)*"
+# Repeats are bounded wherever a long line could be tried from each of its characters.
+_MARK = r"(?:(?:[-*+|]|\d{1,9}[.)]|\#\.)[ ]{1,8}(?![ ])){0,8}"
+_LONGEST_TITLE = 500
 _ADORNMENT = r"[!-/:-@\[-`{-~]"
 _RST_BLOCK = re.compile(
-    rf"""^(?P<indent>[ ]*{_MARK})(?:
+    rf"""^(?P<indent>[ ]*(?![ ]){_MARK})(?:
         \.\.[ ]+_(?P<label>`[^`\n]+`|(?:[^:\\\n]|\\.|:(?=\S))+):(?P<refers>[ ]+[^\s|])?
       | \.\.[ ]+(?:\|[^|\n]+\|[ ]+)?(?P<directive>[\w:+.-]+?)[ ]?::(?P<argument>[ ].*|$)
       | \.\.[ ]+\[(?P<note>[^\]\s]+)\]
@@ -32,24 +34,24 @@ _RST_BLOCK = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 # A link with a name uses up the id of that name. So does a target in the text, which has it.
-_RST_NAMES = re.compile(r"``.+?``|(?<![\w`])(?:_`([^`]+)`|`([^`<]+?)\s+<[^`<>]+>`_(?!_))")
+_RST_NAMES = re.compile(r"``.+?``|(?<![\w`])(?:_`([^`]+)`|`([^`<]+)\s<[^`<>]+>`_(?!_))")
 _RST_INLINE = re.compile(
     r"``(.+?)``|:([\w:+.-]+):`([^`]+)`|`([^`<]+?)(?:\s+<[^`]*>)?`_{0,2}|\*{1,2}(\S.*?)\*{1,2}"
     r"|\\ |\\(.)|\s*\[[#*\w]+\]_"
 )
 _MYST_BLOCK = re.compile(
-    rf"""^(?P<indent>[ >]*{_MARK})(?:
+    rf"""^(?P<indent>[ >]*(?![ >]){_MARK})(?:
         (?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}}|:{{3,}})[ ]*
         (?:\{{(?P<directive>[^\s{{}}]+)\}})?(?P<argument>.*)
       | \((?P<label>[^\n]+)\)=$
-      | \#{{1,6}}[ ]+(?P<title>.*?)(?:[ ]+\#+)?$
+      | \#{{1,6}}[ ]+(?P<title>\S.{{0,{_LONGEST_TITLE}}}?)(?:[ ]\#+)?$
       | (?P<comment><!--(?s:.*?)(?:-->|\Z))
       | (?<=^)(?P<underlined>(?<![^\n]\n)[^\s:%(].*)\n(?:=+|-+)$
     )""",
     re.MULTILINE | re.VERBOSE,
 )
 _MYST_ID = re.compile(
-    r"`[^`\n]*`|(?:^[ ]*|(?<=[\])`]))\{[^{}\n#]*#([\w:.-]+)[^{}\n]*\}", re.MULTILINE
+    r"`[^`\n]*`|(?:^[ ]*|(?<=[\])`]))\{[^{}\n#]*#([\w:.-]+)(?: [^{}\n]*)?\}", re.MULTILINE
 )
 _FRONT_MATTER = re.compile(r"---+\n(?:.*\n)*?---+(?:\n|\Z)")
 _IS_PLAIN = re.compile(r"[^`*_\[<&\\{]*").fullmatch
@@ -120,7 +122,7 @@ class _Scanner:
         starts_block = not above or above[0] in " ." or len(set(above)) == 1
         is_long_enough = len(found["underline"]) >= min(len(title.strip()), 4)
         is_text = len(set(title)) > 1 or title.isalnum()
-        if not (
+        if len(title) > _LONGEST_TITLE or not (
             is_text and is_long_enough and (has_overline or (starts_block and title[0] != " "))
         ):
             return found.end("title")
@@ -134,8 +136,12 @@ class _Scanner:
 
     def _read_myst_fence(self, found: re.Match[str], open_fences: list[str]) -> int:
         text, fence, name = found.string, found["fence"], found["directive"] or ""
-        closing = re.compile(rf"^[ >]*{fence}{fence[0]}*$|\Z", re.MULTILINE)
-        end = next(closing.finditer(text, found.end()))
+        is_code = name in CODE_DIRECTIVES if name else fence[0] != ":"
+        is_opaque = is_code or name in {"toctree", "eval-rst"}
+        # Of markup, only the options are needed here, and the rest is read as it comes.
+        closing = rf"{fence}{fence[0]}*$" if is_opaque else ":::|```|~~~|$"
+        ends = re.compile(rf"\n[ >]*(?:{closing})|\Z", re.MULTILINE)
+        end = next(ends.finditer(text, found.end()))
         margin = len(found["indent"])
         lines = [line[margin:] for line in text[found.end() : end.start()].split("\n")[1:]]
         if name == "eval-rst":
@@ -145,7 +151,7 @@ class _Scanner:
             lines = [f":{line}" for line in lines[1:] if not line.startswith(" ")]
         if name:
             self._read_directive(name, found["argument"], lines)
-        if name in CODE_DIRECTIVES or name == "toctree" or (not name and fence[0] != ":"):
+        if is_opaque:
             return end.end()
         open_fences.append(fence)
         return found.end()
@@ -161,8 +167,7 @@ class _Scanner:
         directive = Directive(argument.strip(), take_options(lines[first:])[0], (), 0)
         if label := directive.label(name):
             self._add_label(label.strip("\"'"))
-        if name == "include" and not directive.options.keys() & {"literal", "code"}:
-            self.outline.includes.append(directive.argument)
+        self.outline.add_include(name, directive)
 
     def _add_heading(self, title: str) -> None:
         self.outline.headings.append(Heading(self._add_id(title), title))

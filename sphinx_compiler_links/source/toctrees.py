@@ -38,11 +38,13 @@ class Entry(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """A document's claim to list a page that an old entry leads to. A smaller one is stronger."""
+    """A toctree's claim to list a page that an old entry leads to. A smaller one is stronger."""
 
     # The old page became only a section there.
     is_section: bool
     document: str
+    # Which of that document's toctrees, from 0.
+    number: int
     page: str
 
 
@@ -71,9 +73,9 @@ class ToctreeRules:
             entries[index] = entry._replace(new=new)
         return entries
 
-    def claims(self, document: str, entries: Iterable[Entry]) -> list[Claim]:
+    def claims(self, document: str, number: int, entries: Iterable[Entry]) -> list[Claim]:
         ends = (end for entry in entries for end in entry.new if end.page in self._documents)
-        return [Claim(bool(end.anchor), document, end.page) for end in ends]
+        return [Claim(bool(end.anchor), document, number, end.page) for end in ends]
 
     def matching(self, document: str, glob: str) -> list[str]:
         """The documents that a glob from the root lists, in their order."""
@@ -109,8 +111,10 @@ class ToctreeRules:
         return sorted(old_pages_within_limit(self._resolver))
 
 
-def surplus(live: Mapping[str, Iterable[str]], claims: Iterable[Claim]) -> set[tuple[str, str]]:
-    """`(document, page)` for each claim that would list a page twice, or below itself.
+def surplus(
+    live: Mapping[str, Iterable[str]], claims: Iterable[Claim]
+) -> set[tuple[str, int, str]]:
+    """`(document, number, page)` for each claim that would list a page twice, or below itself.
 
     `live` has the pages that each document lists by their present names.
     """
@@ -118,14 +122,13 @@ def surplus(live: Mapping[str, Iterable[str]], claims: Iterable[Claim]) -> set[t
     for document, pages in live.items():
         for page in pages:
             parents[page].add(document)
-    granted, refused = set(), set()
-    for _, document, page in sorted(claims):
-        if not parents[page] and not _is_above(page, document, parents):
-            parents[page].add(document)
-            granted.add((document, page))
+    refused = set()
+    for _, document, number, page in sorted(claims):
+        if parents[page] or _is_above(page, document, parents):
+            refused.add((document, number, page))
         else:
-            refused.add((document, page))
-    return refused - granted
+            parents[page].add(document)
+    return refused
 
 
 def _is_above(page: str, document: str, parents: dict[str, set[str]]) -> bool:
@@ -139,7 +142,7 @@ def _is_above(page: str, document: str, parents: dict[str, set[str]]) -> bool:
 
 def _matches(glob: str, sorted_pages: Sequence[str]) -> Iterator[str]:
     """Tries only the pages that start as the glob does."""
-    start, pattern = _GLOB_SIGN.split(glob)[0], _glob_pattern(glob)
+    start, pattern = _GLOB_SIGN.split(glob)[0], glob_pattern(glob)
     for index in range(bisect_left(sorted_pages, start), len(sorted_pages)):
         if not sorted_pages[index].startswith(start):
             return
@@ -148,7 +151,7 @@ def _matches(glob: str, sorted_pages: Sequence[str]) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1024)
-def _glob_pattern(glob: str) -> re.Pattern[str]:
+def glob_pattern(glob: str) -> re.Pattern[str]:
     """Sphinx's own dialect, which no library has: `**` crosses folders wherever it stands."""
 
     def part(found: re.Match[str]) -> str:

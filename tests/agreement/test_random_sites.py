@@ -88,3 +88,7 @@ def test_the_judges_lose_the_same_urls(project, serve, seed, builder):
     verified = run("verify", base, "--moves", project.root / "promise.txt", "--format", "json")
     failed = {f["link"].removeprefix(base) for f in verified.findings if f["code"] != "extra_hops"}
     assert summed_up({names[link] for link in failed}) == summed_up(by_check)
+    # A made-up promise fails anyway, so the two must also agree on which pages are dead.
+    dead = {f["link"] for f in checked if f["code"] in {"broken_link", "broken_redirect"}}
+    is_404 = (f for f in verified.findings if f["code"] == "broken_redirect")
+    assert summed_up({f["link"].removeprefix(base) for f in is_404}) == summed_up(dead)

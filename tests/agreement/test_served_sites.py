@@ -52,7 +52,8 @@ class Site:
 
 
 ARRIVES, LOSES_FRAGMENT = "v2/new#install", "v2/new"
-VIA_MID = {"old": "mid"}
+VIA_MID, OWN_URL = {"old": "mid"}, {"html_baseurl": f"{BASE}stable/"}
+ROOTED, DEAD_ROOTED = keeping("/stable/v2/new.html"), keeping("/stable/nowhere.html")
 SITES = {
     "a move": Site(ARRIVES, moves={"old": "v2/new"}),
     "no move": Site(None),
@@ -69,6 +70,36 @@ SITES = {
     ),
     "via a dead redirect": Site(
         None, {"mid.html": keeping("nowhere.html")}, VIA_MID, warnings=("missing_target",)
+    ),
+    "via a rooted redirect": Site(ARRIVES, {"mid.html": ROOTED}, VIA_MID, OWN_URL),
+    "via a dead rooted redirect": Site(
+        None,
+        {"mid.html": DEAD_ROOTED},
+        VIA_MID,
+        OWN_URL,
+        warnings=("missing_target",),
+    ),
+    "via a dead redirect with a query": Site(
+        None, {"mid.html": keeping("nowhere.html?a")}, VIA_MID, warnings=("missing_target",)
+    ),
+    "via a file with no docname": Site(
+        ARRIVES, {"mid.htm": keeping("v2/new.html")}, {"old": "mid.htm"}
+    ),
+    "via a dead file with no docname": Site(
+        None, {"mid.htm": keeping("nowhere.html")}, {"old": "mid.htm"}, warnings=("missing_target",)
+    ),
+    "a dead rooted redirect": Site(None, {"old.html": DEAD_ROOTED}, {}, OWN_URL),
+    "an anchor move behind a bare refresh": Site(
+        "v2/new#top",
+        {"old.html": refresh("v2/new.html")},
+        {"v2/new#gone": "v2/new#top"},
+        {},
+        "gone",
+    ),
+    "a base and an anchor move": Site(
+        "v2/new#top",
+        {"old.html": '<base href="v2/">' + keeping("new.html")},
+        {"old#install": "v2/new#top"},
     ),
     "a base": Site(ARRIVES, {"old.html": '<base href="v2/">' + keeping("new.html")}),
     "a base too late": Site(ARRIVES, {"old.html": keeping("v2/new.html") + '<base href="v3/">'}),
@@ -93,6 +124,32 @@ SITES = {
         beside_a_refresh(
             'var a = location.hash.substr(1); location.href = "v2/new.html" + (a ? "#" + a : "")'
         ),
+    ),
+    "the hash for another page": Site(
+        LOSES_FRAGMENT,
+        beside_a_refresh("if (location.hash == '#faq') location = 'faq.html' + location.hash"),
+    ),
+    "the hash in an unused function": Site(
+        LOSES_FRAGMENT,
+        beside_a_refresh("function go() { location = 'v2/new.html' + location.hash }"),
+    ),
+    "the hash through a function": Site(
+        ARRIVES,
+        beside_a_refresh("function go(u) { location = u }\ngo('v2/new.html' + location.hash)"),
+    ),
+    "the hash unpacked": Site(
+        ARRIVES, beside_a_refresh("const {hash} = location; top.location = `v2/new.html${hash}`")
+    ),
+    "a script on load": Site(
+        ARRIVES, {"old.html": "<body onload=\"location = 'v2/new.html' + location.hash\">"}
+    ),
+    "a script after a comment": Site(
+        ARRIVES,
+        {"old.html": "<script>// Moved.\nlocation = `v2/new.html${location.hash}`</script>"},
+    ),
+    "the sooner of two refreshes": Site(
+        LOSES_FRAGMENT,
+        {"old.html": refresh("index.html").replace("0;", "9;") + refresh("v2/new.html")},
     ),
     "a script beats a refresh": Site(
         ARRIVES, {"old.html": KEEPS.format("v2/new.html") + refresh("index.html")}
@@ -130,7 +187,7 @@ def test_every_feature_agrees_with_chromium(site, project, serve, tab, arrives):
     project.configure(html_extra_path=["extra"], templates_path=["templates"], **site.settings)
     project.configure(compiler_links_baseline=str(root / "1.0"))
     built = project.build(out="site/stable", strict=False)
-    start, url = site.url(f"old#{site.anchor}"), serve(built.out)
+    start, url = site.url(f"old#{site.anchor}"), f"{serve(root)}stable/"
 
     if site.end:
         arrives(url + start, url + site.url(site.end))
@@ -145,22 +202,24 @@ def test_every_feature_agrees_with_chromium(site, project, serve, tab, arrives):
     assert [code for code in built.codes if code != "lost"] == list(site.warnings)
     bare = shutil.copytree(built.out, project.root / "bare")
     (bare / "compiler-links.json").unlink()
+    at = ["--base-url", f"{BASE}stable/"] * ("html_baseurl" in site.settings)
     is_kept = {
         "the gate": "lost" not in built.codes,
-        "diff": run("diff", root / "1.0", built.out).status == 0,
-        "diff without a record": run("diff", root / "1.0", bare).status == 0,
-        "check": check_passes(bare, start),
+        "diff": run("diff", root / "1.0", built.out, *at).status == 0,
+        "diff without a record": run("diff", root / "1.0", bare, *at).status == 0,
+        "check": check_passes(bare, start, *at),
     }
     assert is_kept == dict.fromkeys(is_kept, site.is_kept)
     assert verify_passes(site, url, project.root) == (site.is_kept and site.end_page != "old")
-    assert page_after_fix(bare, start) == site.url(site.end_page or "old")
+    assert page_after_fix(bare, start, *at) == site.url(site.end_page or "old")
     version = "stable" if site.end else "1.0"
     assert canonical_of(root, site.url("old")) == f"{version}/{site.url(site.end_page or 'old')}"
 
 
-def check_passes(out, link):
+def check_passes(out, link, *flags):
     write_site(out, {"post.html": links(link)})
-    found = [f for f in run("check", out, "--format", "json").findings if f["link"] == link]
+    findings = run("check", out, *flags, "--format", "json").findings
+    found = [finding for finding in findings if finding["link"] == link]
     return all(f["code"] == "redirected" and "loses" not in f["message"] for f in found)
 
 
@@ -173,9 +232,9 @@ def verify_passes(site, url, folder):
     return ran.status == 0
 
 
-def page_after_fix(out, link):
+def page_after_fix(out, link, *flags):
     post = write_site(out, {"post.html": links(link)}) / "post.html"
-    assert run("fix", post, "--root", out).status == 0
+    assert run("fix", post, "--root", out, *flags).status == 0
     return unquote(html.attribute(post.read_text(), "a", "href")[0].partition("#")[0])
 
 
@@ -185,7 +244,7 @@ def canonical_of(root, file):
     return url.removeprefix(BASE)
 
 
-@pytest.mark.parametrize("source", ["extra", "additional", "document"])
+@pytest.mark.parametrize("source", ["extra", "additional", "document", "hook"])
 def test_a_redirect_page_of_the_projects_is_passed_in_one_hop_and_left_alone(
     project, serve, source
 ):
@@ -196,6 +255,9 @@ def test_a_redirect_page_of_the_projects_is_passed_in_one_hop_and_left_alone(
     elif source == "additional":
         project.write("templates/mid.html", mid)
         project.configure(templates_path=["templates"], html_additional_pages={"mid": "mid.html"})
+    elif source == "hook":
+        write = f"lambda app, _: (app.outdir / 'mid.html').write_text({mid!r})"
+        project.configure(f"def setup(app): app.connect('build-finished', {write})")
     else:
         project.page("mid", ".. meta::\n   :http-equiv=refresh: 0; url=new.html")
     first = project.build().files()
@@ -205,8 +267,48 @@ def test_a_redirect_page_of_the_projects_is_passed_in_one_hop_and_left_alone(
     assert built.canonicals("old.html") == [f"{BASE}new.html"]
     assert source == "document" or built.read("mid.html") == mid
     assert run("verify", serve(built.out)).status == 0
-    assert project.moves({"mid": "chosen"}).build(strict=False).codes == ["shadowed"]
-    assert built.refresh("mid.html") == "new.html"
+    # What a hook writes is replaced, as another redirect tool's page is.
+    codes, end = ([], "chosen.html") if source == "hook" else (["shadowed"], "new.html")
+    assert project.moves({"mid": "chosen"}).build(strict=False).codes == codes
+    assert built.refresh("mid.html") == end
+
+
+@pytest.mark.parametrize("target", ["new", "new.html#a*", ".//new.html", "a%00b.html", "./ref:a"])
+def test_an_unchanged_site_loses_nothing_wherever_its_own_redirect_leads(project, target):
+    project.page("new").write("extra/a.html", refresh(target)).configure(html_extra_path=["extra"])
+    published = project.build(out="published").out
+    for baseline in (published, published / "compiler-links.json"):
+        built = project.configure(compiler_links_baseline=str(baseline)).build()
+        assert run("diff", baseline, built.out).status == 0
+
+
+@pytest.mark.parametrize("target", ["https://other.example/new.html", "index.html?from=old"])
+def test_a_bare_refresh_loses_the_fragment_wherever_it_leads(project, target):
+    published = project.page("old", sections=["Install"]).build(out="published").out
+    project.delete("old.rst").write("extra/old.html", refresh(target))
+    project.configure(html_extra_path=["extra"], compiler_links_baseline=str(published))
+    built = project.build(strict=False)
+    [finding] = run("diff", published, built.out, "--format", "json").findings
+    assert (built.codes, finding["link"]) == (["lost"], "old#install")
+    project.moves({"old#install": "https://other.example/new.html#install"}).build()
+    assert run("diff", published, built.out).status == 0
+
+
+def test_with_no_file_suffix_other_files_are_no_pages(project):
+    project.page("a").configure(html_file_suffix="", html_baseurl=BASE)
+    built = project.build(out="site/stable")
+    assert sorted(built.record["pages"]) == ["a", "genindex", "index", "search"]
+    index = built.read("searchindex.js")
+    assert run("canonical", built.out.parent, "--base-url", BASE).status == 0
+    assert built.read("searchindex.js") == index
+
+
+def test_the_gate_and_diff_say_that_a_page_with_no_docname_is_not_compared(project):
+    published = write_site(project.build(builder="dirhtml", out="a").out, {"report.html": "Text"})
+    built = project.configure(compiler_links_baseline=str(published)).build(builder="dirhtml")
+    assert "such as report.html" in built.log
+    assert "such as report.html" in run("diff", published, built.out).stderr
+    assert "report.html" not in run("diff", published, published).stderr
 
 
 @pytest.mark.parametrize("builder", ["html", "dirhtml"])
@@ -268,7 +370,8 @@ def test_a_template_that_drops_the_fragment_loses_it_for_the_gate_and_for_diff(
     assert run("diff", published, built.out).status == 0
 
 
-SVG = '<svg xmlns="http://www.w3.org/2000/svg">\n<a href="gone.html"><circle r="50"/></a></svg>'
+SVG = """<svg xmlns="http://www.w3.org/2000/svg"><script href="data:,"/>
+<a href="gone.html"><circle r="50"/></a></svg>"""
 
 
 @pytest.mark.parametrize(

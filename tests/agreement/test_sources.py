@@ -64,6 +64,20 @@ PROJECTS = {
         "guide/old guide/index",
         0,
     ),
+    "two toctrees of one page": (
+        {"index.rst": rst("Home", toctree("old"), toctree("older")), "new.rst": rst("New")},
+        "old new\nolder new",
+        1,
+    ),
+    "a slug on a page of rST": (
+        {
+            "index.rst": rst("Home", toctree("a", "new")),
+            "a.md": "# A\n\n[x](old.md#part)\n",
+            "new.rst": rst("New", "Part\n----\n"),
+        },
+        "old new",
+        1,
+    ),
     "a glob with ?": ({"index.rst": globbed("ch?"), **CHAPTERS}, "ch* part*", 0),
     "a glob with []": ({"index.rst": globbed("ch[12]"), **CHAPTERS}, "ch1 part1\nch2 part2", 0),
     "a glob that changes order": (
@@ -106,7 +120,8 @@ def reading(built):
 
 def fix_and_compare(project, files, moves, strict=True):
     """Returns the uncertain findings. With none, the sources must no longer need their moves."""
-    project.use("myst_parser").configure(myst_heading_anchors=3).moves(moves)
+    project.use("myst_parser").configure(**{"myst_heading_anchors": 3, **project.settings})
+    project.moves(moves)
     for name, text in files.items():
         project.write(name, text)
     before = project.build(out="before", strict=strict)
@@ -122,6 +137,31 @@ def fix_and_compare(project, files, moves, strict=True):
 @pytest.mark.parametrize(("files", "moves", "uncertain"), PROJECTS.values(), ids=PROJECTS)
 def test_a_build_after_fix_reads_the_same(project, files, moves, uncertain):
     assert len(fix_and_compare(project, files, moves)) == uncertain
+
+
+SUMMARY = ".. currentmodule:: json\n\n.. autosummary::\n   :toctree: api\n\n   dumps\n"
+NEW = {"index.rst": rst("Home", toctree("old")), "new.rst": rst("New")}
+
+
+@pytest.mark.parametrize(
+    ("settings", "files", "moves", "uncertain"),
+    [
+        ({"myst_heading_anchors": 0}, *linking("## Part", "part")[:2], 1),
+        ({}, *linking("### C\n\n#### Deep", "deep")[:2], 1),
+        ({"myst_heading_slug_func": "docutils.nodes.make_id"}, *linking("## A.b", "a-b")[:2], 1),
+        ({"myst_enable_extensions": ["replacements"]}, *linking("## A -- b", "a-b")[:2], 1),
+        ({}, *linking("## A -- b", "a-b")),
+        ({"exclude_patterns": ["drafts"]}, {**NEW, "drafts/a.rst": toctree("/new")}, "old new", 0),
+        (
+            {"extensions": ["sphinx_compiler_links", "sphinx.ext.autosummary"]},
+            {"index.rst": rst("Home", toctree("old"), SUMMARY), "api/json.dumps.rst": rst("dumps")},
+            "old api/json.dumps",
+            1,
+        ),
+    ],
+)
+def test_the_settings_in_conf_py_count(project, settings, files, moves, uncertain):
+    assert len(fix_and_compare(project.configure(**settings), files, moves)) == uncertain
 
 
 HEADINGS = {"The _fast_ path": "the-fast-path", "What's new?": "what-s-new", "`a.b` c": "a-b-c"}

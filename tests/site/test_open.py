@@ -40,7 +40,7 @@ def test_a_record_tells_which_pages_are_left_over(tmp_path):
     (tmp_path / "compiler-links.json").write_bytes(
         dump_record(Site({"index": PageSummary("index.html")}))
     )
-    assert list(open_site(tmp_path, unrecorded=False).pages) == ["index"]
+    assert list(open_site(tmp_path, with_unrecorded=False).pages) == ["index"]
     assert list(open_site(tmp_path).pages) == ["index", "leftover"]
 
 

@@ -67,7 +67,12 @@ def test_a_themed_redirect_page_may_keep_its_refresh_in_noscript():
 
 
 @pytest.mark.parametrize(
-    "table", ["", "[]", "{}", '{"to":1,"other":null,"sections":{}}', "[" * 100_000], ids=len
+    "table",
+    [
+        *("", "[]", "{}", '{"to":1,"other":null,"sections":{}}', "[" * 100_000),
+        *('{"to":0,"other":[],"sections":{}}', '{"to":"a","other":null,"sections":[[1,"b"]]}'),
+    ],
+    ids=len,
 )
 def test_a_damaged_table_leaves_the_refresh(table):
     page = f"<script data-compiler-links='{table}'></script>"

@@ -58,8 +58,37 @@ MYST = """
 def test_only_what_the_parser_takes_is_a_reference(suffix, text, newline):
     text = text.replace("\n", newline)
     real = real_references(text, suffix, list(possible_references(text, suffix)))
+    assert all(real.values())
     spans = sorted(text[found.start : found.end] for found in real)
     assert spans == [f"yes{number + 1}" for number in range(text.count("yes"))]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "verdicts"),
+    [
+        (
+            ".rst",
+            ".. csv-table::\n  :header: a,:doc:`x`\n\n  :doc:`x`|``:doc:`x```",
+            [True, True],
+        ),
+        (".rst", ".. literalinclude:: a\n   :caption: See\n      :doc:`x`", [True]),
+        (".rst", ".. card::\n\n   :doc:`x`\n   ^^^^^^^^^^\n   Text", [True]),
+        (".rst", ".. admonition:: Title::\n\n   :doc:`x`", [True]),
+        (".rst", ".. note:: So::\n\n      :doc:`x`\n\n   :doc:`x`", [True]),
+        (".rst", ".. parsed-literal::\n\n   >>> :doc:`x`", [True]),
+        (".rst", "\udc93:doc:`x`\udc94", [True]),
+        (".rst", ".. jupyter-execute::\n\n   ':doc:`x`'", []),
+        (".rst", ".. tsv-table::\n\n   a;:doc:`x`", [False]),
+        (".md", "---\nmyst:\n  substitutions:\n    a: '{doc}`x`'\n---", [True]),
+        (".md", "```{note}\n:class: a\n  [a](x) `[a](x)` ![a](x)\n```", [True]),
+        (".md", "```{glossary}\nTerm\n    One.\n\n    [a](x)\n```", [True]),
+        (".md", "```{parsed-literal}\n    [a](x)\n```", [True]),
+        (".md", '<div class="admonition">\n<p>[a](x)</p>\n</div>', [True]),
+    ],
+)
+def test_a_reference_in_an_odd_place_is_found_or_in_doubt(suffix, text, verdicts):
+    real = real_references(text, suffix, list(possible_references(text, suffix)))
+    assert list(real.values()) == verdicts
 
 
 @pytest.mark.parametrize(
@@ -99,6 +128,6 @@ def test_a_glob_lists_what_sphinx_does(parts):
 
 
 def test_a_page_is_listed_once_and_never_below_itself():
-    claims = [Claim(True, "a", "new"), Claim(False, "b", "new"), Claim(False, "a", "b")]
-    assert surplus({"index": ["b"]}, claims) == {("a", "new"), ("a", "b")}
-    assert surplus({"top": ["a"]}, [Claim(False, "a", "top")]) == {("a", "top")}
+    claims = [Claim(True, "a", 0, "new"), Claim(False, "b", 0, "new"), Claim(False, "b", 1, "new")]
+    assert surplus({}, claims) == {("a", 0, "new"), ("b", 1, "new")}
+    assert surplus({"top": ["a"]}, [Claim(False, "a", 0, "top")]) == {("a", 0, "top")}

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sphinx_compiler_links.source.conf import SourceSettings
 from sphinx_compiler_links.source.myst_links import slugs_of
 from sphinx_compiler_links.source.parse import parse
 from sphinx_compiler_links.source.scan import scan
@@ -96,13 +97,13 @@ def test_both_find_the_ids_that_sphinx_writes(project, suffix):
     ],
 )
 def test_only_an_include_of_markup_counts(suffix, text):
-    assert scan(text, suffix).includes == parse(text, suffix).includes == ["a.inc"]
+    assert scan(text, suffix).includes == parse(text, suffix).includes == [("a.inc", None)]
 
 
 def test_each_slug_is_the_one_that_myst_resolves(project):
     titles = ["The _fast_ path", "What's `new`?", "Twice", "Twice", "1. Größe", "A {abbr}`b` c"]
     text = "# Title\n" + "".join(f"\n## {title}\n" for title in titles)
-    slugs = slugs_of(parse(text, ".md").headings)
+    slugs = slugs_of(parse(text, ".md").headings, SourceSettings())
     assert len(slugs) == 1 + len(titles)
     project.use("myst_parser").configure(myst_heading_anchors=2)
     project.write("page.md", f"---\norphan: true\n---\n{text}")
@@ -113,4 +114,4 @@ def test_each_slug_is_the_one_that_myst_resolves(project):
 
 def test_a_slug_that_depends_on_the_depth_of_anchors_is_left_out():
     headings = parse("# Title\n\n## A\n\n### Twice\n\n## Twice\n", ".md").headings
-    assert slugs_of(headings) == {"title": "title", "a": "a", "twice": "twice"}
+    assert slugs_of(headings, SourceSettings()) == {"title": "title", "a": "a", "twice": "twice"}

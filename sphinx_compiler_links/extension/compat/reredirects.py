@@ -15,7 +15,7 @@ from sphinx_compiler_links.extension.conf_file import ConfFile
 from sphinx_compiler_links.extension.settings import wrong_type
 from sphinx_compiler_links.findings import Finding, InputError, counted
 from sphinx_compiler_links.moves.file import Declared
-from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.layout import Layout, without_slash
 from sphinx_compiler_links.moves.names import (
     Kind,
     Move,
@@ -90,7 +90,7 @@ class _Reredirects:
             if _WILDCARD.search(key):
                 self._explain_wildcard(key)
                 return None
-            page = parse_name(key, ()).removesuffix("/")
+            page = without_slash(parse_name(key, ()))
             if not is_safe_page(page):
                 raise InputError(f"{shown(key)} is not a docname; put it in compiler_links_moves")
         except InputError as error:

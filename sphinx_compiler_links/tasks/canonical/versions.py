@@ -125,7 +125,7 @@ def read_version_set(root: str, base: str, stable_name: str, progress: Progress)
 
 def _read_build(root: str, name: str, urls: list[str], are_flat: bool) -> BuiltVersion:
     folder = os.path.join(root, name)
-    site = open_site(folder, urls=urls, kin_are_flat=are_flat, anchors=False)
+    site = open_site(folder, urls=urls, others_are_flat=are_flat, anchors=False)
     site.pages.pop("404", None)
     leftovers = [page for page in site.unrecorded if site.pages.pop(page, None)]
     return BuiltVersion(name, folder, site, leftovers, site.catalog())

@@ -24,7 +24,7 @@ def read_builds(old: str, new: str, urls: Sequence[str], excludes: Excludes) -> 
 
     def read(place: str, is_published: bool) -> Site:
         site = lists.get(place) or open_site(
-            place, urls=urls, kin_are_flat=are_flat, unrecorded=is_published
+            place, urls=urls, others_are_flat=are_flat, with_unrecorded=is_published
         )
         return require_pages(site, place, excludes)
 

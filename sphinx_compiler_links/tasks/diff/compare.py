@@ -57,6 +57,15 @@ class Comparison:
         )
         return [Finding("lost", message, link=page, confident=False)]
 
+    def note_on_nameless(self) -> str | None:
+        """No move can name such a file, so its loss is no finding."""
+        store = FolderStore(self.new.folder) if self.new.folder else None
+        gone = [file for file in self.old.nameless if not (store and store.is_file(file))]
+        if not gone:
+            return None
+        files = counted(len(gone), "HTML file")
+        return f"the new site may lack {files} with no docname, such as {gone[0]}; none is compared"
+
     def kind(self, loss: Loss) -> str:
         if loss.old.anchor:
             return "anchor"

@@ -47,7 +47,7 @@ class Serving:
 
     def goes_astray(self, place: Place, end: Resolution) -> bool:
         """Whether the pages on disk fail a visitor whom the moves take to `end`."""
-        if not end.moved or is_external(end.page):
+        if not end.moved:
             return False
         visited = self.visit(place, self.site.layout)
         # With no page, the move has a warning of its own. A template's script may be any script.
@@ -55,6 +55,8 @@ class Serving:
             return False
         if any(self._is_assumed(stop.url) for stop in visited.stops):
             return False
+        if is_external(end.page):  # It is not ours to check, but the way there is.
+            return bool(place.anchor and visited.dropped_fragment)
         is_there = visited.is_redirected and visited.end.url.anchor == end.anchor
         return not visited.arrives or (bool(place.anchor) and not is_there)
 
@@ -94,12 +96,13 @@ class Outcomes:
 
 
 def find_outcomes(old: Site, new: Serving, excludes: Excludes) -> Outcomes:
-    outcomes, unrecorded = Outcomes(led_to=dict(_working_redirects(old))), set(old.unrecorded)
+    before = Serving(old, old.catalog().resolver(old.live()), old.redirects, _store_of(old, new))
+    outcomes, unrecorded = Outcomes(led_to=dict(_working_redirects(before))), set(old.unrecorded)
     for place in dict.fromkeys([*_content(old, new.site), *outcomes.led_to]):
         if is_generated(place.page) or _is_excluded(place, old, excludes):
             continue
         end = new.end_of(place)
-        if end and new.goes_astray(place, end):
+        if end and new.goes_astray(place, end) and _worked(place, before, outcomes):
             outcomes.astray.add(place)
             end = None
         elif end is None and place.page in unrecorded:
@@ -109,6 +112,17 @@ def find_outcomes(old: Site, new: Serving, excludes: Excludes) -> Outcomes:
         else:
             outcomes.lost.append(place)
     return outcomes
+
+
+def _store_of(old: Site, new: Serving) -> FolderStore | None:
+    return FolderStore(old.folder, new.store.urls if new.store else None) if old.folder else None
+
+
+def _worked(place: Place, before: Serving, outcomes: Outcomes) -> bool:
+    """An old redirect may have gone astray already, which only its files can rule out."""
+    if place not in outcomes.led_to:
+        return True
+    return before.store is not None and not before.goes_astray(place, before.resolve(place))
 
 
 def _as_added_later(place: Place, visited: Visit | None) -> Resolution | None:
@@ -138,10 +152,10 @@ def _content(old: Site, new: Site) -> Iterator[Place]:
             yield from (Place(name, anchor) for anchor in page.sections)
 
 
-def _working_redirects(old: Site) -> Iterator[tuple[Place, Place]]:
+def _working_redirects(before: Serving) -> Iterator[tuple[Place, Place]]:
+    old, resolver = before.site, before.resolver
     if not old.redirects and not old.forwards:
         return
-    resolver = old.catalog().resolver(old.live())
     anchors = OldAnchors(resolver, old.redirects).by_page
     for name in (*old.redirects, *old.forwards):
         for anchor in ("", *sorted(anchors.get(name, ()))):

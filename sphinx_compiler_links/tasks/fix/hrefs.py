@@ -25,7 +25,7 @@ class BuiltRoot:
     """The site's own moves count too, from its record or its redirect pages."""
 
     def __init__(self, folder: str, catalog: Catalog) -> None:
-        site = open_site(folder)
+        site = open_site(folder, urls=catalog.bases.current[:1])
         self._prefix = os.path.join(os.path.realpath(folder), "")
         self._store = FolderStore(folder)
         self.layout = site.layout

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -16,7 +17,7 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import Kind, bare, label_name, strip_suffix
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.source.document import Reference, docname_at
+from sphinx_compiler_links.source.document import Reference, Toctree, docname_at
 from sphinx_compiler_links.source.folder import SourceFolder, source_text
 from sphinx_compiler_links.source.myst_links import MystLinks
 from sphinx_compiler_links.source.parse import (
@@ -49,7 +50,7 @@ class SourceRoot:
         self.layout = record.layout if record else None
         self.resolver = catalog.resolver(Live(sources, folders=self.layout == Layout(folders=True)))
         self._myst = MystLinks(self.resolver, sources.suffixes, sources.slugs)
-        root = "index" if "index" in sources else "contents"
+        root = sources.settings.root_doc or ("index" if "index" in sources else "contents")
         self._toctrees = ToctreeRules(self.resolver, sources, sources.suffixes, root)
 
     def has_file(self, url_path: str) -> bool:
@@ -83,12 +84,14 @@ class SourceRoot:
             if (new := self._reference(document, found.reference))
         }
         try:
-            real, doubt = real_references(text, suffix, list(wanted)), None
+            real = real_references(text, suffix, list(wanted))
+            doubt = "its directive may not take it for a reference"
         except TooDeepError:
-            real, doubt = set(wanted), "the file's markup is nested too deeply to be parsed"
-        for found in real:
+            real = dict.fromkeys(wanted, False)
+            doubt = "the file's markup is nested too deeply to be parsed"
+        for found, is_sure in real.items():
             new = wanted[found]
-            yield found.start, found.end, new._replace(doubt=doubt or new.doubt)
+            yield found.start, found.end, new if is_sure else new._replace(doubt=doubt)
 
     def _reference(self, document: str, reference: Reference) -> _Replacement | None:
         kind, target = reference
@@ -129,23 +132,38 @@ class SourceRoot:
     def _entries(
         self, document: str, file: str, text: str
     ) -> Iterator[tuple[int, int, _Replacement]]:
-        own = [tree for at, tree in self._sources.toctrees(document) if at == file]
+        own = self._toctrees_in(file, document)
         starts = line_starts(text) if own else []
-        for tree in own:
+        for index, (_, tree) in enumerate(own):
             lines = [line for _, line in tree.entries]
             entries = self._toctrees.entries(document, lines, tree.has_globs)
-            for (number, _), entry in zip(tree.entries, entries, strict=True):
-                start = text.rfind(entry.target, starts[number], starts[number + 1])
-                if start >= 0 and (new := self._entry(document, entry)):
+            for (line, _), entry in zip(tree.entries, entries, strict=True):
+                start = text.rfind(entry.target, starts[line], starts[line + 1])
+                listed = [end.page for end in entry.new if self._may_list(document, index, end)]
+                if start >= 0 and (new := self._entry(document, entry, listed)):
                     yield start, start + len(entry.target), new
 
-    def _entry(self, document: str, entry: Entry) -> _Replacement | None:
+    def _toctrees_in(self, file: str, page: str) -> list[tuple[int, Toctree]]:
+        """Each with its number among all the toctrees of a page."""
+        trees = enumerate(self._sources.toctrees(page))
+        return [(number, tree) for number, (at, tree) in trees if at == file]
+
+    def _may_list(self, document: str, index: int, end: Resolution) -> bool:
+        """Whether the build keeps the entry: in its own page, or in one that includes it."""
+        refused, file = self._surplus, self._sources.files[document]
+        pages = [document, *self._sources.pages_including(file)]
+        built = [page for page in pages if not self._sources.is_excluded(page)]
+        return any(
+            (page, self._toctrees_in(file, page)[index][0], end.page) not in refused
+            for page in built or pages
+        )
+
+    def _entry(self, document: str, entry: Entry, listed: list[str]) -> _Replacement | None:
         if not entry.moved:
             is_name = entry.name and not entry.is_glob
             return (
                 self._dangling(entry.name, self.resolver.resolve(entry.name)) if is_name else None
             )
-        listed = [end.page for end in entry.new if (document, end.page) not in self._surplus]
         if entry.is_glob:
             return self._glob(document, entry, listed)
         end = entry.moved[0]
@@ -213,7 +231,9 @@ class SourceRoot:
         for name, anchor in self._sources.labels(end.page).items():
             if anchor == end.anchor:
                 return _Replacement(f"#{name}")
-        doubt = None if end.anchor == slug else "MyST cannot name that section; give it a label"
+        # A link to a section that is not there is no worse for its new page.
+        was_dead = end.anchor == slug and not end.anchor_found
+        doubt = None if was_dead else "MyST cannot name that section; give it a label"
         return _Replacement(f"{new.target}#{end.anchor}", doubt or new.doubt)
 
     def _named_like(
@@ -239,17 +259,16 @@ class SourceRoot:
         return _Replacement(end.page, _NO_SOURCE) if step and "*" not in step.move.old else None
 
     @cached_property
-    def _surplus(self) -> set[tuple[str, str]]:
+    def _surplus(self) -> set[tuple[str, int, str]]:
         """Asked before the first toctree is changed, so it is what the build would drop."""
-        live, claims = {}, []
-        for page in self._sources:
-            entries = [
-                entry
-                for _, (lines, has_globs) in self._sources.toctrees(page)
-                for entry in self._toctrees.entries(page, (text for _, text in lines), has_globs)
-            ]
-            live[page] = [listed for entry in entries for listed in entry.live]
-            claims += self._toctrees.claims(page, entries)
+        sources, rules, live, claims = self._sources, self._toctrees, {}, []
+        for page in filterfalse(sources.is_excluded, sources):
+            globs = sources.summarized(page)
+            live[page] = [listed for glob in globs for listed in rules.matching(page, glob)]
+            for number, (_, (lines, has_globs)) in enumerate(sources.toctrees(page)):
+                entries = rules.entries(page, (text for _, text in lines), has_globs)
+                live[page] += (listed for entry in entries for listed in entry.live)
+                claims += rules.claims(page, number, entries)
         return surplus(live, claims)
 
     @cached_property

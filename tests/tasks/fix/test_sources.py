@@ -129,6 +129,13 @@ def test_a_name_beyond_ascii_is_written_only_into_utf8(docs):
     assert latin.read_text("latin-1") == "é :doc:`old`"
 
 
+def test_the_toctree_of_an_included_page_is_not_its_own_rival(docs):
+    docs.write("docs/index.rst", ".. include:: toc.rst")
+    docs.write("docs/toc.rst", ".. toctree::\n\n   old")
+    assert docs.fix(*OPTIONS).status == 0
+    assert docs.read("docs/toc.rst").endswith("guide/new")
+
+
 def test_relative_links_need_a_root(docs):
     docs.write("docs/a.rst", ":doc:`old`")
     assert docs.fix("docs", "--moves", "moves.txt").findings == []

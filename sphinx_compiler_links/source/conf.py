@@ -1,0 +1,58 @@
+"""The settings that change how sources are read, as far as `conf.py` shows them without running."""
+
+from __future__ import annotations
+
+import ast
+import os
+import warnings
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.findings import InputError
+
+_DEEPEST_HEADING = 6
+
+
+class SourceSettings(NamedTuple):
+    """The defaults are for a setting that is computed, and for a folder with no `conf.py`."""
+
+    root_doc: str | None = None
+    exclude_patterns: tuple[str, ...] = ()
+    myst_extensions: tuple[str, ...] = ()
+    # Headings down to this level have MyST's default slugs.
+    slug_depth: int = _DEEPEST_HEADING
+
+
+def syntax_of(conf: str) -> list[ast.AST]:
+    """Every node of a `conf.py`. None, if it cannot be read or parsed."""
+    with suppress(InputError, SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return list(ast.walk(ast.parse(read_bytes(conf))))
+    return []
+
+
+def read_source_settings(folder: str) -> SourceSettings:
+    nodes = syntax_of(os.path.join(folder, "conf.py"))
+    values: dict[str, Any] = {}
+    for node in (node for node in nodes if isinstance(node, ast.Assign)):
+        with suppress(ValueError, TypeError):
+            values[ast.unparse(node.targets[0])] = ast.literal_eval(node.value)
+
+    def texts(name: str) -> tuple[str, ...]:
+        value = values.get(name)
+        return tuple(map(str, value)) if isinstance(value, list | tuple | set) else ()
+
+    names = {getattr(node, "id", None) or getattr(node, "name", None) for node in nodes}
+    # With `import *` or `exec`, a setting may come from another file.
+    is_whole = {"myst_parser", "myst_nb"} & {*texts("extensions")} and not names & {"*", "exec"}
+    depth = values.get("myst_heading_anchors")
+    if "myst_heading_slug_func" in names or (is_whole and "myst_heading_anchors" not in names):
+        depth = 0
+    root = values.get("root_doc", values.get("master_doc"))
+    return SourceSettings(
+        root if isinstance(root, str) else None,
+        texts("exclude_patterns"),
+        texts("myst_enable_extensions"),
+        depth if isinstance(depth, int) else _DEEPEST_HEADING,
+    )
