@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ from sphinx_compiler_links.extension.saved import SavedState
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import is_safe_page
+from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import set_canonical, set_script
 from sphinx_compiler_links.site.content import summarize
@@ -49,8 +50,7 @@ class OutputReader:
     saved: SavedState
     # From this time on, a file in the folder is this build's work.
     started_ns: int
-    # Whether a move starts at this page. Another tool's redirect page there is replaced.
-    has_move: Callable[[str], bool]
+    resolver: Resolver
 
     def read(self, env: BuildEnvironment, generated: Collection[str]) -> Finished:
         layout, root = self.project.layout, self.folder.root
@@ -79,8 +79,12 @@ class OutputReader:
 
     def _written_by_others(self, known: set[str]) -> list[str]:
         """What an extension put straight into the folder. Its time tells it from a leftover."""
-        last, remembered = self.last, set(self.saved.foreign_files)
-        known |= set(map(last.layout.file, (*last.pages, *last.redirects))) - remembered
+        last, file_of = self.last, self.last.layout.file
+        # A redirect page whose move went may be a hook's now, if this build wrote it.
+        unmoved = set(last.redirects).difference(self.resolver.tables[0].pages)
+        remembered = set(self.saved.foreign_files).difference(map(file_of, unmoved))
+        ours = set(map(file_of, (*last.pages, *last.redirects))).difference(map(file_of, unmoved))
+        known |= ours - remembered
         return [
             file
             for file in walk_files(self.folder.root, ASSET_FOLDERS.__contains__)
@@ -96,8 +100,10 @@ class OutputReader:
         return max(status.st_mtime_ns, status.st_ctime_ns) >= self.started_ns
 
     def _is_replaced(self, file: str) -> bool:
-        page = self.project.layout.page_of_file(file)
-        return bool(page and self.has_move(page) and self._redirect_in(file))
+        """Another tool's redirect page gives way to a move that starts there."""
+        layout = self.project.layout
+        names = layout.docnames(page) if (page := layout.page_of_file(file)) else ()
+        return any(map(self.resolver.page_step, names)) and bool(self._redirect_in(file))
 
     def _redirect_in(self, file: str) -> Redirect | None:
         redirect = parse_redirect(self.folder.read(file) or b"")

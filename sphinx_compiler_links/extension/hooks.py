@@ -225,7 +225,7 @@ def _write_site(
         declarations.previous.site or Site(),
         state,
         started_ns,
-        lambda page: any(map(links.resolver.page_step, links.project.layout.docnames(page))),
+        links.resolver,
     )
     generated = writing.log.generated_pages(state)
     finished = reader.read(app.env, generated)

@@ -80,7 +80,7 @@ class Toctrees:
                 live.get(claim.document, Counter())[claim.page] -= is_listed
             unmapped = {name: +pages for name, pages in live.items()}
             self._surplus = refused = surplus(unmapped, (claim for claim, _ in claims))
-            wrong = {c.document for c, is_listed in claims if is_listed == (c[1:] in refused)}
+            wrong = {c.document for c, is_listed in claims if is_listed == (c.key in refused)}
             self._read_again(wrong)
             outdated |= wrong
         for level, text, options in documents.release_messages(env):
@@ -114,7 +114,7 @@ class Toctrees:
             result = run_original()
         claims = links.toctrees.claims(env.docname, number, moved)
         for tree in (t for node in result if moved for t in node.findall(addnodes.toctree)):
-            tree[_CLAIMS] = [(*claim, claim[1:] not in self._surplus) for claim in claims]
+            tree[_CLAIMS] = [(*claim, claim.key not in self._surplus) for claim in claims]
             tree[LEGACY_ENTRIES] = [
                 (entry.name, ", ".join(dict.fromkeys(end.page for end in entry.moved)))
                 for entry in moved

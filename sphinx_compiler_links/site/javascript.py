@@ -21,7 +21,7 @@ _STRING_OR_COMMENT = re.compile(
     r"""(["'])(?:\\.|(?!\1)[^\\\n])*\1?|`[^`]*`?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL
 )
 _NAME = re.compile(r"(?<![\w$])[\w$]+")
-_ASSIGNMENT = re.compile(r"(?<![\w$])([\w$]+)(?:\.hash|\.href)?\+?=(?!=)([^,\[]*(?:\[.*)?)")
+_ASSIGNMENT = re.compile(r"(?<![\w$])([\w$]+)(?:\.hash|\.href)?\+?=(?!=)([^,\[]*(?:\[[^\]]*)?)")
 _FUNCTION = re.compile(r"function ([\w$]+)\(")
 _READS_FRAGMENT = re.compile(
     r"""location\.(?:hash|href\.split\(["']#)|\bhash\b[^;={}]{0,80}\}\s*=\s*[\w.]{0,20}location"""
@@ -60,9 +60,12 @@ def _has_mark(code: str) -> bool:
 def _statements(code: str, target: str) -> Iterator[str]:
     """Without comments, space around operators, the text of strings, and unused functions."""
 
+    own = re.split("[?#]", target)[0].lstrip("./")
+
     def stand_in(text: str) -> str:
         path = re.split("[?#]", text)[0]
-        if text and path == re.split("[?#]", target)[0]:
+        # The script may put an origin or a base in front of it.
+        if (name := path.lstrip("./")) and (own.endswith(name) or name.endswith(own)):
             return _TARGET
         return _ELSEWHERE if re.search(r"\w(?:\.html?|/)$", path) else '""'
 

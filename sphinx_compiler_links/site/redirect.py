@@ -151,9 +151,9 @@ def _first_navigation(scripts: list[Snippet]) -> Snippet | None:
 def _is_scripted_too(url: str, snippets: Snippets, content: bytes, is_small: bool) -> bool:
     """A real page may send away only those who run no scripts. A redirect repeats its target."""
     path = re.split("[?#]", url)[0]
-    is_repeated = is_small or content.count(path.encode(errors="replace")) > 1
-    return (is_small and snippets.loads_scripts) or any(
-        path in script.text or (is_repeated and javascript.navigates(script.text))
+    is_repeated = content.count(path.encode(errors="replace")) > 1
+    return (is_small and is_repeated and snippets.loads_scripts) or any(
+        path in script.text or ((is_small or is_repeated) and javascript.navigates(script.text))
         for script in snippets.scripts
     )
 

@@ -43,9 +43,11 @@ def read_source_settings(folder: str) -> SourceSettings:
         value = values.get(name)
         return tuple(map(str, value)) if isinstance(value, list | tuple | set) else ()
 
-    names = {getattr(node, "id", None) or getattr(node, "name", None) for node in nodes}
+    words = (getattr(node, key, None) for node in nodes for key in ("id", "name", "attr", "value"))
+    names = {word for word in words if isinstance(word, str)}
     # With `import *` or `exec`, a setting may come from another file.
-    is_whole = {"myst_parser", "myst_nb"} & {*texts("extensions")} and not names & {"*", "exec"}
+    is_open = "exec" in names or any(getattr(node, "name", "") == "*" for node in nodes)
+    is_whole = {"myst_parser", "myst_nb"} & {*texts("extensions")} and not is_open
     depth = values.get("myst_heading_anchors")
     if "myst_heading_slug_func" in names or (is_whole and "myst_heading_anchors" not in names):
         depth = 0

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import csv
 import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,11 +15,10 @@ from typing import NamedTuple
 CODE_DIRECTIVES = frozenset(
     {"code", "code-block", "code-cell", "sourcecode", "literalinclude", "raw", "math"}
     | {"doctest", "testcode", "testoutput", "testsetup", "testcleanup"}
-    | {"jupyter-execute", "ipython", "plot", "autosummary"}
+    | {"jupyter-execute", "ipython", "autosummary"}
     | {"graphviz", "graph", "digraph", "mermaid", "uml", "productionlist"}
 )
-# The content of these is not laid out as a document, so only its lines are markup.
-INLINE_DIRECTIVES = frozenset({"csv-table", "parsed-literal"})
+_NO_DOCUMENTS = frozenset({"toctree", "include", "csv-table", "parsed-literal"})
 REFERENCE_ROLES = ("doc", "ref", "numref", "any")
 
 _TITLED = re.compile(r"(.+)(?<!\\)<([^<]*)>", re.DOTALL).fullmatch
@@ -31,6 +32,8 @@ class Heading(NamedTuple):
     title: str
     level: int = 0
     slug_text: str | None = None
+    # The same without inline code, which MyST's extensions leave alone.
+    prose: str = ""
 
 
 class Reference(NamedTuple):
@@ -48,10 +51,10 @@ class Toctree(NamedTuple):
 
 
 class Include(NamedTuple):
-    """`path` is as written. `suffix` says which parser reads the file, if it is not the page's."""
+    """`path` is as written. `suffix` says which parser reads the file."""
 
     path: str
-    suffix: str | None
+    suffix: str
 
 
 @dataclass
@@ -64,10 +67,11 @@ class SourceOutline:
     labels: dict[str, str] = field(default_factory=dict)
     includes: list[Include] = field(default_factory=list)
 
-    def add_include(self, name: str, directive: Directive) -> None:
+    def add_include(self, name: str, directive: Directive, language: str) -> None:
+        """`language` is the suffix for the markup that the directive is written in."""
         if name == "include" and not directive.options.keys() & {"literal", "code"}:
             parser = directive.options.get("parser")
-            suffix = parser and (".md" if re.search("myst|mark", parser) else ".rst")
+            suffix = (".md" if re.search("myst|mark", parser) else ".rst") if parser else language
             self.includes.append(Include(directive.argument, suffix))
 
 
@@ -93,10 +97,10 @@ class Document(SourceOutline):
             self.code.append(content)
         return role_text(name, content)
 
-    def add_directive(self, name: str, directive: Directive) -> bool:
-        """Notes a toctree or an include. True for any other whose content is markup."""
+    def add_directive(self, name: str, directive: Directive, language: str) -> bool:
+        """Notes a toctree or an include. True for a directive whose content is a document."""
         lines = [(line, text.strip()) for line, text in directive.lines() if text.strip()]
-        self.add_include(name, directive)
+        self.add_include(name, directive, language)
         self.in_directives += (directive.argument, *directive.options.values(), *directive.body)
         if name in CODE_DIRECTIVES:
             self.code += (directive.argument, *directive.body)
@@ -107,7 +111,7 @@ class Document(SourceOutline):
             # The current module goes in front of each name.
             names = (start + text.lstrip("~") for _, text in lines for start in ("", "*."))
             self.summarized += (posixpath.join(folder, name) for name in names)
-        return name not in CODE_DIRECTIVES and name not in {"toctree", "include"}
+        return name not in CODE_DIRECTIVES and name not in _NO_DOCUMENTS
 
 
 class Directive(NamedTuple):
@@ -142,10 +146,21 @@ def take_options(lines: Sequence[str], *, may_wrap: bool = True) -> tuple[dict[s
 
 
 def inline_texts(name: str, directive: Directive) -> Iterator[str]:
-    """What may hold roles outside the usual blocks: options such as `caption`, and CSV cells."""
-    body = [line.strip() for line in directive.body] if name in INLINE_DIRECTIVES else []
-    for text in (*directive.options.values(), "\n".join(body)):
-        yield re.sub(r"[,;|]", r" \g<0> ", text) if name == "csv-table" else text
+    """What may hold roles but no blocks: options such as `caption`, and a parsed literal."""
+    yield from directive.options.values()
+    if name == "parsed-literal":
+        yield "\n".join(line.strip() for line in directive.body)
+
+
+def csv_cells(directive: Directive) -> list[str]:
+    """Each cell of a `csv-table` is a small document."""
+    delimiter = directive.options.get("delim", ",").strip("\"'")
+    delimiter = {"tab": "\t", "space": " "}.get(delimiter, delimiter)
+    lines = [f"{line}\n" for line in (directive.options.get("header", ""), *directive.body)]
+    with suppress(csv.Error, TypeError, ValueError):
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        return [cell for row in rows for cell in row]
+    return []
 
 
 def split_title(text: str) -> tuple[str | None, str]:

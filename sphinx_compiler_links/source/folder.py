@@ -140,7 +140,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
                 # Sphinx starts every path at the page, however deep the include.
                 included = posixpath.join(posixpath.dirname(pending[0]), path)
                 if (included := posixpath.normpath(included).lstrip("/")) not in files:
-                    files[included] = suffix or files[file]
+                    files[included] = suffix
                     pending.append(included)
         return files
 

@@ -20,11 +20,12 @@ from mdit_py_plugins.myst_blocks import myst_block_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
 from sphinx_compiler_links.source.document import (
-    INLINE_DIRECTIVES,
+    CODE_DIRECTIVES,
     Directive,
     Document,
     Heading,
     Reference,
+    csv_cells,
     inline_texts,
     role_text,
     take_options,
@@ -124,7 +125,10 @@ class _MystReader:
         title = _title(tokens)
         section = nodes.section(names=[nodes.fully_normalize_name(title)])
         plain = "".join(t.content for t in tokens if t.type in {"text", "code_inline"})
-        self.document.headings.append(Heading(self.tree.set_id(section), title, level, plain))
+        prose = " ".join(token.content for token in tokens if token.type == "text")
+        self.document.headings.append(
+            Heading(self.tree.set_id(section), title, level, plain, prose)
+        )
 
     def _read_fence(self, token: Token, first_line: int) -> None:
         found = _DIRECTIVE(token.info.strip())
@@ -143,12 +147,13 @@ class _MystReader:
                 add_label(self.tree, label)
             for text in inline_texts(found[1], directive):
                 self._read_text(text)
-            if self.document.add_directive(found[1], directive):
-                self._read_text(directive.argument)
+            for cell in csv_cells(directive) if found[1] == "csv-table" else ():
+                self.read(cell, directive.start)
+            self._read_text(directive.argument if found[1] not in CODE_DIRECTIVES else "")
+            if self.document.add_directive(found[1], directive, ".md"):
                 # A glossary's definitions are indented, and are no code.
                 body = map(str.lstrip, directive.body) if found[1] == "glossary" else directive.body
-                if found[1] not in INLINE_DIRECTIVES:
-                    self.read("\n".join(body), directive.start)
+                self.read("\n".join(body), directive.start)
 
 
 def _is_admonition(token: Token) -> bool:

@@ -33,13 +33,13 @@ def slugs_of(headings: Iterable[Heading], settings: SourceSettings) -> dict[str,
     slugs: dict[str, str | None] = {}
     deepest: dict[str, int] = {}
     repeats: Counter[str] = Counter()
-    for anchor, _, level, text in (h for h in headings if h.level <= settings.slug_depth):
+    for anchor, _, level, text, prose in (h for h in headings if h.level <= settings.slug_depth):
         slug = base = re.sub(r"[^\w\- ]", "", (text or "").lower()).replace(" ", "-")
         while slug in slugs:
             repeats[base] += 1
             slug = f"{base}-{repeats[base]}"
         deepest[base] = max(deepest.get(base, 0), level)
-        is_sure = not any(re.search(pattern, text or "") for pattern in unsure)
+        is_sure = not any(re.search(pattern, prose) for pattern in unsure)
         slugs[slug] = anchor if base and is_sure and deepest[base] == level else None
     return {slug: anchor for slug, anchor in slugs.items() if anchor}
 

@@ -15,8 +15,8 @@ from sphinx_compiler_links.source.document import REFERENCE_ROLES, Document, Ref
 
 _KINDS = rf"(?i:(?:std:)?({'|'.join(REFERENCE_ROLES)}))"
 _ROLES = (
-    re.compile(rf":{_KINDS}:`([^`]{{1,2000}})`"),
-    re.compile(rf"\{{{_KINDS}\}}`+([^`]{{1,2000}})`"),
+    re.compile(rf":(?<!\\:){_KINDS}:`([^`]{{1,2000}})`"),
+    re.compile(rf"\{{(?<!\\\{{){_KINDS}\}}`+([^`]{{1,2000}})`"),
 )
 _ROLE_AFTER_TEXT = re.compile(rf"`([^`]{{1,2000}})`:{_KINDS}:")
 _LINK = re.compile(

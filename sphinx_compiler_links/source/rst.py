@@ -15,10 +15,10 @@ from docutils.parsers.rst import directives, roles
 from docutils.statemachine import StringList
 
 from sphinx_compiler_links.source.document import (
-    INLINE_DIRECTIVES,
     Directive,
     Document,
     Heading,
+    csv_cells,
     inline_texts,
     take_options,
 )
@@ -130,7 +130,9 @@ def _run_directive(found: rst.Directive, document: Document, first_line: int) ->
         container += add_label(found.state.document, label)
     for text in inline_texts(name, directive):
         container += found.state.inline_text(text, found.lineno)[0]
-    if document.add_directive(name, directive) and name not in INLINE_DIRECTIVES:
+    for cell in csv_cells(directive) if name == "csv-table" else ():
+        found.state.nested_parse(StringList(cell.splitlines()), found.content_offset, container)
+    if document.add_directive(name, directive, ".rst"):
         block = StringList(content[:start]) + content[start + count :]
         has_sections = name in {"only", "ifconfig"}
         for index, line in enumerate(block):

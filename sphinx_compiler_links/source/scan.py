@@ -89,7 +89,7 @@ class _Scanner:
             elif found["directive"]:
                 name = found["directive"].lower()
                 block = text[end : _end_of_block(text, end, indent, until_blank=True)]
-                self._read_directive(name, found["argument"], block.split("\n")[1:])
+                self._read_directive(name, found["argument"], block.split("\n")[1:], ".rst")
                 is_code = name in CODE_DIRECTIVES or name == "toctree"
             position = _end_of_block(text, end, indent) if is_code else end
         self._read_rst_names(text, position, len(text))
@@ -150,7 +150,7 @@ class _Scanner:
         if lines[:1] == ["---"]:
             lines = [f":{line}" for line in lines[1:] if not line.startswith(" ")]
         if name:
-            self._read_directive(name, found["argument"], lines)
+            self._read_directive(name, found["argument"], lines, ".md")
         if is_opaque:
             return end.end()
         open_fences.append(fence)
@@ -161,13 +161,13 @@ class _Scanner:
             for label in filter(None, _MYST_ID.findall(text, start, end)):
                 self._add_label(label)
 
-    def _read_directive(self, name: str, argument: str, lines: list[str]) -> None:
+    def _read_directive(self, name: str, argument: str, lines: list[str], language: str) -> None:
         # A signature or a long argument may stand before the options.
         first = next((n for n, line in enumerate(lines) if line.lstrip()[:1] in ":"), 0)
         directive = Directive(argument.strip(), take_options(lines[first:])[0], (), 0)
         if label := directive.label(name):
             self._add_label(label.strip("\"'"))
-        self.outline.add_include(name, directive)
+        self.outline.add_include(name, directive, language)
 
     def _add_heading(self, title: str) -> None:
         self.outline.headings.append(Heading(self._add_id(title), title))

@@ -46,6 +46,11 @@ class Claim(NamedTuple):
     # Which of that document's toctrees, from 0.
     number: int
     page: str
+    old: str
+
+    @property
+    def key(self) -> tuple[str, int, str]:
+        return self.document, self.number, self.page
 
 
 class ToctreeRules:
@@ -74,8 +79,12 @@ class ToctreeRules:
         return entries
 
     def claims(self, document: str, number: int, entries: Iterable[Entry]) -> list[Claim]:
-        ends = (end for entry in entries for end in entry.new if end.page in self._documents)
-        return [Claim(bool(end.anchor), document, number, end.page) for end in ends]
+        return [
+            Claim(bool(end.anchor), document, number, end.page, entry.name)
+            for entry in entries
+            for end in entry.new
+            if end.page in self._documents
+        ]
 
     def matching(self, document: str, glob: str) -> list[str]:
         """The documents that a glob from the root lists, in their order."""
@@ -114,7 +123,7 @@ class ToctreeRules:
 def surplus(
     live: Mapping[str, Iterable[str]], claims: Iterable[Claim]
 ) -> set[tuple[str, int, str]]:
-    """`(document, number, page)` for each claim that would list a page twice, or below itself.
+    """The key of each claim that would list a page twice, or below itself.
 
     `live` has the pages that each document lists by their present names.
     """
@@ -122,12 +131,15 @@ def surplus(
     for document, pages in live.items():
         for page in pages:
             parents[page].add(document)
-    refused = set()
-    for _, document, number, page in sorted(claims):
-        if parents[page] or _is_above(page, document, parents):
-            refused.add((document, number, page))
-        else:
+    granted, refused = set(), set()
+    for claim in sorted(claims):
+        # A document may repeat an entry on purpose, as for two builders.
+        entry = _, page, document = claim.old, claim.page, claim.document
+        if entry in granted or not (parents[page] or _is_above(page, document, parents)):
             parents[page].add(document)
+            granted.add(entry)
+        else:
+            refused.add(claim.key)
     return refused
 
 

@@ -161,6 +161,13 @@ SITES = {
     "a refresh for no script": Site(
         "old#install", {"old.html": f"<noscript>{refresh('v2/new.html')}</noscript>{STAYS}"}
     ),
+    "an application": Site(
+        "old#install",
+        {"old.html": f"<script src=a.js></script><noscript>{refresh('a.html')}</noscript>{STAYS}"},
+    ),
+    "the hash after a base": Site(
+        ARRIVES, beside_a_refresh("a = [1], h = location.hash; location = './v2/' + 'new.html' + h")
+    ),
     "a script that is data": Site(
         "old#install",
         {"old.html": f"<script type=text/plain>location = 'v2/new.html'</script>{STAYS}"},
@@ -292,6 +299,14 @@ def test_a_bare_refresh_loses_the_fragment_wherever_it_leads(project, target):
     assert (built.codes, finding["link"]) == (["lost"], "old#install")
     project.moves({"old#install": "https://other.example/new.html#install"}).build()
     assert run("diff", published, built.out).status == 0
+
+
+def test_a_hooks_redirect_page_comes_and_goes_with_the_hook(project):
+    write = f"lambda app, _: (app.outdir / 'mid.html').write_text({keeping('new.html')!r})"
+    project.page("new").moves({"old": "mid", "mid": "new"}).build()
+    project.moves(VIA_MID).configure(f"def setup(app): app.connect('build-finished', {write})")
+    assert project.build().refresh("old.html") == "new.html"
+    assert project.configure("").build(strict=False).codes == ["missing_target"]
 
 
 def test_with_no_file_suffix_other_files_are_no_pages(project):

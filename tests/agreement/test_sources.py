@@ -69,6 +69,11 @@ PROJECTS = {
         "old new\nolder new",
         1,
     ),
+    "one entry twice": (
+        {"index.rst": rst("Home", toctree("old"), toctree("old")), "new.rst": rst("New")},
+        "old new",
+        0,
+    ),
     "a slug on a page of rST": (
         {
             "index.rst": rst("Home", toctree("a", "new")),
@@ -151,6 +156,7 @@ NEW = {"index.rst": rst("Home", toctree("old")), "new.rst": rst("New")}
         ({"myst_heading_slug_func": "docutils.nodes.make_id"}, *linking("## A.b", "a-b")[:2], 1),
         ({"myst_enable_extensions": ["replacements"]}, *linking("## A -- b", "a-b")[:2], 1),
         ({}, *linking("## A -- b", "a-b")),
+        ({"myst_enable_extensions": ["replacements"]}, *linking("## A `--b`", "a-b")),
         ({"exclude_patterns": ["drafts"]}, {**NEW, "drafts/a.rst": toctree("/new")}, "old new", 0),
         (
             {"extensions": ["sphinx_compiler_links", "sphinx.ext.autosummary"]},

@@ -68,9 +68,13 @@ def test_only_what_the_parser_takes_is_a_reference(suffix, text, newline):
     [
         (
             ".rst",
-            ".. csv-table::\n  :header: a,:doc:`x`\n\n  :doc:`x`|``:doc:`x```",
+            ".. csv-table::\n  :header: a,:doc:`x`\n\n  :doc:`x`,``:doc:`x```",
             [True, True],
         ),
+        (".rst", ".. csv-table::\n  :delim: ;\n\n  *a;b\n  :doc:`x`;c*", [True]),
+        (".rst", '.. csv-table::\n\n  "So::\n\n    :doc:`x`"', []),
+        (".rst", ".. note:: \\:doc:`x`", []),
+        (".md", "```{csv-table}\na,[a](x)\n```", [True]),
         (".rst", ".. literalinclude:: a\n   :caption: See\n      :doc:`x`", [True]),
         (".rst", ".. card::\n\n   :doc:`x`\n   ^^^^^^^^^^\n   Text", [True]),
         (".rst", ".. admonition:: Title::\n\n   :doc:`x`", [True]),
@@ -128,6 +132,6 @@ def test_a_glob_lists_what_sphinx_does(parts):
 
 
 def test_a_page_is_listed_once_and_never_below_itself():
-    claims = [Claim(True, "a", 0, "new"), Claim(False, "b", 0, "new"), Claim(False, "b", 1, "new")]
-    assert surplus({}, claims) == {("a", 0, "new"), ("b", 1, "new")}
-    assert surplus({"top": ["a"]}, [Claim(False, "a", 0, "top")]) == {("a", 0, "top")}
+    rows = [(True, "a", 0, "new", "x"), *((False, "b", n, "new", o) for n, o in enumerate("xyx"))]
+    assert surplus({}, map(Claim._make, rows)) == {("a", 0, "new"), ("b", 1, "new")}
+    assert surplus({"top": ["a"]}, [Claim(False, "a", 0, "top", "x")]) == {("a", 0, "top")}

@@ -33,14 +33,22 @@ class Ignored(NamedTuple):
         """For a folder that the user named. If it is ignored itself, they want all of it."""
         way = [folder, *map(str, Path(folder).parents)]
         top = next((index for index, path in enumerate(way) if _is_repository(path)), 0)
-        ignored = cls(_known_to_git(way[top], folder), _rules_in(way[top]))
+        known, ignored = _known_to_git(way[top], folder), cls({}, _rules_in(way[top]))
         for path in reversed(way[:top]):
-            if ignored.match(path, is_folder=True):
+            # Git also lists a folder that only holds ignored files, so that is no proof.
+            if known.get(path, True) and ignored.match(path, is_folder=True):
                 return cls({}, None)
             ignored = ignored.below(path)
-        # Build tools ignore their output folder with a `*` inside it.
-        has_star = top and ignored.match(os.path.join(folder, "\0"), is_folder=False)
-        return cls({}, None) if has_star else ignored
+        ignored = ignored._replace(by_repository=known)
+        return cls({}, None) if top and ignored._takes_all_in(folder) else ignored
+
+    def _takes_all_in(self, folder: str) -> bool:
+        """As `*` does in an output folder's own `.gitignore`, or `_build/*` above it."""
+        with suppress(OSError):
+            names = [name for name in ("any name", *os.listdir(folder)) if name[0] != "."]
+            paths = (os.path.join(folder, name) for name in names)
+            return all(self.match(path, is_folder=os.path.isdir(path)) for path in paths)
+        return False
 
     def below(self, folder: str) -> Ignored:
         """The rules in a subfolder, which may be a repository of its own."""

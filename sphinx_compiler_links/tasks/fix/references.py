@@ -154,8 +154,9 @@ class SourceRoot:
         pages = [document, *self._sources.pages_including(file)]
         built = [page for page in pages if not self._sources.is_excluded(page)]
         return any(
-            (page, self._toctrees_in(file, page)[index][0], end.page) not in refused
+            (page, number, end.page) not in refused
             for page in built or pages
+            for number, _ in self._toctrees_in(file, page)[index : index + 1]
         )
 
     def _entry(self, document: str, entry: Entry, listed: list[str]) -> _Replacement | None:

@@ -113,6 +113,9 @@ def test_a_gitignore_is_read_as_git_reads_it(folder, is_repository, rules):
         ({".gitignore": "blog/*\n!blog/new"}, ".", ["blog/new/a.md"]),
         ({".gitignore": "blog/*/\n[z-a]"}, ".", ["blog/a.md"]),
         ({"blog/.gitignore": "*"}, ".", []),
+        ({".gitignore": "blog/*"}, "blog", ["blog/a.md", "blog/new/a.md"]),
+        ({".gitignore": "new/\n*.md"}, "blog", []),
+        ({"blog/.gitignore": "/*\n!/*.md"}, "blog", ["blog/a.md"]),
         ({"blog/.gitignore": "*"}, "blog", ["blog/a.md", "blog/new/a.md"]),
     ],
 )
@@ -135,6 +138,13 @@ def test_the_settings_of_a_repository_count_whatever_its_index_is_like(folder):
     git(folder.path, "add", "docs")
     git(folder.path, "update-index", "--split-index")
     assert changed(folder.fix("docs")) == ["docs/a.md"]
+
+
+def test_a_list_of_what_is_allowed_holds_in_a_named_folder(folder):
+    git(folder.path, "init", "-q")
+    for name, text in {".gitignore": "*\n!*/\n!*.md", "a/b.md": OLD, "a/c.txt": OLD}.items():
+        folder.write(name, text)
+    assert changed(folder.fix("a")) == ["a/b.md"]
 
 
 def test_tracked_files_count_and_each_repository_has_its_own_rules(folder):

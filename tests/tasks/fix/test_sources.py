@@ -129,8 +129,12 @@ def test_a_name_beyond_ascii_is_written_only_into_utf8(docs):
     assert latin.read_text("latin-1") == "é :doc:`old`"
 
 
-def test_the_toctree_of_an_included_page_is_not_its_own_rival(docs):
-    docs.write("docs/index.rst", ".. include:: toc.rst")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.rst", ".. include:: toc.rst"), ("a.md", "```{eval-rst}\n.. include:: toc.rst\n```")],
+)
+def test_the_toctree_of_an_included_page_is_not_its_own_rival(docs, name, text):
+    docs.write(f"docs/{name}", text)
     docs.write("docs/toc.rst", ".. toctree::\n\n   old")
     assert docs.fix(*OPTIONS).status == 0
     assert docs.read("docs/toc.rst").endswith("guide/new")
