@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from sphinx.application import Sphinx
 
@@ -25,8 +26,7 @@ from sphinx_compiler_links.site.record import check_moves
 MOVES_SETTING = "compiler_links_moves"
 
 
-@dataclass(frozen=True)
-class Declarations:
+class Declarations(NamedTuple):
     conf: ConfFile
     settings: Settings
     project: Project
@@ -66,7 +66,7 @@ def declare(app: Sphinx) -> Declarations:
         pages = {*foreseen_pages(app, project), *olds}
         theirs, layout = read_reredirects(app, conf, project.layout, pages)
         declared.extend(theirs)
-        project = replace(project, layout=layout)
+        project = project._replace(layout=layout)
     return Declarations(
         conf,
         settings,

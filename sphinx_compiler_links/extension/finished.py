@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sphinx.environment import BuildEnvironment
 
@@ -26,8 +26,7 @@ from sphinx_compiler_links.site.page import parse_page, parse_redirect
 from sphinx_compiler_links.site.redirect import Redirect
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     pages: dict[str, PageSummary]
     # The project's own redirect pages. They are followed, and never replaced.
     redirects: dict[str, Redirect]
@@ -38,8 +37,7 @@ class Finished:
     foreign_files: list[str]
 
 
-@dataclass(frozen=True)
-class OutputReader:
+class OutputReader(NamedTuple):
     """Reads the pages that this build wrote, and gives each its canonical link on the way."""
 
     folder: OutputFolder

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -68,8 +68,7 @@ def register(app: Sphinx) -> None:
     app.connect("build-finished", hooks.build_finished, priority=900)
 
 
-@dataclass(frozen=True)
-class _Writing:
+class _Writing(NamedTuple):
     """All that is settled by the time that Sphinx writes the pages."""
 
     declarations: Declarations

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -24,8 +24,7 @@ from sphinx_compiler_links.source.myst_links import MystLinks
 from sphinx_compiler_links.source.toctrees import ToctreeRules
 
 
-@dataclass(frozen=True)
-class Links:
+class Links(NamedTuple):
     project: Project
     catalog: Catalog
     # Those of the catalog's moves that documents declare, and the conflicts among all of them.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from sphinx_compiler_links.files import StrPath, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
@@ -16,8 +17,7 @@ from sphinx_compiler_links.site.record import RECORD_NAME, NewerRecordError, par
 from sphinx_compiler_links.site.redirect import is_our_page
 
 
-@dataclass(frozen=True)
-class Previous:
+class Previous(NamedTuple):
     site: Site | None = None
     finding: Finding | None = None
     may_write_record: bool = True

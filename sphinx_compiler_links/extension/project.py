@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sphinx.application import Sphinx
 from sphinx.util.matching import Matcher
@@ -14,8 +14,7 @@ from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.moves.layout import Layout
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     writes_site: bool
     layout: Layout
     # What `html_extra_path` copies: the name in the output folder, and the source's path.

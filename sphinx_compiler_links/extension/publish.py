@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Container, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from sphinx.application import Sphinx
 
@@ -34,8 +35,7 @@ from sphinx_compiler_links.site.open import files_moved_to, moves_of_pages
 from sphinx_compiler_links.site.url import Url
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """The finished site, with the resolver and the plan that its files follow."""
 
     site: Site

@@ -6,9 +6,8 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sphinx.application import Sphinx
 
@@ -38,8 +37,7 @@ DEFAULTS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """URLs are empty where unknown, and bases end in `/`. Paths are absolute."""
 
     presets: tuple[PresetSite, ...]

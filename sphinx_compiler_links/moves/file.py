@@ -16,7 +16,17 @@ from sphinx_compiler_links.files import (
     write_atomically,
 )
 from sphinx_compiler_links.findings import Finding, InputError, counted
-from sphinx_compiler_links.moves.names import SUFFIXES, Kind, Move, kind_of, parse_move, shown
+from sphinx_compiler_links.moves.names import (
+    PLAIN_NAME,
+    SUFFIXES,
+    Kind,
+    Move,
+    Origin,
+    kind_of,
+    parse_move,
+    plain_pair,
+    shown,
+)
 
 MAX_MOVES = 1_000_000
 TOO_MANY = "more than the limit of 1,000,000 moves; a wildcard can stand for a whole folder"
@@ -25,7 +35,7 @@ _PLAIN_TEXT = {0xFEFF: None, 0x200B: None, 0xA0: " ", 0x2007: " ", 0x202F: " "}
 _CLOSING = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“"}
 _CLOSING_QUOTE = {opening: re.compile(rf"{end}(?=\s|$)") for opening, end in _CLOSING.items()}
 _WORD = re.compile(r"\S+")
-_TWO_NAMES = re.compile(r'("?)([\w./-]+)\1[ \t]+("?)([\w./-]+)\3', re.ASCII).fullmatch
+_TWO_NAMES = re.compile(rf'("?)({PLAIN_NAME})\1[ \t]+("?)({PLAIN_NAME})\3', re.ASCII).fullmatch
 _ARROW = re.compile(r"->|=>|[→⇒⟶➔➜]")
 _BETWEEN_FIELDS = re.compile(r"""["'],\s*["']|["'];\s*["']""")
 _HEADING = re.compile(
@@ -60,13 +70,15 @@ def read_moves(path: StrPath, suffixes: tuple[str, ...] = SUFFIXES) -> Declared:
 
 
 def parse_moves(content: bytes, file: str, suffixes: tuple[str, ...] = SUFFIXES) -> Declared:
-    declared = Declared()
+    declared, origin = Declared(), Origin.LIST
     foreign: dict[str, list[int]] = {}
     for number, line in _lines(content, file):
+        if plain := _TWO_NAMES(line):
+            old, new = plain_pair(plain[2], plain[4], suffixes)
+            declared.moves.append(Move(old, new, origin, file, number, plain[2]))
+            continue
         try:
-            simple = _TWO_NAMES(line)
-            old, new = simple.group(2, 4) if simple else _two_names(line)
-            declared.moves.append(parse_move(old, new, suffixes, file, number))
+            declared.moves.append(parse_move(*_two_names(line), suffixes, file, number))
         except InputError as error:
             if error.message in {_CSV, _HAS_ARROW, _MAPPING}:
                 foreign.setdefault(error.message, []).append(number)

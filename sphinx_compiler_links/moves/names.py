@@ -24,7 +24,9 @@ MAX_NAME_BYTES = 1024
 # File systems allow 255 bytes, and the file's suffix needs some of them.
 _MAX_PART_BYTES = 250
 
-_PLAIN = re.compile(r"(?:\w[\w.-]{0,199}/){0,4}\w[\w.-]{0,199}", re.ASCII).fullmatch
+# Nearly every name is like this, and needs no more than its suffix taken off.
+PLAIN_NAME = r"\w[\w.-]{0,199}(?:/\w[\w.-]{0,199}){0,4}"
+_PLAIN = re.compile(PLAIN_NAME, re.ASCII).fullmatch
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _HTTP = re.compile(r"https?://", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(
@@ -170,20 +172,21 @@ def parse_move(
 ) -> Move:
     """A move from two names as a user wrote them. Raises `InputError`."""
     if _PLAIN(old) and _PLAIN(new):
-        return Move(
-            strip_suffix(old, suffixes) if old.endswith(suffixes) else old,
-            strip_suffix(new, suffixes) if new.endswith(suffixes) else new,
-            origin,
-            file,
-            line,
-            old,
-        )
+        return Move(*plain_pair(old, new, suffixes), origin, file, line, old)
     try:
         move = Move(parse_name(old, suffixes), parse_name(new, suffixes), origin, file, line, old)
         _check_pair(move.old, move.new)
     except InputError as error:
         raise InputError(error.message, file, line) from None
     return move
+
+
+def plain_pair(old: str, new: str, suffixes: tuple[str, ...]) -> tuple[str, str]:
+    """The normal spelling of two names that match `PLAIN_NAME`."""
+    return (
+        strip_suffix(old, suffixes) if old.endswith(suffixes) else old,
+        strip_suffix(new, suffixes) if new.endswith(suffixes) else new,
+    )
 
 
 def parse_name(text: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
