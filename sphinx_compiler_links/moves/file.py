@@ -74,8 +74,8 @@ def parse_moves(content: bytes, file: str, suffixes: tuple[str, ...] = SUFFIXES)
     foreign: dict[str, list[int]] = {}
     for number, line in _lines(content, file):
         if plain := _TWO_NAMES(line):
-            old, new = plain_pair(plain[2], plain[4], suffixes)
-            declared.moves.append(Move(old, new, origin, file, number, plain[2]))
+            old, new = plain_pair(written := plain[2], plain[4], suffixes)
+            declared.moves.append(Move(old, new, origin, file, number, written))
             continue
         try:
             declared.moves.append(parse_move(*_two_names(line), suffixes, file, number))
