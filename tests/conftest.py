@@ -2,7 +2,7 @@ import os
 from contextlib import ExitStack
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from support import programs, servers
 from support.project import Project
@@ -20,7 +20,8 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"project", "browser"}.intersection(item.fixturenames):
+        is_property = is_hypothesis_test(item.function)
+        if is_property or {"project", "browser", "verify"}.intersection(item.fixturenames):
             item.add_marker("slow")
 
 

@@ -9,8 +9,6 @@ import pytest
 
 from support.scripted import answer, drop, endless, in_turn, page, redirect, scripted, slow
 
-pytestmark = pytest.mark.slow
-
 TO_NEW = redirect("new.html")
 GOOD = {"good.html": TO_NEW, "new.html": page()}
 
