@@ -79,9 +79,9 @@ class OutputReader(NamedTuple):
         """What an extension put straight into the folder. Its time tells it from a leftover."""
         last, file_of = self.last, self.last.layout.file
         # A redirect page whose move went may be a hook's now, if this build wrote it.
-        unmoved = set(last.redirects).difference(self.resolver.tables[0].pages)
-        remembered = set(self.saved.foreign_files).difference(map(file_of, unmoved))
-        ours = set(map(file_of, (*last.pages, *last.redirects))).difference(map(file_of, unmoved))
+        unmoved = set(map(file_of, set(last.redirects).difference(self.resolver.tables[0].pages)))
+        remembered = set(self.saved.foreign_files) - unmoved
+        ours = set(map(file_of, (*last.pages, *last.redirects))) - unmoved
         known |= ours - remembered
         return [
             file

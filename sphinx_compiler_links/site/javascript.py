@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterator
 
 _WINDOW = r"(?:(?:window|globalThis|document|self|top|parent)\.){0,2}"
 _LOCATION = rf"{_WINDOW}location"
-_NAVIGATION = rf"{_LOCATION}(?:\.(?:replace|assign) ?\(|(?:\.href)?\s*=(?!=))"
+_NAVIGATION = rf"{_LOCATION}(?:\.(?:replace|assign)[ ]?\(|(?:\.href)?\s*=(?!=))"
 navigates = re.compile(rf"(?<![\w$.]){_NAVIGATION}").search
 # After any comments, it goes to a fixed URL, with or without the query and the fragment.
 _OPENING = re.compile(
     rf"""(?:\s|(?://|<!--)[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*{_NAVIGATION}\s*
     (?: (["'])([^"'\\\#][^"'\\]*)\1(?!\s*\+(?![\s(]*{_LOCATION}\b))
-      | `([^`\\\#$][^`\\$]*)(?:\$\{{{_LOCATION}\.\w+\}})*` )""".replace(" ?", "[ ]?"),
+      | `([^`\\\#$][^`\\$]*)(?:\$\{{{_LOCATION}\.\w+\}})*` )""",
     re.VERBOSE,
 )
 _STRING_OR_COMMENT = re.compile(

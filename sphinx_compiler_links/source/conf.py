@@ -25,7 +25,7 @@ class SourceSettings(NamedTuple):
 
 
 def syntax_of(conf: str) -> list[ast.AST]:
-    """Every node of a `conf.py`. None, if it cannot be read or parsed."""
+    """Every node of a `conf.py`. Empty if it cannot be read or parsed."""
     with suppress(InputError, SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return list(ast.walk(ast.parse(read_bytes(conf))))

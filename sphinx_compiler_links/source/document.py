@@ -152,8 +152,10 @@ def inline_texts(name: str, directive: Directive) -> Iterator[str]:
         yield "\n".join(line.strip() for line in directive.body)
 
 
-def csv_cells(directive: Directive) -> list[str]:
+def csv_cells(name: str, directive: Directive) -> list[str]:
     """Each cell of a `csv-table` is a small document."""
+    if name != "csv-table":
+        return []
     delimiter = directive.options.get("delim", ",").strip("\"'")
     delimiter = {"tab": "\t", "space": " "}.get(delimiter, delimiter)
     lines = [f"{line}\n" for line in (directive.options.get("header", ""), *directive.body)]

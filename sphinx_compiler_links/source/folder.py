@@ -40,6 +40,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
                 self.other_files.add(name + suffix)
         self._parsed = cache(self._parse)
         self._scanned = cache(lambda file, suffix: scan(self._text(file), suffix))
+        self._with_toctrees = cache(lambda page: list(self._find_toctrees(page)))
         self._ids = cache(self._all_ids)
         self.slugs = cache(self._slugs)
         self.labels = cache(self._labels)
@@ -86,7 +87,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def pages_including(self, file: str) -> Collection[str]:
         return self._pages_by_included_file.get(file, ())
 
-    def _with_toctrees(self, page: str) -> Iterator[tuple[str, Document]]:
+    def _find_toctrees(self, page: str) -> Iterator[tuple[str, Document]]:
         for file, suffix in self._files_of(page, self._scanned).items():
             if "toctree" in self._text(file):
                 yield file, self._parsed(file, suffix)

@@ -147,7 +147,7 @@ class _MystReader:
                 add_label(self.tree, label)
             for text in inline_texts(found[1], directive):
                 self._read_text(text)
-            for cell in csv_cells(directive) if found[1] == "csv-table" else ():
+            for cell in csv_cells(found[1], directive):
                 self.read(cell, directive.start)
             self._read_text(directive.argument if found[1] not in CODE_DIRECTIVES else "")
             if self.document.add_directive(found[1], directive, ".md"):

@@ -130,7 +130,7 @@ def _run_directive(found: rst.Directive, document: Document, first_line: int) ->
         container += add_label(found.state.document, label)
     for text in inline_texts(name, directive):
         container += found.state.inline_text(text, found.lineno)[0]
-    for cell in csv_cells(directive) if name == "csv-table" else ():
+    for cell in csv_cells(name, directive):
         found.state.nested_parse(StringList(cell.splitlines()), found.content_offset, container)
     if document.add_directive(name, directive, ".rst"):
         block = StringList(content[:start]) + content[start + count :]

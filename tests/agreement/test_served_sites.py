@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 import pytest
 
 from support import html
-from support.checking import links, refresh, write_site
+from support.checking import keeping, links, refresh, write_site
 from support.command import run
 from support.prose import page, section
 
@@ -15,10 +15,6 @@ BASE = "https://docs.example.org/"
 KEEPS = "<script>location.replace('{}' + location.hash)</script>"
 TARGET = '.. raw:: html\n\n   <p id="%C3%A9">Text</p>'
 STAYS = section("Install")
-
-
-def keeping(url):
-    return KEEPS.format(url) + refresh(url)
 
 
 def beside_a_refresh(code):

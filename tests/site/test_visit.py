@@ -4,7 +4,7 @@ from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.http import Client, HttpStore
 from sphinx_compiler_links.site.url import SiteUrls, Url
 from sphinx_compiler_links.site.visit import Trouble, visit
-from support.checking import refresh, write_site
+from support.checking import keeping, refresh, write_site
 
 PAGE = "https://d.example/a/b.html?q=1"
 LINKS = [
@@ -26,11 +26,10 @@ def test_a_link_leads_where_chromium_takes_it(tab):
     assert [url and str(url) for url in ours] == expected
 
 
-KEEPS = "<script>location.replace('{0}' + location.hash)</script>" + refresh("{0}")
 FILES = {
     "end.html": '<p id="x">',
-    "keeps.html": KEEPS.format("folder"),
-    "folder/index.html": KEEPS.format("../end.html"),
+    "keeps.html": keeping("folder"),
+    "folder/index.html": keeping("../end.html"),
     "drops.html": refresh("end.html"),
     "dead.html": refresh("nowhere.html"),
     "loop.html": refresh("loop.html"),

@@ -26,6 +26,11 @@ def refresh(url):
     return f'<meta http-equiv="refresh" content="0; url={url}">'
 
 
+def keeping(url):
+    """A redirect page that passes the fragment on."""
+    return f"<script>location.replace('{url}' + location.hash)</script>{refresh(url)}"
+
+
 def findings(root, base=None, catalog=None):
     return check_site(str(root), base, catalog or Catalog(), Excludes()).findings
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.layout import Layout, index_of, without_slash
 from sphinx_compiler_links.moves.names import Kind, quote_url, shown
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute
@@ -64,7 +64,7 @@ class ServedSite:
     def leads_only_to(self, path: str, file: str) -> bool:
         """Servers differ in which file `a` stands for, so all others must be ruled out."""
         suffixes = {".html", self._layout.file_suffix}
-        served = {Layout(file_suffix=suffix).index_file(path) for suffix in suffixes}
+        served = {index_of(without_slash(path)) + suffix for suffix in suffixes}
         if path and not path.endswith("/"):
             served |= {path, *(path + suffix for suffix in suffixes)}
         return self._files.isdisjoint(served - {file})
