@@ -82,6 +82,7 @@ PRIVATE_API = (
         # It only checks and spells the URLs that a record stores.
         ("urlsplit|urlparse|urljoin", "moves/names.py"),
         ("ada_url", "site/url.py"),
+        (r"'/\+'", "site/url.py"),
         (r"LexborHTMLParser\(", "site/page.py"),
         ("import requests", "site/http.py"),
         ("utf-32|BOM", "files.py"),

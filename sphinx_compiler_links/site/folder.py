@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -18,7 +17,7 @@ from sphinx_compiler_links.site.inventory import INVENTORY_NAME, parse_inventory
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.page import Page, parse_page
 from sphinx_compiler_links.site.record import RECORD_NAME, parse_record
-from sphinx_compiler_links.site.url import SiteUrls, Url
+from sphinx_compiler_links.site.url import SiteUrls, Url, as_served
 from sphinx_compiler_links.site.visit import Response
 
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
@@ -95,8 +94,7 @@ class FolderStore:
         """The file that a request for this decoded path gets."""
         if len(path) > _LONGEST_PATH:
             return None
-        # Servers take `//` for `/`.
-        path = re.sub("/+", "/", path).removeprefix("/")
+        path = as_served(path).removeprefix("/")
         if self.is_file(path):
             return path
         layout = self._layout_around(posixpath.dirname(path))

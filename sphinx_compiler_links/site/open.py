@@ -124,13 +124,9 @@ def moves_of_pages(
     def target(old: str, redirect: Redirect, link: str) -> str:
         here = layout.url(Place.of(old).page)
         url = redirect.url_of(link, published.at(here))
-        if url and (path := published.path_of(url)) is not None:
-            # Servers take `//` for `/`.
-            page = layout.page_at(re.sub("/+", "/", f"/{path}")[1:], pages)
-            with suppress(InputError):
-                check_move(old, new := str(Place(page, url.anchor)))
-                if is_safe_page(page) and not (url.query and keeps_query(page)):
-                    return new
+        place = url and _as_target(old, url, published, layout, pages)
+        if url and place and not (url.query and keeps_query(place.page)):
+            return str(place)
         url = redirect.url_of(link, unpublished.at(here))
         if url is None or not url.is_on_host_of(unpublished.root):
             return normal_url(str(url or link))
@@ -158,10 +154,23 @@ def local_moves(
     for old, new in site.moves.items():
         if is_external(new) and Place.of(old).kind is Kind.PAGE and "*" not in old:
             target = Url.parse(bare(new), here)
-            if target and (path := own.path_of(target)) is not None:
-                page = into.layout.page_at(path, into.pages)
-                new = str(Place(page, target.anchor)) if is_safe_page(page) else new
+            if target and (place := _as_target(old, target, own, into.layout, into.pages)):
+                new = str(place)
         yield old, new
+
+
+def _as_target(
+    old: str, url: Url, urls: SiteUrls, layout: Layout, pages: Collection[str]
+) -> Place | None:
+    """The place in the site that a URL stands for, if a move from `old` can name it."""
+    if (path := urls.path_of(url)) is None:
+        return None
+    place = Place(layout.page_at(path, pages), url.anchor)
+    try:
+        check_move(old, str(place))
+    except InputError:
+        return None
+    return place if is_safe_page(place.page) else None
 
 
 def files_moved_to(site: Site, is_file: Callable[[str], bool]) -> set[str]:

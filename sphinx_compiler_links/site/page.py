@@ -203,7 +203,9 @@ def _meaning(name: str, text: bytes) -> _Meaning:
     anchors = (values.get("id"), values.get("name") if name == "a" else None)
     relations = values.get("rel", "").lower().split() if name == "link" else []
     urls: list[tuple[int, str]] = []
-    for key in () if relations and _HINTS.issuperset(relations) else _URL_ATTRIBUTES.get(name, ()):
+    is_hint = relations and _HINTS.issuperset(relations)
+    is_field = name == "input" and values.get("type", "").lower() != "image"
+    for key in () if is_hint or is_field else _URL_ATTRIBUTES.get(name, ()):
         if key in values:
             offset = text.count(b"\n", 0, attributes[key].start)
             listed = _urls_of_srcset(values[key]) if key == "srcset" else [values[key]]

@@ -92,10 +92,11 @@ class Url(NamedTuple):
         """The encoded rest of the path below a folder's URL, or None if it is not there."""
         if not self.is_on_host_of(base):
             return None
-        if self.path.startswith(base.path):
-            return self.path[len(base.path) :]
-        folders = base.path.split("/")[:-1]
-        parts = self.path.split("/", len(folders))
+        path, start = as_served(self.path), as_served(base.path)
+        if path.startswith(start):
+            return path[len(start) :]
+        folders = start.split("/")[:-1]
+        parts = path.split("/", len(folders))
         is_below = [*map(unquote, parts[: len(folders)])] == [*map(unquote, folders)]
         return "".join(parts[len(folders) :]) if is_below else None
 
@@ -164,6 +165,11 @@ def base_url(text: str) -> str:
 def is_remote(location: str) -> bool:
     """Whether the user named a URL, not a path."""
     return kind_of(location.lower()) is Kind.URL
+
+
+def as_served(path: str) -> str:
+    """Servers take `//` for `/`."""
+    return re.sub("/+", "/", path) if "//" in path else path
 
 
 def plain_host(host: str) -> str:

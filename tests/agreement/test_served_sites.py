@@ -33,6 +33,8 @@ class Site:
     anchor: str = "install"
     # What the build says about the moves, apart from losses.
     warnings: tuple = ()
+    # The last page as the address bar has it, if that is not its name.
+    spelled: str = ""
 
     @property
     def is_kept(self):
@@ -103,6 +105,8 @@ SITES = {
         LOSES_FRAGMENT, {"old.html": refresh("v2/new.html") + '<base href="v3/">'}
     ),
     "dot segments": Site(ARRIVES, {"old.html": keeping("a/%2e%2e/v2/./new.html")}),
+    "a doubled slash": Site(ARRIVES, {"old.html": keeping("v2//new.html")}, spelled="v2//new"),
+    "via a doubled slash": Site(ARRIVES, {"mid.html": keeping("v2//new.html")}, VIA_MID),
     "a bare refresh": Site(LOSES_FRAGMENT, {"old.html": refresh("v2/new.html")}),
     "a refresh to the section": Site(ARRIVES, {"old.html": refresh("v2/new.html#install")}),
     "the hash in the text": Site(
@@ -193,9 +197,10 @@ def test_every_feature_agrees_with_chromium(site, project, serve, tab, arrives):
     start, url = site.url(f"old#{site.anchor}"), f"{serve(root)}stable/"
 
     if site.end:
-        arrives(url + start, url + site.url(site.end))
+        end = url + site.url(site.end.replace(site.end_page, site.spelled or site.end_page, 1))
+        arrives(url + start, end)
         tab.wait_for_timeout(100)
-        assert tab.url == url + site.url(site.end)
+        assert tab.url == end
         on_target = tab.locator(":target").count() or tab.url.endswith("#top")
         assert bool(on_target) == site.is_kept
     else:
@@ -245,6 +250,19 @@ def canonical_of(root, file):
     assert run("canonical", root, "--base-url", BASE).status == 0
     [url] = html.canonicals((root / "1.0" / file).read_text("utf-8"))
     return url.removeprefix(BASE)
+
+
+@pytest.mark.parametrize("start", ["", "/stable/", f"{BASE}stable/"])
+@pytest.mark.parametrize("target", ["v2/new.html", "v2//new.html", "v2/%6Eew.html?from=old"])
+def test_a_redirect_page_means_the_same_however_it_spells_its_target(tmp_path, start, target):
+    old = {"index.html": page("Home"), "old.html": page("Old", section("Install"))}
+    new = {**old, "old.html": keeping(start + target), "v2/new.html": old["old.html"]}
+    before, after = write_site(tmp_path / "1.0", old), write_site(tmp_path / "stable", new)
+    at = ["--base-url", f"{BASE}stable/"]
+    assert run("diff", before, after, *at).status == 0
+    assert check_passes(after, "old.html", *at)
+    assert page_after_fix(after, "old.html", *at).partition("?")[0] == "v2/new.html"
+    assert canonical_of(tmp_path, "old.html") == "stable/v2/new.html"
 
 
 @pytest.mark.parametrize("source", ["extra", "additional", "document", "hook"])
@@ -393,6 +411,8 @@ SVG = """<svg xmlns="http://www.w3.org/2000/svg"><script href="data:,"/>
         ('<img src="images/graph.svg">', False),
         ('<link rel="preconnect" href="images/gone.html">', False),
         ('<link rel="dns-prefetch" href="images/gone.html">', False),
+        ('<input type="text" src="images/gone.html">', False),
+        ('<input src="images/gone.html">', False),
     ],
 )
 def test_check_follows_the_links_that_chromium_does(tmp_path, serve, tab, markup, is_followed):
@@ -406,3 +426,11 @@ def test_check_follows_the_links_that_chromium_does(tmp_path, serve, tab, markup
     found = run("check", ".", "--format", "json", cwd=tmp_path).findings
     dead = [("broken_link", 2, "gone.html")] * is_followed
     assert [(f["code"], f["line"], f["link"]) for f in found] == dead
+
+
+def test_an_image_button_loads_its_source_for_chromium_and_for_check(tmp_path, serve, tab):
+    write_site(tmp_path, {"index.html": '<input type="IMAGE" src="gone.png">'})
+    with tab.expect_response(lambda answer: answer.url.endswith("/gone.png")):
+        tab.goto(serve(tmp_path))
+    found = run("check", tmp_path, "--format", "json").findings
+    assert [(f["code"], f["link"]) for f in found] == [("broken_link", "gone.png")]

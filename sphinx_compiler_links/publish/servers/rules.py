@@ -12,7 +12,7 @@ from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout, index_of, without_slash
 from sphinx_compiler_links.moves.names import Kind, quote_url, shown
 from sphinx_compiler_links.moves.redirects import Route
-from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute
+from sphinx_compiler_links.site.url import SiteUrls, Url, as_served, is_absolute
 
 
 class Rule(NamedTuple):
@@ -91,7 +91,7 @@ def base_path(base_url: str) -> str:
     url = Url.parse(base_url or "/", SiteUrls().root) if is_rooted else None
     if url is None or "\\" in base_url or re.search(r"[\x00-\x1f\x7f\\\ufffd]", unquote(url.path)):
         raise InputError(f"{shown(base_url)} is not a URL, nor a path that starts with /")
-    path = re.sub("/+", "/", f"{url.path}/")
+    path = as_served(f"{url.path}/")
     # `:` and `*` are patterns in `_redirects`.
     return quote(path, safe="/%!&'()+,;=@", errors="replace")
 
