@@ -30,12 +30,13 @@ from sphinx_compiler_links.extension.references import References
 from sphinx_compiler_links.extension.saved import SavedState, forget_state, load_state, save_state
 from sphinx_compiler_links.extension.server_files import write_server_files
 from sphinx_compiler_links.extension.settings import add_settings
+from sphinx_compiler_links.extension.summary import summary
 from sphinx_compiler_links.extension.toctrees import Toctrees
 from sphinx_compiler_links.extension.urls import map_urls
 from sphinx_compiler_links.extension.warnings import warn
 from sphinx_compiler_links.extension.write_log import WriteLog
 from sphinx_compiler_links.files import cause_of
-from sphinx_compiler_links.findings import Finding, counted
+from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.publisher import Receipt
 from sphinx_compiler_links.site.model import Site
@@ -208,8 +209,8 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
     if declarations.unreadable or (output and not output.is_planned):
         app.statuscode = 1
     findings += audit(app, declarations, links, writing.canonicals, output)
+    logger.info(summary(links, log, output, set(findings)))
     findings += (Finding(*row) for rows in state.legacy.values() for row in rows)
-    logger.info(_summary(links, log, output))
     warn(findings, declarations.conf, app.config)
 
 
@@ -238,17 +239,3 @@ def _write_site(
         receipt=list(output.published.receipt),
         foreign_files=finished.foreign_files,
     )
-
-
-def _summary(links: Links, log: WriteLog, output: Output | None) -> str:
-    parts = [
-        counted(len(links.catalog.moves), "move"),
-        f"{counted(log.mapped_links, 'link')} mapped",
-    ]
-    if output:
-        ours = len(output.site.redirects) - len(output.own_redirects)
-        changes = f"{output.published.written:,} written, {output.published.removed:,} removed"
-        parts.append(f"{counted(ours, 'redirect page')} ({changes})")
-        if output.plan.forwards:
-            parts.append(f"anchors forwarded on {counted(len(output.plan.forwards), 'page')}")
-    return f"compiler-links: {', '.join(parts)}"
