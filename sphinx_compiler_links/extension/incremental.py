@@ -14,7 +14,7 @@ from sphinx_compiler_links.site.model import Site
 
 _ON_ENV = "compiler_links_fingerprint"
 # Raise it when what is saved of a page comes to mean something else.
-_STATE_FORMAT = "2"
+_STATE_FORMAT = "3"
 
 
 def note_moves(env: BuildEnvironment, declarations: Declarations, links: Links) -> bool:

@@ -1,9 +1,18 @@
-"""The document on a page, apart from its theme: its title, its sections and its text."""
+"""The document on a page, apart from its theme: its title, its text, and its authored ids.
+
+An id is authored if someone chose it, as a name or as the text that it is spelled from. A program
+that makes ids needs a counter or a hash, so those change at an edit elsewhere, or at each build.
+"""
 
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections.abc import Collection, Set
+from functools import cached_property
+from string import digits
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from sphinx_compiler_links.site.model import PageSummary
 from sphinx_compiler_links.site.page import Page, parse_html
@@ -14,23 +23,27 @@ if TYPE_CHECKING:
 # Where themes put a document, most exact first.
 _CONTENT = ("article[role=main], article.bd-article", "[role=main]", "main", "div.body", "body")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-# What Sphinx puts a label on. Other ids belong to themes and widgets, and may change at each build.
-_LINKED_TO = (
-    "[id]:is(section, dt, span, figure, table, p, ul, ol, dl, blockquote, img, h2, h3, h4, h5, h6,"
-    " div.section, div.figure, div.admonition, div.math, div.literal-block-wrapper,"
-    " div[class*=highlight-], div.docutils, div.compound, div.line-block, div.citation, div.topic,"
-    " div.sidebar, div.deprecated, div[class^=version], div.graphviz, div:not([class]),"
-    " aside.topic, aside.sidebar, details, hr, li, pre, a:not([href])), a[name]:not([id])"
-)
-# Ids that Sphinx numbers by itself, or that mark lines of code.
-_AUTOMATIC = re.compile(
-    r"(?:id|index-|footnote-|footnote-reference-|toc-entry-|line-|linenos?-|L-?)\d+"
-)
+_NO_PLACE = frozenset({"script", "style", "map", "article", "input"})
+# What highlighters, drawing programs and notebook cells put out has no ids of the document's.
+_OUTPUT = frozenset({"pre", "svg", "map", ".output_area", ".cell_output", ".output_subarea"})
+_SECTION = frozenset({"section", ".section"})
+# Themes put their own blocks beside a document's sections. There, only these are the document's.
+_PROSE = {*_HEADINGS, *_SECTION, "p", "span", "dt", "dl", "ul", "ol", "figure", "table", "img"}
+_PROSE |= {".docutils", ".admonition", ".math", ".footnote", ".citation", ".notranslate"}
+_WIRING = ("for", "aria-controls", "aria-labelledby", "data-target", "data-bs-target")
+
+_DIGIT = re.compile(r"\d").search
+# docutils' one counter, in both spellings, and Sphinx's for index entries. Their ids show gaps.
+_SERIAL = re.compile(r"(?:id|(?:index|footnote(?:-reference)?|toc-entry)-)\d+").fullmatch
+_NUMBER = re.compile(r"(?<=-)\d+(?![^-])")
+_HASH = re.compile(r"(?=[a-f]{0,32}\d)[0-9a-f]{6,}").search
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").search
 
 
 def content_of(tree: LexborHTMLParser) -> LexborNode | None:
     """The element that holds the document, without the theme's furniture."""
-    for selector in _CONTENT:
+    # A selector that matches nothing walks the whole tree, and slowly.
+    for selector in _CONTENT if tree.tags("article") else _CONTENT[1:]:
         if (found := tree.css_first(selector)) is not None:
             return found
     return None
@@ -42,7 +55,7 @@ def summarize(content: bytes, page: Page, url: str) -> PageSummary:
     main = content_of(tree)
     heading = main.css_first("h1") if main is not None else None
     title = heading if heading is not None else tree.css_first("title")
-    sections = _sections(main, heading) if main is not None else {}
+    sections = _Ids(main, heading, page.anchors, url).authored() if main is not None else {}
     text = heading_text(title) if title is not None else ""
     return PageSummary(url, text, frozenset(page.anchors), sections)
 
@@ -53,20 +66,153 @@ def visible_text(content: bytes) -> str:
     return tree.root.text() if tree.root is not None else ""
 
 
-def _sections(main: LexborNode, title: LexborNode | None) -> dict[str, str]:
-    """Leaves out automatic ids and those of the page's title, which all mean the top."""
-    sections = {}
-    for node in main.css(_LINKED_TO):
-        anchor = anchor_of(node)
-        if not anchor or _AUTOMATIC.fullmatch(anchor) or node.mem_id == main.mem_id:
-            continue
-        heading = _heading_of(node)
-        if heading is None:
-            if not _is_in_code(node) and (node.tag != "div" or "class" in node.attributes):
+class _Ids:
+    """The ids in the document `main`. `anchors` are all those of its page."""
+
+    def __init__(
+        self, main: LexborNode, title: LexborNode | None, anchors: Collection[str], url: str
+    ) -> None:
+        self._main, self._title, self._anchors, self._url = main, title, anchors, url
+
+    def authored(self) -> dict[str, str]:
+        """Each with its heading."""
+        sections, title = {}, self._title.mem_id if self._title is not None else None
+        for node in self._main.css("[id], a[name]:not([id])"):
+            tag, anchor = node.tag, anchor_of(node)
+            if not anchor or tag in _NO_PLACE or node.mem_id == self._main.mem_id:
+                continue
+            heading = _heading_of(node) if tag != "dt" else None
+            text = heading_text(heading) if heading is not None else ""
+            if _DIGIT(anchor) and self._is_automatic(anchor, node, text):
+                continue
+            if tag not in {"section", "dt"} and self._is_foreign(node):
+                continue
+            if heading is None or heading.mem_id != title:
+                sections[anchor] = text
+            # The title's ids mean the top, where a visitor ends anyway. A module's means more.
+            elif anchor.startswith("module-") and not is_spelled_from(anchor, text):
                 sections[anchor] = ""
-        elif title is None or heading.mem_id != title.mem_id:
-            sections[anchor] = heading_text(heading) if heading.tag != "dt" else ""
-    return sections
+        return sections
+
+    def _is_foreign(self, node: LexborNode) -> bool:
+        """Whether the element is a theme's or a program's."""
+        if _is_a(node, {".contents"}):  # Its directive names it.
+            return True
+        parent = node.parent
+        for _ in range(50):
+            if parent is None or parent.mem_id == self._main.mem_id:
+                is_prose = _is_a(node, _PROSE) or (node.tag == "a" and "href" not in node.attrs)
+                return not is_prose and self._has_sections
+            if _is_a(parent, _SECTION):
+                break
+            if _is_a(parent, _OUTPUT):
+                # But for a grammar's tokens, and the targets in a parsed literal.
+                return parent.tag != "pre" or not _is_a(node, {"strong", ".target"})
+            parent = parent.parent
+        return False
+
+    @cached_property
+    def _has_sections(self) -> bool:
+        parent = self._title.parent if self._title is not None else None
+        return parent is not None and _is_a(parent, _SECTION)
+
+    def _is_automatic(self, anchor: str, node: LexborNode, heading: str) -> bool:
+        if heading and is_spelled_from(anchor, heading):
+            return False
+        if _is_raw(node):
+            # People write dates and issue numbers too, and charts are raw HTML as well.
+            found = _HASH(anchor)
+            is_hash = bool(found and (len(found[0]) > 8 or not found[0].isdigit()))
+            return node.tag != "a" and (is_hash or anchor in self._wired)
+        if _SERIAL(anchor) or is_unlabelled_equation(anchor, self._anchors, self._url):
+            return True
+        if anchor.startswith("equation-"):
+            return False
+        if _is_object(anchor, node):
+            # One whose name gives no id is numbered instead, as a term in Chinese is.
+            return _is_counted(anchor, self._anchors) and not (
+                node.tag == "dt" and anchor.rpartition("-")[2] in heading_text(node)
+            )
+        # MyST numbers the slugs of equal headings.
+        slug = _repeated(anchor, self._anchors)
+        if heading and slug and _letters(slug) == _letters(heading):
+            return True
+        # A section's own id is of its heading, which may have been translated since.
+        if node.tag != "section" and (_HASH(anchor) or _is_counted(anchor, self._anchors)):
+            return True
+        return not heading and node.tag not in {"span", "p"} and anchor in self._wired
+
+    @cached_property
+    def _wired(self) -> set[str]:
+        """The words of the page's controls and scripts, which find a widget's parts by id."""
+        texts = [node.text() for node in self._main.css("script, style")]
+        for node in self._main.css(", ".join(f"[{name}]" for name in _WIRING)):
+            texts += filter(None, map(node.attributes.get, _WIRING))
+        return set(re.findall(r"[\w-]+", " ".join(texts)))
+
+
+def _is_a(node: LexborNode, kinds: Set[str]) -> bool:
+    """`kinds` are tags and classes, as in CSS. The parser's `:is()` fails on far ancestors."""
+    if node.tag in kinds:
+        return True
+    classes = node.attrs.get("class")
+    return bool(classes and any(f".{name}" in kinds for name in classes.split()))
+
+
+def _is_raw(node: LexborNode) -> bool:
+    """Whether it must be raw HTML, since docutils writes no such element with an id."""
+    if node.tag not in {"a", "div", "span"} or "class" in node.attrs or "href" in node.attrs:
+        return False
+    return node.tag != "span" or node.child is not None
+
+
+def _is_object(anchor: str, node: LexborNode) -> bool:
+    """Whether a domain made this id, of the name of a term, a function or the like."""
+    if node.tag == "dt" or anchor.startswith("module-"):
+        return True
+    return (parent := node.parent) is not None and parent.tag in {"dt", "pre"}
+
+
+def looks_automatic(anchor: str, anchors: Collection[str]) -> bool:
+    """Whether it seems to come from a counter or a hash. `anchors` are those of its page."""
+    is_numbered = _SERIAL(anchor) or _is_counted(anchor, anchors) or _repeated(anchor, anchors)
+    return bool(is_numbered or _HASH(anchor))
+
+
+def _is_counted(anchor: str, anchors: Collection[str]) -> bool:
+    """Sphinx counts from 0 on each page, for extensions too. People start at 1."""
+    if "-" not in anchor:
+        return False
+    numbers = list(_NUMBER.finditer(anchor))[-3:]
+    return any(f"{anchor[: n.start()]}0{anchor[n.end() :]}" in anchors for n in numbers)
+
+
+def _repeated(anchor: str, anchors: Collection[str]) -> str:
+    """The id that this one repeats with a number after it, if there is one."""
+    first, _, number = anchor.rpartition("-")
+    return first if number.isdigit() and first in anchors else ""
+
+
+def is_unlabelled_equation(anchor: str, anchors: Collection[str], url: str) -> bool:
+    """MyST gives such an equation a random label, and Sphinx its docname and a count."""
+    if not anchor.startswith("equation-"):
+        return False
+    label, _, number = anchor.removeprefix("equation-").rpartition("-")
+    if not number.isdigit() or f"{anchor.removesuffix(number)}0" not in anchors:
+        return bool(_UUID(anchor))
+    path = unquote(url)
+    names = (path, f"{path}index", path.rpartition(".")[0])
+    return any(_letters(label) == _letters(name) for name in names)
+
+
+def is_spelled_from(anchor: str, text: str) -> bool:
+    """An id cannot start with a digit, so it drops a heading's number."""
+    letters = _letters(anchor).lstrip(digits)
+    return bool(letters) and letters == _letters(text).lstrip(digits)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", text).lower())
 
 
 def anchor_of(node: LexborNode) -> str | None:
@@ -75,7 +221,7 @@ def anchor_of(node: LexborNode) -> str | None:
 
 def _heading_of(node: LexborNode) -> LexborNode | None:
     """A section's heading. Its other ids are empty spans in front of that heading."""
-    if node.tag in _HEADINGS or node.tag == "dt":
+    if node.tag in _HEADINGS:
         return node
     if node.tag not in {"span", "a", "section", "div"}:
         return None
@@ -87,17 +233,10 @@ def _heading_of(node: LexborNode) -> LexborNode | None:
     return following if following is not None and following.tag in _HEADINGS else None
 
 
-def _is_in_code(node: LexborNode) -> bool:
-    parent = node.parent
-    return parent is not None and (
-        parent.tag == "pre" or "viewcode-block" in (parent.attributes.get("class") or "")
-    )
-
-
 def heading_text(heading: LexborNode) -> str:
     parts = [
         child.text()
         for child in heading.iter(include_text=True)
-        if child.tag != "a" or "headerlink" not in (child.attributes.get("class") or "")
+        if child.tag != "a" or "headerlink" not in (child.attrs.get("class") or "")
     ]
     return " ".join("".join(parts).split())

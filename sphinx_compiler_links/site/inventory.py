@@ -80,6 +80,8 @@ def parse_inventory(content: bytes, file: str) -> Site:
     for entry in labels:
         if place := _place_at(entry.url, site):
             site.labels[entry.name] = str(place)
+        elif _is_own_url(entry, site.layout):  # A domain's index.
+            site.labels[entry.name] = entry.name
     return site
 
 

@@ -22,7 +22,7 @@ class PageSummary:
     title: str = ""
     # Every id that a fragment can name. None where the source has none, as in an inventory.
     anchors: frozenset[str] | None = None
-    # The anchors that belong to the content and that people link to, each with its heading.
+    # The anchors that an author chose, as far as the HTML shows, each with its heading.
     sections: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -185,6 +185,13 @@ def files_moved_to(site: Site, is_file: Callable[[str], bool]) -> set[str]:
     return {file for path in paths for file in files_named(path) if is_file(file)}
 
 
+def nameless_files(store: FolderStore, site: Site) -> list[str]:
+    """`site.nameless`, for a site that was not read from its folder."""
+    files = list(store.page_files())
+    named = _files_by_name(store, files, site.layout, {*site.pages, *site.redirects})
+    return sorted(set(files).difference(named.values()))
+
+
 def _is_json(content: bytes) -> bool:
     return Text.of(content[:4096]).content.lstrip().startswith(b"{")
 

@@ -77,4 +77,34 @@ def test_odd_content_is_an_empty_page(content):
 def test_hand_written_anchors_of_a_heading_are_sections():
     content = b"""<a name=top></a><h1>Title</h1><div id=widget></div>
     <a name=one></a><h2>One</h2><div id=two><h2>Two</h2></div><a id=three></a><h3>Three</h3>"""
-    assert read_page(content, "a.html").sections == {"one": "One", "two": "Two", "three": "Three"}
+    assert read_page(content, "a.html").sections == {
+        "one": "One",
+        "two": "Two",
+        "three": "Three",
+        "widget": "",
+    }
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        '<div><div id="c1"></div><script>plot("c1")</script></div>',
+        '<div id="vis-3fa85f6457174562"></div>',
+        '<button id="tab-a1" aria-controls="p1"></button>'
+        '<div class="p" id="p1" aria-labelledby="tab-a1"></div>',
+        '<div class="proof" id="lemma-0"></div><div class="proof" id="lemma-1"></div>',
+        '<svg><g><g><path id="arrow"></g></g></svg><map id="G"><area id="node"></map>',
+        '<div class="cell_output"><div><table id="T_ab"><tr><td id="cell"></table></div></div>',
+        '<nav class="contents" id="contents"></nav>',
+    ],
+)
+def test_what_a_program_made_is_no_section(output):
+    html = f'<section id="t"><h1>T</h1>{output}</section>'
+    assert read_page(html.encode(), "a.html").sections == {}
+
+
+def test_a_themes_blocks_around_the_document_are_no_sections():
+    html = """<div role="main"><div class="banner" id="outdated"></div><article id="page">
+    <p id="intro"></p><section id="t"><h1>T</h1><div id="mine"></div></section></article>
+    <div id="comments"><button id="like"></button></div></div>"""
+    assert list(read_page(html.encode(), "a.html").sections) == ["intro", "mine"]

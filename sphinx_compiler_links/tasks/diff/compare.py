@@ -13,8 +13,15 @@ from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.open import nameless_files
 from sphinx_compiler_links.site.url import SiteUrls
-from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, changed_urls, find_outcomes
+from sphinx_compiler_links.tasks.diff.losses import (
+    Outcomes,
+    Serving,
+    changed_urls,
+    find_outcomes,
+    with_authored_ids,
+)
 from sphinx_compiler_links.tasks.diff.outline import read_outlines
 from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, spelled
 from sphinx_compiler_links.tasks.exclude import Excludes
@@ -58,13 +65,16 @@ class Comparison:
         return [Finding("lost", message, link=page, confident=False)]
 
     def note_on_nameless(self) -> str | None:
-        """No move can name such a file, so its loss is no finding."""
+        """A site record does not list such files, so to compare them would make two verdicts."""
         store = FolderStore(self.new.folder) if self.new.folder else None
-        gone = [file for file in self.old.nameless if not (store and store.is_file(file))]
-        if not gone:
+        files = self.old.nameless
+        if store and not self.old.folder:
+            files = nameless_files(store, self.new)
+        if not files:
             return None
-        files = counted(len(gone), "HTML file")
-        return f"the new site may lack {files} with no docname, such as {gone[0]}; none is compared"
+        gone = [file for file in files if store and not store.is_file(file)]
+        lacks = f"; the new site lacks {len(gone):,} of them, such as {gone[0]}" if gone else ""
+        return f"not compared: {counted(len(files), 'HTML file')} with no docname{lacks}"
 
     def kind(self, loss: Loss) -> str:
         if loss.old.anchor:
@@ -105,6 +115,7 @@ def compare(
 ) -> Comparison:
     """Without `by_text`, or without both sites' HTML, only names and titles are matched."""
     by_text = by_text and bool(old.folder and new.site.folder)
+    old = with_authored_ids(old, new.site)
     outcomes = find_outcomes(old, new, excludes or Excludes())
     resolving = [
         place.page
@@ -115,9 +126,10 @@ def compare(
     comparison = Comparison(old, new.site, outcomes, [], respelled, by_text)
     if not outcomes.lost:
         return comparison
+    after = with_authored_ids(new.site, old)
     outlines = (
         read_outlines(old, old.folder if by_text else None, progress),
-        read_outlines(new.site, new.site.folder if by_text else None, progress),
+        read_outlines(after, after.folder if by_text else None, progress),
     )
     return replace(
         comparison, losses=Advisor(outcomes, new, advice or new.resolver, outlines).losses()

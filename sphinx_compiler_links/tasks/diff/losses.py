@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sphinx_compiler_links.moves.layout import Layout, quote_fragment
 from sphinx_compiler_links.moves.names import Place, is_external
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import Table
+from sphinx_compiler_links.site.content import (
+    is_spelled_from,
+    is_unlabelled_equation,
+    looks_automatic,
+)
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.url import Url
 from sphinx_compiler_links.site.visit import Visit, visit
 from sphinx_compiler_links.tasks.exclude import Excludes
-
-# Sphinx makes these from the other pages, and an inventory lists them even where it did not.
-is_generated = re.compile(r"search|genindex(?:-[^/]+)?|\w+-modindex").fullmatch
 
 
 @dataclass(frozen=True)
@@ -95,11 +96,51 @@ class Outcomes:
     led_to: dict[Place, Place] = field(default_factory=dict)
 
 
+def is_generated(name: str, site: Site) -> bool:
+    """Whether it is the search page or an index, which Sphinx makes from the other pages."""
+    page = site.pages.get(name)
+    if page is None or name == "search":  # Sphinx writes that over a document of the same name.
+        return page is not None
+    # Sphinx gives each index a label of its own name, which no document can have for itself.
+    is_index = site.labels.get(name) == name or name in {"genindex", "py-modindex"}
+    if not is_index and not (name.startswith("genindex-") and "genindex-all" in site.pages):
+        return False
+    # A document has an id for its title, where an index has only `index`.
+    return not any(is_spelled_from(a, page.title) for a in page.anchors or () if a != "index")
+
+
+def with_authored_ids(site: Site, new: Site) -> Site:
+    """The site, with its sections set right by what its HTML cannot show: its labels."""
+    sections = {
+        # Records of the first release list such equations.
+        name: {
+            anchor: heading
+            for anchor, heading in page.sections.items()
+            if heading or not is_unlabelled_equation(anchor, page.anchors or (), page.url)
+        }
+        for name, page in site.pages.items()
+    }
+    for label, target in site.labels.items():
+        name, anchor = Place.of(target)
+        page = site.pages.get(name)
+        anchors = (page and page.anchors) or ()
+        if not page or anchor not in anchors or not is_spelled_from(anchor, label):
+            continue
+        # One on the title is no loss, unless it went elsewhere: the top is then the wrong place.
+        has_left = new.labels.get(label, target) != target
+        if looks_automatic(anchor, anchors) or (
+            has_left and not is_spelled_from(anchor, page.title)
+        ):
+            sections[name].setdefault(anchor, "")
+    pages = {name: replace(page, sections=sections[name]) for name, page in site.pages.items()}
+    return replace(site, pages=pages)
+
+
 def find_outcomes(old: Site, new: Serving, excludes: Excludes) -> Outcomes:
     before = Serving(old, old.catalog().resolver(old.live()), old.redirects, _store_of(old, new))
     outcomes, unrecorded = Outcomes(led_to=dict(_working_redirects(before))), set(old.unrecorded)
     for place in dict.fromkeys([*_content(old, new.site), *outcomes.led_to]):
-        if is_generated(place.page) or _is_excluded(place, old, excludes):
+        if is_generated(place.page, old) or _is_excluded(place, old, excludes):
             continue
         end = new.end_of(place)
         if end and new.goes_astray(place, end) and _worked(place, before, outcomes):

@@ -67,7 +67,7 @@ class Outline:
 
 def read_outlines(site: Site, folder: str | None, progress: Progress) -> dict[str, Outline]:
     """With no folder, the outlines have only the headings and ids that `site` knows."""
-    names = [name for name in site.pages if not is_generated(name)]
+    names = [name for name in site.pages if not is_generated(name, site)]
     outlines = {}
     for name in progress(names, f"Reading {folder or 'names'}", len(names)):
         if folder is not None:
@@ -126,7 +126,9 @@ def _mark_parts(main: LexborNode, page: PageSummary) -> list[Part]:
             ids, waiting = [*waiting, *filter(None, [anchor])], []
             if tag == "h1" and not has_title:
                 has_title = True
-                parts[0].ids += ids
+                parts[0].ids += (anchor for anchor in ids if anchor not in page.sections)
+                # A module or a label may leave the title, and take nothing else along.
+                parts[0].inner_ids += (anchor for anchor in ids if anchor in page.sections)
             elif ids:
                 parts.append(_part(node, ids, page))
                 node.insert_before(_MARK)
