@@ -67,6 +67,7 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
             total_seconds=arguments.timeout,
             retries=arguments.retries,
             jobs=arguments.jobs,
+            retries_timeouts=True,
         ),
         external=arguments.external,
     )

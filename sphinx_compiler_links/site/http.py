@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import http.client
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -10,8 +11,8 @@ from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
-from functools import partial
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 import requests
@@ -22,9 +23,18 @@ from sphinx_compiler_links import __version__
 from sphinx_compiler_links.files import MAX_BYTES, TOO_LARGE
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.content import visible_text
-from sphinx_compiler_links.site.page import parse_page
+from sphinx_compiler_links.site.page import Page, parse_page
+from sphinx_compiler_links.site.redirect import with_refresh_header
 from sphinx_compiler_links.site.url import SiteUrls, Url, without_credentials
-from sphinx_compiler_links.site.visit import MAX_HOPS, Failure, Response, Trouble, Visit, visit
+from sphinx_compiler_links.site.visit import (
+    FOUND,
+    MAX_HOPS,
+    Failure,
+    Response,
+    Trouble,
+    Visit,
+    visit,
+)
 
 T = TypeVar("T")
 
@@ -35,8 +45,13 @@ _REQUEST_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError)
 _SILENCE = (requests.Timeout, urllib3.exceptions.ReadTimeoutError)
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 60
-# A body that nobody needs is still read up to this size, so that its connection can be reused.
-_UNWANTED_BYTES = 1 << 16
+# A body that is no page is read up to this size: to reuse its connection, and to know it again.
+_SMALL_BYTES = 1 << 16
+_MAX_INTERIM_RESPONSES = 100
+# What a visitor gets who is not let in. S3 also says 403 for a file that it lacks.
+_REFUSALS = frozenset({401, 403})
+# The headers with which Cloudflare, AWS and Vercel mark the answer of a bot check.
+_BOT_CHECKS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 # A host is taken for dead once this many URLs in a row have used up their retries.
 _MAX_FAILURES = 20
 
@@ -54,8 +69,10 @@ class Client:
     certificates: str | Mapping[str, str] | None = None
     silence_seconds: float = 15
     total_seconds: float = 120
-    retries: int = 0
+    retries: int = 2
     jobs: int = 1
+    # A build should not sit out a silent host three times.
+    retries_timeouts: bool = False
 
     def download(self, location: str) -> bytes:
         """The body at a URL, on whichever host it redirects to. Raises `InputError`."""
@@ -95,6 +112,14 @@ class _HostState:
     not_before: float = 0
     failures: int = 0
     last_code: str = ""
+    # The last URL that gave a page. A redirect shows less, since it may come before a bot check.
+    served: Url | None = None
+
+
+class _Reply(NamedTuple):
+    response: Response
+    # The seconds that the host asks us to wait.
+    pause: float = 0
 
 
 class HttpStore:
@@ -113,7 +138,7 @@ class HttpStore:
         self._session = _OneHopSession()
         self._session.headers["User-Agent"] = client.user_agent
         for scheme in ("http://", "https://"):
-            self._session.mount(scheme, HTTPAdapter(pool_maxsize=client.jobs))
+            self._session.mount(scheme, _Adapter(pool_maxsize=client.jobs))
 
     def close(self) -> None:
         self._closed.set()
@@ -125,7 +150,7 @@ class HttpStore:
             return None
         with self._locks.setdefault(url.address, threading.Lock()):
             if url.address not in self._responses:
-                self._responses[url.address] = _as_page(url, self._request(url, html_only=True))
+                self._responses[url.address] = self._request(url, as_page=True)
             return self._responses[url.address]
 
     def download(self, url: Url, *, external: bool = True) -> Visit:
@@ -133,11 +158,11 @@ class HttpStore:
 
         def get(hop: Url) -> Response | None:
             may_ask = external or hop.is_on_host_of(self.urls.root)
-            return self._request(hop, html_only=False) if may_ask else None
+            return self._request(hop, as_page=False) if may_ask else None
 
         return visit(_Downloads(self.urls, get), url)
 
-    def _request(self, url: Url, *, html_only: bool) -> Response:
+    def _request(self, url: Url, *, as_page: bool) -> Response:
         host = self._hosts.setdefault(url.host, _HostState())
         if host.failures >= _MAX_FAILURES:
             cause = f"was not asked, since its host failed for {_MAX_FAILURES} URLs in a row"
@@ -145,7 +170,11 @@ class HttpStore:
         for attempt in range(self._client.retries + 1):
             if not self._pause(host, attempt):
                 return Response(failure=Failure("unavailable", "was not asked"))
-            response, pause = self._once(url, html_only)
+            response, pause = self._once(url, as_page)
+            if as_page and response.status in _REFUSALS and not response.failure:
+                response, pause = self._after_refusal(url, host, response)
+            if response.page:
+                host.served = url
             if response.failure is None or not response.failure.may_pass:
                 host.failures = 0
                 return response
@@ -155,9 +184,19 @@ class HttpStore:
                 failure = failure._replace(cause=cause)
                 break
             host.not_before = max(host.not_before, time.monotonic() + pause)
+            if failure.code == "timeout" and not self._client.retries_timeouts:
+                break
         host.last_code = failure.code
         host.failures += 1
         return response._replace(failure=failure)
+
+    def _after_refusal(self, url: Url, host: _HostState, refusal: Response) -> _Reply:
+        """A refusal is the URL's fault only if it lasts while the host serves another one."""
+        other = host.served or (self.urls.root if url.is_on_host_of(self.urls.root) else None)
+        if other and self._once(other, True).response.page:
+            return self._once(url, True)
+        cause = f"answers {refusal.status}, and its host may be refusing this client"
+        return _Reply(refusal._replace(failure=Failure("unavailable", cause)))
 
     def _pause(self, host: _HostState, attempt: int) -> bool:
         """A `Retry-After` holds back every request to its host. False once the store is closed."""
@@ -168,11 +207,10 @@ class HttpStore:
             self._closed.wait(left)
         return not self._closed.is_set()
 
-    def _once(self, url: Url, html_only: bool) -> tuple[Response, float]:
-        """The response, and the seconds of pause that it asks for."""
+    def _once(self, url: Url, as_page: bool) -> _Reply:
         client = self._client
         try:
-            return _in_time(client.total_seconds, partial(self._send, url, html_only))
+            answer, body = _in_time(client.total_seconds, partial(self._send, url, as_page))
         except InputError as error:
             failure = Failure("unavailable", f"cannot be read: {error.message}", may_pass=False)
         except TimeoutError:
@@ -182,9 +220,15 @@ class HttpStore:
             failure = Failure("timeout", cause)
         except _REQUEST_ERRORS as error:
             failure = Failure("unavailable", f"gave no answer: {_cause_of_failure(error)}")
-        return Response(failure=failure), 0
+        else:
+            pause = _seconds(answer.headers.get("retry-after", "").strip())
+            return _Reply(_response(url, answer, body, as_page), pause)
+        return _Reply(Response(failure=failure))
 
-    def _send(self, url: Url, html_only: bool, deadline: float) -> tuple[Response, float]:
+    def _send(
+        self, url: Url, as_page: bool, deadline: float
+    ) -> tuple[requests.Response, bytes | None]:
+        """The body is None if it is neither needed nor small."""
         with self._session.get(
             url.address,
             auth=self._auth_for(url),  # type: ignore[arg-type]
@@ -192,8 +236,13 @@ class HttpStore:
             timeout=self._client.silence_seconds,
             verify=self._client.trusted(url),
         ) as answer:
-            pause = _seconds(answer.headers.get("retry-after", "").strip())
-            return _response(answer, deadline, html_only), pause
+            headers, is_found = answer.headers, answer.status_code in FOUND
+            if is_found and (not as_page or _may_be_html(answer)):
+                return answer, _read_body(answer, deadline)
+            if is_found or "content-length" in headers or "transfer-encoding" in headers:
+                with suppress(InputError, *_REQUEST_ERRORS):
+                    return answer, _read_body(answer, deadline, _SMALL_BYTES)
+            return answer, None
 
     def _auth_for(self, url: Url) -> tuple[bytes, bytes] | None:
         """Never for another host, and never in the clear if the site's URL was not."""
@@ -213,29 +262,49 @@ class _Downloads:
         return self.request(url)
 
 
-def _response(answer: requests.Response, deadline: float, html_only: bool) -> Response:
-    status, headers = answer.status_code, answer.headers
-    if status == 200 and (not html_only or "html" in headers.get("content-type", "html").lower()):
-        return Response(status, body=_read_body(answer, deadline))
-    if "content-length" in headers or "transfer-encoding" in headers:
-        with suppress(InputError, *_REQUEST_ERRORS):
-            _read_body(answer, deadline, _UNWANTED_BYTES)
-    if status in {408, 429} or status >= 500:
+def _media_type(answer: requests.Response) -> str:
+    return answer.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def _may_be_html(answer: requests.Response) -> bool:
+    """With no type, a browser looks at the body."""
+    return not _media_type(answer) or "html" in _media_type(answer)
+
+
+def _response(url: Url, answer: requests.Response, body: bytes | None, as_page: bool) -> Response:
+    status = answer.status_code
+    if answer.is_redirect:
+        return Response(status, _location_of(answer))
+    if status in FOUND:
+        return _as_seen(url, answer, body) if as_page else Response(status, body=body)
+    if any(name in answer.headers for name in _BOT_CHECKS):
+        return Response(status, failure=Failure("unavailable", f"answers {status} (a bot check)"))
+    # 202 means "not yet".
+    if status in {202, 408, 429} or status >= 500:
         return Response(status, failure=Failure("unavailable", f"answers {status}"))
-    return Response(status, _location_of(answer) if answer.is_redirect else None)
+    return Response(status)
 
 
-def _as_page(url: Url, response: Response) -> Response:
-    """The digest is equal for pages that read the same, whichever path each was asked by."""
-    if response.body is None:
-        return response
-    page, text = parse_page(response.body), visible_text(response.body)
+def _as_seen(url: Url, answer: requests.Response, body: bytes | None) -> Response:
+    """The digest is equal for bodies that read the same, whichever path each was asked by."""
+    if body and b"<" in body and _may_be_html(answer):
+        page, text, media_type = parse_page(body), visible_text(body), ""
+    else:
+        page, text = Page(), (body or b"").decode(errors="replace")
+        media_type = "bare text" if _may_be_html(answer) else _media_type(answer)
+    page.redirect = with_refresh_header(page.redirect, answer.headers.get("refresh", ""))
+    is_empty = body is not None and not (text.strip() or page.links or page.redirect)
     page.forget_links()
     # A "not found" page may repeat the path.
     if len(url.path) > 1:
         text = text.replace(url.path, "").replace(unquote(url.path), "")
-    digest = hashlib.sha256(text.encode(errors="replace")).digest()
-    return Response(response.status, page=page, text_digest=digest)
+    return Response(
+        answer.status_code,
+        page=page if page.redirect or not media_type else None,
+        text_digest=hashlib.sha256(text.encode(errors="replace")).digest() if body else None,
+        media_type=media_type,
+        is_empty=is_empty,
+    )
 
 
 def _seconds(retry_after: str) -> float:
@@ -253,6 +322,30 @@ class _OneHopSession(requests.Session):
 
     def get_redirect_target(self, resp: requests.Response) -> str | None:
         return None
+
+
+class _FinalResponse(http.client.HTTPResponse):
+    """Reads past interim responses such as 103 Early Hints. Python skips only 100 Continue."""
+
+    def begin(self) -> None:
+        for _ in range(_MAX_INTERIM_RESPONSES):
+            super().begin()
+            if self.status >= 200:
+                return
+            self.headers = None  # type: ignore[assignment]
+        raise http.client.HTTPException("too many interim responses")
+
+
+class _Adapter(HTTPAdapter):
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        """The one hook that sees each pool before it connects, in every release of requests."""
+        conn.ConnectionCls = _with_final_response(type(conn).ConnectionCls)
+        super().cert_verify(conn, url, verify, cert)  # type: ignore[no-untyped-call]
+
+
+@cache
+def _with_final_response(connection: type) -> type:
+    return type(connection.__name__, (connection,), {"response_class": _FinalResponse})
 
 
 def _in_time(seconds: float, work: Callable[[float], T]) -> T:

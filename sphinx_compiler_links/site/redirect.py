@@ -111,6 +111,15 @@ def redirect_of(snippets: Snippets, content: bytes) -> Redirect | None:
     return replace(table, target=plain.target, other=table.other or plain.other, base=plain.base)
 
 
+def with_refresh_header(redirect: Redirect | None, header: str) -> Redirect | None:
+    """A page's redirect, or else the one in its `Refresh` header, which acts as the tag does."""
+    refresh = _first_refresh([Snippet(header, 1, None)])
+    if refresh is None or (redirect and redirect.target):
+        return redirect
+    own = redirect or Redirect(None)
+    return replace(own, target=refresh.text, other=own.other or refresh.text, is_live=False)
+
+
 def _by_refresh_or_script(snippets: Snippets, content: bytes) -> Redirect | None:
     is_small = len(content) <= _SCRIPTED_PAGE_BYTES
     refresh = _first_refresh(snippets.refreshes)

@@ -15,6 +15,10 @@ from sphinx_compiler_links.moves.names import Kind, kind_of, normal_url, shown
 _PADDING = "".join(map(chr, range(0x21)))
 _BREAKS = dict.fromkeys(map(ord, "\t\n\r"))
 _DIRECTIVE = ":~:"
+# After a `:` that starts no port comes a password, which people paste with its spaces and slashes.
+_CREDENTIALS = re.compile(
+    r"(?<=://)(?:[^/\s:\[]*:(?!\d*(?:[/\s]|$))[^@\n]{0,1000}@(?:[^/\n]*@)?|[^/\s]*@)"
+)
 
 # Whether a link has a scheme or a host of its own.
 is_absolute = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*:|//)", re.IGNORECASE).match
@@ -178,4 +182,4 @@ def plain_host(host: str) -> str:
 
 def without_credentials(text: str) -> str:
     """For messages, so it also takes text that holds a URL, and URLs that do not parse."""
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+    return _CREDENTIALS.sub("", text)

@@ -13,6 +13,8 @@ from sphinx_compiler_links.site.url import SiteUrls, Url
 
 # Browsers give up after this many redirects.
 MAX_HOPS = 20
+# The statuses that come with the whole of what was asked for. 203 is a proxy's 200.
+FOUND = frozenset({200, 203})
 
 
 class Failure(NamedTuple):
@@ -32,10 +34,13 @@ class Response(NamedTuple):
     page: Page | None = None
     # In a folder: the file that answers.
     file: str | None = None
-    # Over HTTP: the body of a download, or else a digest of a page's text.
+    # Over HTTP: the body of a download, or else a digest of the text that a visitor sees.
     body: bytes | None = None
     text_digest: bytes | None = None
     failure: Failure | None = None
+    # Over HTTP: the type of a body that is no page, and whether there is nothing to see.
+    media_type: str = ""
+    is_empty: bool = False
 
 
 class Store(Protocol):
@@ -60,7 +65,7 @@ class Stop(NamedTuple):
 
     @property
     def is_dead(self) -> bool:
-        return self.response is not None and not 200 <= self.response.status < 300
+        return self.response is not None and self.response.status not in FOUND
 
     @property
     def has_anchor(self) -> bool:

@@ -1,13 +1,14 @@
 import gzip
 import ssl
 import subprocess
+import tracemalloc
 
 import pytest
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.http import Client, HostDownError
 from support import programs
-from support.scripted import answer, drop, endless, redirect, scripted, slow
+from support.scripted import answer, drop, endless, in_turn, redirect, scripted, slow
 
 
 def download(answers, **options):
@@ -36,6 +37,9 @@ def test_the_body_of_a_redirect_is_not_read():
         (answer(200, Content_Length=1 << 40), InputError, "128 MiB"),
         (answer(429), HostDownError, "answered 429"),
         (answer(503), HostDownError, "answered 503"),
+        (answer(204), InputError, "answered 204"),
+        (answer(403, CF_Mitigated="challenge"), HostDownError, "answered 403"),
+        (endless(b"", b"HTTP/1.1 103 Early Hints\r\n\r\n"), HostDownError, "connection failed"),
         (drop, HostDownError, "connection failed"),
         (answer(200, "cut", Content_Length=9, Connection="close"), HostDownError, "failed"),
         (answer(200, "plain", Content_Encoding="gzip"), HostDownError, "not packed"),
@@ -43,7 +47,7 @@ def test_the_body_of_a_redirect_is_not_read():
 )
 def test_a_failure_says_why_and_whether_it_may_pass(behaviour, kind, cause):
     with pytest.raises(InputError, match=f"cannot fetch http://127.*/file: .*{cause}") as raised:
-        download({"file": behaviour})
+        download({"file": behaviour}, retries=0)
     assert raised.type is kind
 
 
@@ -53,9 +57,40 @@ def test_the_size_limit_is_on_the_unpacked_body():
         download({"file": answer(200, packed, Content_Encoding="gzip")})
 
 
-def test_silence_times_out():
+def test_a_body_that_is_packed_twice_is_refused_at_the_limit():
+    def twice(content, times=1):
+        packed = gzip.compress(gzip.compress(content) * times)
+        return {"file": answer(200, packed, Content_Encoding="gzip, gzip")}
+
+    assert download(twice(b"content")) == b"content"
+    gigabyte = twice(bytes(1 << 24), 64)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="128 MiB"):
+            download(gigabyte)
+        assert tracemalloc.get_traced_memory()[1] < 200 << 20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("trouble", [answer(429), answer(503, Retry_After=0), drop])
+def test_passing_trouble_is_retried(trouble):
+    assert download({"file": in_turn(trouble, answer(200, "content"))}) == b"content"
+
+
+def test_silence_times_out_and_is_not_retried():
     with pytest.raises(HostDownError, match="seconds of silence"):
-        download({"file": slow(1, answer(200))}, silence_seconds=0.1)
+        download({"file": in_turn(slow(1, drop), answer(200))}, silence_seconds=0.1)
+
+
+def test_credentials_follow_a_redirect_on_their_own_host_only():
+    with scripted({"end": answer(200, "content")}) as other:
+        answers = {"a": redirect("/b"), "c": redirect(f"{other.url}end")}
+        with scripted(answers) as server:
+            answers["b"] = redirect(f"{server.url}c")
+            assert Client().download(server.url.replace("//", "//me:secret@") + "a") == b"content"
+    assert [headers["Authorization"] for headers in server.headers] == ["Basic bWU6c2VjcmV0"] * 3
+    assert [headers["Authorization"] for headers in other.headers] == [None]
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\n\r\n", b"HTTP/1.1 200 OK\r\nHeader: "])
@@ -86,4 +121,4 @@ def test_a_certificate_must_be_trusted(tmp_path):
         for trusted in (certificate, {"127.0.0.1": certificate}):
             assert Client(certificates=trusted).download(server.url) == b"content"
         with pytest.raises(HostDownError, match="TLS certificate"):
-            Client().download(server.url)
+            Client(retries=0).download(server.url)

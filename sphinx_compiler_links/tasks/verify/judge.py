@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,7 +13,7 @@ from urllib.parse import unquote
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.layout import Layout, other_docname
 from sphinx_compiler_links.moves.names import Kind, Place, is_external
-from sphinx_compiler_links.site.url import Url
+from sphinx_compiler_links.site.url import Url, as_served
 from sphinx_compiler_links.site.visit import Stop, Store, Trouble, Visit, visit
 
 
@@ -49,7 +50,7 @@ class PromiseJudge:
             return visited, fault
         if not visited.is_redirected and end.has_id:
             return visited, None  # What is live beats a move.
-        if self._is_page(end.url, new.page):
+        if self._is_page(end.url, new.page) or self._is_respelled(end, new.page):
             return visited, _lost_anchor(end, end, new.anchor) or _extra_hops(visited)
         if visited.is_redirected and end.url.address == self._unknown_path().end.url.address:
             text = f"leads to {end.url.address}, as any unknown path does"
@@ -83,6 +84,10 @@ class PromiseJudge:
         if self._is_soft_404(end):
             text = f"{via}answers 200, but with the page that any unknown path gets"
             return Fault("soft_404", text)
+        if response.is_empty:
+            return Fault("broken_redirect", f"{via}answers with nothing to see")
+        if response.media_type and self._should_be_html(visited):
+            return Fault("broken_redirect", f"{via}answers with {response.media_type}, not a page")
         return None
 
     def canonical_findings(self, visited: Visit) -> Iterator[Finding]:
@@ -150,6 +155,27 @@ class PromiseJudge:
         other = other_docname(page)
         return page in found or (url.path[-1] == "/" and other in found and other not in self.pages)
 
+    def _is_respelled(self, end: Stop, page: str) -> bool:
+        """Whether the host takes this URL for the page's own, as some do in another letter case."""
+        wanted = self.url_of(Place(page))
+        if not _folded(end.url).is_same_page(_folded(wanted)):
+            return False
+        own = self._visit(wanted).end
+        digests = [stop.response and stop.response.text_digest for stop in (own, end)]
+        return own.url.address == end.url.address or bool(digests[0] and digests[0] == digests[1])
+
+    def _should_be_html(self, visited: Visit) -> bool:
+        """Whether the last URL, or one that the host respelled to it, is a page's and no file's."""
+        end = visited.end.url
+        urls = (stop.url for stop in visited.stops if stop.url.is_same_page(end))
+        if any(url.path.endswith(("/", ".html", ".htm")) for url in urls):
+            return True
+        if (path := self.store.urls.path_of(end)) is None:
+            return False
+        if self.pages:
+            return any(page in self.pages for page in self.layout.pages_at(path))
+        return "." not in path.rpartition("/")[2]
+
     def _is_soft_404(self, end: Stop) -> bool:
         """The home page is what such hosts answer with, so it cannot be told from itself."""
         if self.store.urls.path_of(end.url) is None or self._is_page(end.url, "index"):
@@ -170,7 +196,19 @@ def _plain(url: Url) -> str:
 
 def _hops(visited: Visit) -> int:
     """Leaves out a host's respelling of one page's URL, which no maintainer can avoid."""
-    return sum(not a.url.is_same_page(b.url) for a, b in pairwise(visited.stops))
+    return sum(not _respells(stop, onward.url) for stop, onward in pairwise(visited.stops))
+
+
+def _respells(stop: Stop, onward: Url) -> bool:
+    """A redirect page between two letter cases is a move, and no respelling."""
+    if stop.response and stop.response.location:
+        return _folded(stop.url).is_same_page(_folded(onward))
+    return stop.url.is_same_page(onward)
+
+
+def _folded(url: Url) -> Url:
+    """Without what only some hosts tell apart: letter case, Unicode forms and doubled slashes."""
+    return url._replace(path=unicodedata.normalize("NFC", unquote(as_served(url.path))).lower())
 
 
 def _route(visited: Visit) -> str:

@@ -101,3 +101,53 @@ def test_a_dead_host_is_given_up_and_every_url_still_reported(verify):
         ran = verify(site.url, moves, "--retries", 0, "--jobs", 1)
     assert [code for code, _ in ran.found] == ["unavailable"] * 100
     assert sum(path.startswith("old") for path in site.paths) == 20
+
+
+def test_interim_responses_are_passed_over(verify):
+    def hinted(then):
+        def send(handler):
+            handler.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n")
+            handler.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 102 Processing\r\n\r\n")
+            then(handler)
+
+        return send
+
+    answers = {path: hinted(then) for path, then in GOOD.items()}
+    with scripted(answers, hinted(answer(404))) as site:
+        ran = verify(site.url, "good new\nlost new", "--jobs", 1)
+    assert ran.found == [("broken_redirect", "lost.html")]
+    assert len(site.connections) == 1
+
+
+@pytest.mark.parametrize("status", [401, 403, 429, 503])
+def test_a_bot_check_that_starts_midway_breaks_no_link(verify, status):
+    answers, moves = many(60, TO_NEW)
+
+    def guarded(handler):
+        allowed = answers.get(handler.path[1:], answer(404))
+        (allowed if len(handler.script.paths) <= 14 else answer(status))(handler)
+
+    with scripted({}, guarded) as site:
+        ran = verify(site.url, moves, "--jobs", 1, "--retries", 0)
+    assert [code for code, _ in ran.found] == ["unavailable"] * 50
+    assert sum(path.startswith("old") for path in set(site.paths)) == 30
+
+
+@pytest.mark.parametrize(
+    "check", [answer(403, CF_Mitigated="challenge"), answer(202), answer(405, X_Amzn_Waf_Action=1)]
+)
+def test_a_bot_check_may_stop_one_url(verify, check):
+    with scripted(GOOD | {"a.html": check}) as site:
+        ran = verify(site.url, "a new\ngood new", "--retries", 0)
+    assert ran.found == [("unavailable", "a.html")]
+
+
+def test_a_403_is_a_fault_if_it_lasts_while_other_urls_answer(verify):
+    with scripted(GOOD | {"once.html": in_turn(answer(403), TO_NEW)}, answer(403)) as site:
+        ran = verify(site.url, "good new\nlost new\nonce new")
+    assert ran.found == [("broken_redirect", "lost.html")]
+
+
+def test_a_time_out_is_retried(verify):
+    with scripted(GOOD | {"a.html": in_turn(slow(5, drop), TO_NEW)}) as site:
+        assert verify(site.url, "a new", "--timeout", 1).found == []

@@ -139,3 +139,99 @@ def test_credentials_go_to_the_site_alone_and_are_never_shown(verify):
     assert [headers["Authorization"] for headers in other.headers] == [None]
     assert ran.findings
     assert "secret" not in ran.stdout + ran.stderr
+
+
+JSON = answer(200, '{"error": "not found"}', Content_Type="application/json")
+TEXT = answer(200, "not found", Content_Type="text/plain; charset=utf-8")
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        (answer(204), "answers 204"),
+        (answer(205), "answers 205"),
+        (answer(200), "nothing to see"),
+        (answer(200, " \n", Content_Type="text/html"), "nothing to see"),
+        (page(""), "nothing to see"),
+        (JSON, "application/json"),
+        (TEXT, "text/plain"),
+        (answer(200, "not found"), "bare text"),
+        (answer(200, "not found", Content_Type="text/html"), "bare text"),
+        (answer(200, "<p>" * 50_000, Content_Type="binary/octet-stream"), "octet-stream"),
+    ],
+)
+@pytest.mark.parametrize("path", ["new.html", "new/", "new"])
+def test_a_page_must_answer_with_a_page(verify, target, words, path):
+    with scripted({"old.html": redirect(path), "old/": redirect(f"/{path}"), path: target}) as site:
+        [finding] = verify(site.url, "old new").findings
+    assert finding["code"] == "broken_redirect"
+    assert words in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("path", "target"),
+    [
+        ("manual.pdf", answer(200, b"%PDF" * 50_000, Content_Type="application/pdf")),
+        ("notes.txt", answer(200, "Notes", Content_Type="text/plain")),
+        ("schema.json", answer(200, "{}", Content_Type="application/json")),
+        ("new.html", answer(200, "<p>Sniffed</p>")),
+        ("new.html", answer(203, "<p>By a proxy</p>", Content_Type="application/xhtml+xml")),
+        ("new.html", page('<script src="app.js"></script>')),
+    ],
+)
+def test_a_real_file_or_an_unusual_page_passes(verify, path, target):
+    with scripted({"old.html": redirect(path), path: target}) as site:
+        assert verify(site.url, f"old {path}").found == []
+        assert verify(site.url, f"old {site.url}{path}").found == []
+
+
+@pytest.mark.parametrize("otherwise", [JSON, TEXT, page("Home")])
+def test_a_missing_file_is_known_by_the_answer_to_any_unknown_path(verify, otherwise):
+    with scripted({"old.html": redirect("notes.txt")}, otherwise) as site:
+        assert verify(site.url, "old notes.txt").found == [("soft_404", "old.html")]
+
+
+@pytest.mark.parametrize(
+    ("move", "old", "code"),
+    [
+        ("old new", answer(200, Refresh="0; url=new.html"), None),
+        ("old new", answer(200, "Wait", Refresh="2;/new.html", Content_Type="text/plain"), None),
+        ("old new#größe", answer(200, "<p>Wait", Refresh="0;URL='new.html#gr%C3%B6%C3%9Fe'"), None),
+        ("old#größe new#größe", answer(200, Refresh="0; url=new.html"), "broken_anchor"),
+        ("old new", answer(200, Refresh="0; url=other.html"), "wrong_target"),
+        ("old new", answer(200, "<p>Reloads", Refresh="5"), "wrong_target"),
+        ("old new", answer(200, Refresh="0; url=old.html"), "redirect_loop"),
+        ("old#größe new#größe", answer(200, KEEPS_HASH, Refresh="0; url=new.html"), None),
+    ],
+)
+def test_a_refresh_header_acts_as_the_tag_does(verify, move, old, code):
+    with scripted(NEW | {"old.html": old}) as site:
+        assert [found[0] for found in verify(site.url, move).found] == [code] * bool(code)
+
+
+@pytest.mark.parametrize("old", [refresh("New.html"), redirect("New.html"), redirect("new")])
+def test_a_host_that_lowercases_urls_adds_no_fault(verify, old):
+    def respell(handler):
+        path = handler.path.lower().removesuffix(".html")
+        (answer(404) if path == handler.path else redirect(path))(handler)
+
+    answers = {"guide/old": old, "guide/new": canonical("New.html"), "guide/off": redirect("old2")}
+    with scripted(answers | {"guide/old2": page("Other")}, respell) as site:
+        ran = verify(site.url, "Guide/Old Guide/New\nGuide/Off Guide/New")
+    assert ran.found == [("wrong_target", "Guide/Off.html")]
+
+
+@pytest.mark.parametrize(("text", "found"), [("Lower", []), ("Upper", ["wrong_target"])])
+def test_letter_case_counts_where_the_host_has_two_pages(verify, text, found):
+    answers = {"old.html": redirect("api.html"), "api.html": page("Lower"), "API.html": page(text)}
+    with scripted(answers) as site:
+        assert [code for code, _ in verify(site.url, "old API").found] == found
+
+
+@pytest.mark.parametrize("password", ["se cret", "se/cret", "se#cret", "s@e cret", "se%2Fcret"])
+def test_a_password_is_not_shown_however_it_is_written(verify, password):
+    with scripted({}) as site:
+        for moves in (None, "old new"):
+            ran = verify(site.url.replace("//", f"//me:{password}@"), moves, "--retries", 0)
+            assert ran.status
+            assert "cret" not in ran.stdout + ran.stderr
