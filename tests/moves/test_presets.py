@@ -13,6 +13,8 @@ THEN = "https://pytorch.org/docs/stable/"
 NOW = "https://docs.pytorch.org/docs/stable/"
 GUIDE = f"{NOW}user_guide/torch_compiler/"
 OLD = "https://pytorch.org/docs/master/"
+API = "export/api_reference.html"
+TUTORIALS = "https://docs.pytorch.org/tutorials/"
 
 
 def mapped(url, preset="pytorch"):
@@ -58,6 +60,79 @@ def mapped(url, preset="pytorch"):
 )
 def test_a_url_goes_to_its_last_known_place(preset, old, new):
     assert mapped(old, preset) == new
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("export.ir_spec.html#node", "export/ir_spec.html#node"),
+        ("export.programming_model.html", "export/programming_model.html"),
+        ("draft_export.html", "export/draft_export.html"),
+        ("export.html#torch.export.export", f"{API}#torch.export.export"),
+        ("export.html#module-torch.export", f"{API}#module-torch.export"),
+        ("export.html#torch.export.Dim", f"{API}#torch.export.dynamic_shapes.Dim"),
+        ("export.html#torch.export.Constraint", API),
+        ("export.html#non-strict-export", "export/programming_model.html#non-strict-export"),
+        ("export.html#graph-breaks", "export.html#limitations-of-torch-export"),
+        ("export.html#expressing-dynamism", "export.html#expressing-dynamism"),
+        ("export.html#torch-export", "export.html#torch-export"),
+    ],
+)
+def test_export_was_split_in_2_9_and_moved_in_2_10(old, new):
+    assert mapped(NOW + old, "pytorch@2.8") == NOW + old
+    assert mapped(NOW + old, "pytorch@2.9") == NOW + new
+    declared = catalog(preset="pytorch")
+    link = LinkMapper(declared, declared.resolver(None), None).map(NOW + old)
+    assert (link.url, link.guessed) == (GUIDE + new, False)
+
+
+@pytest.mark.parametrize(
+    ("before", "since", "old", "new"),
+    [
+        ("2.10", "2.11", "cond.html#examples", "higher_order_ops/cond.html#examples"),
+        ("2.10", "2.11", "jit_unsupported.html", "torch.compiler_api.html"),
+        ("2.10", "2.11", "jit.html#torch.jit.save", "torch.compiler_api.html"),
+        ("2.13", "2.14", "distributed._dist2.html", "distributed.html"),
+        (
+            "2.9",
+            "2.10",
+            "torch.compiler_dynamic_shapes.html#overall-architecture",
+            "user_guide/torch_compiler/compile/dynamic_shapes_core_concepts.html"
+            "#overall-architecture",
+        ),
+    ],
+)
+def test_a_move_starts_with_its_release(before, since, old, new):
+    assert mapped(NOW + old, f"pytorch@{before}") == NOW + old
+    assert mapped(NOW + old, f"pytorch@{since}") == mapped(NOW + old) == NOW + new
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("recipes/recipes_index.html", f"{TUTORIALS}recipes_index.html"),
+        ("advanced/cpp_extension.html#a", f"{TUTORIALS}advanced/custom_ops_landing_page.html"),
+        (
+            "prototype/pt2e_quant_ptq.html#a",
+            "https://docs.pytorch.org/ao/main/pt2e_quantization/pt2e_quant_ptq.html#a",
+        ),
+        ("beginner/ptcheat.html", f"{TUTORIALS}beginner/ptcheat.html"),
+    ],
+)
+def test_a_tutorial_moves_only_to_a_real_successor(old, new):
+    assert mapped(TUTORIALS + old) == new
+
+
+@pytest.mark.parametrize(
+    ("places", "end"),
+    [
+        ("export#torch.export.save", "LIVE"),
+        ("export export/api_reference#torch.export.save", "export/api_reference#torch.export.save"),
+    ],
+)
+def test_an_api_entry_leaves_export_only_in_a_tree_where_it_has_left(places, end):
+    tree = resolver("", f"torch.compiler {places}", preset="pytorch")
+    assert where(tree, "export#torch.export.save") == end
 
 
 @pytest.mark.parametrize(
