@@ -1,11 +1,13 @@
 """The same projects, built with the real peers and with us."""
 
 import itertools
+import re
 import subprocess
 
 import pytest
 
-from support import html, programs
+from sphinx_compiler_links.moves.presets import load_preset
+from support import command, html, programs, servers
 from support.visitor import ends
 
 OURS = "sphinx_compiler_links"
@@ -106,6 +108,89 @@ def test_its_targets_outside_this_build_pass_unchecked_and_its_pages_are_moves(s
     built = site.page("user", ":doc:`old`").build()
     assert {old: built.refresh(f"{old}.html") for old in targets} == targets
     assert built.links("user.html") == [("faq.html", "Title of faq")]
+
+
+@pytest.mark.parametrize(
+    ("builder", "old", "target", "cure", "end"),
+    [
+        ("html", "a/old", "guide/setup.html", "../guide/setup.html", "guide/setup.html"),
+        ("html", "a/b/old", "./faq.html?q=x", "../../faq.html?q=x", "faq.html?q=x"),
+        (
+            "html",
+            "guide/old",
+            "guide/setup.html#proxy",
+            "setup.html#proxy",
+            "guide/setup.html#proxy",
+        ),
+        ("dirhtml", "old", "guide/setup/", "../guide/setup/", "guide/setup/index.html"),
+    ],
+)
+def test_a_target_from_the_root_warns_and_arrives(site, builder, old, target, cure, end):
+    site.use(REREDIRECTS).configure(redirects={old: target})
+    built = site.build(builder=builder, strict=False)
+    assert built.codes == ["missing_target"]
+    assert f"write {cure!r}" in built.warnings[0]
+    assert list(ends(built.out).values()) == [end]
+    cured = site.configure(redirects={old: cure}).build(builder=builder, out="cured")
+    assert ends(cured.out) == ends(built.out)
+
+
+@BUILDERS
+def test_a_target_that_may_be_meant_from_the_old_page_stays(site, builder):
+    site.write("extra/a/faq.html", "<p>Copied</p>").use(REREDIRECTS)
+    targets = {"a/old.html": "faq.html", "b/old.html": "../b/faq.html", "c/old.html": "later.html"}
+    built = site.configure(redirects=targets).build(builder=builder)
+    assert [built.refresh(old) for old in targets] == ["faq.html", "faq.html", "later.html"]
+
+
+def test_a_target_from_the_root_does_not_beat_a_preset(site):
+    right = "user_guide/torch_compiler/export/ir_spec"
+    site.pages("torch.compiler_api", right).page("user", ":doc:`export/ir_spec`")
+    site.use(REREDIRECTS).configure(redirects={"export/ir_spec": "faq.html"})
+    built = site.build(strict=False)
+    assert (built.codes, len(built.warnings)) == (["missing_target"], 1)
+    assert ends(built.out)["export/ir_spec.html"] == f"{right}.html"
+    assert [link for link, _ in built.links("user.html")] == [f"{right}.html"]
+
+
+def test_with_pytorchs_own_list_every_redirect_arrives(project):
+    guide = "user_guide/torch_compiler/"
+    moves = {move.old: move.new for move in load_preset("pytorch")[0].table.pages.values()}
+    listed = {
+        old: new
+        for old, new in moves.items()
+        if new == guide + old or old.startswith(("jit", "cond", "distributed"))
+    }
+    project.pages(*listed.values(), "torch.compiler_troubleshooting_old")
+    project.page(f"{guide}export/api_reference", ".. py:function:: torch.export.export()")
+    project.build(out="preset")
+    project.use(REREDIRECTS).configure(redirects={old: f"{listed[old]}.html" for old in listed})
+    built = project.build(strict=False)
+    assert (built.codes, len(built.warnings)) == (["missing_target"] * 31, 31)
+    arrivals = ends(built.out)
+    assert {old: arrivals[f"{old}.html"] for old in listed} == {
+        old: f"{new}.html" for old, new in listed.items()
+    }
+    assert "export/api_reference.html#torch.export.export" in built.read("export.html")
+    with servers.serving(built.out) as url:
+        assert command.run("verify", url).status == 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "code"),
+    [
+        ("a.rst nowhere.rst", "missing_target"),
+        ("a.rst b.rst\nb.rst a.rst", "cycle"),
+        ("a.rst faq.rst\na.rst index.rst", "conflict"),
+        ("faq.rst index.rst", "shadowed"),
+    ],
+)
+def test_where_rediraffe_fails_it_takes_w_and_the_summary_counts_the_fault(site, lines, code):
+    site.write("redirects.txt", lines).configure(rediraffe_redirects="redirects.txt")
+    built = site.build(strict=False)
+    assert (built.status, built.codes) == (0, [code])
+    assert re.search(r"^compiler-links: .*\b1 fault\b", built.log, re.MULTILINE)
+    assert site.build("-W", "--keep-going", strict=False).status == 1
 
 
 def test_its_setting_is_not_read_unless_it_is_listed(site):

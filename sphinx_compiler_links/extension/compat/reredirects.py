@@ -6,27 +6,32 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import cached_property
 from urllib.parse import unquote
 
 from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.compat.peers import REREDIRECTS_MOVES
 from sphinx_compiler_links.extension.conf_file import ConfFile
-from sphinx_compiler_links.extension.settings import wrong_type
+from sphinx_compiler_links.extension.project import Project, foreseen_pages, read_project
+from sphinx_compiler_links.extension.settings import read_settings, wrong_type
 from sphinx_compiler_links.findings import Finding, InputError, counted
+from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import Declared
-from sphinx_compiler_links.moves.layout import Layout, without_slash
+from sphinx_compiler_links.moves.layout import Layout, relative_url, without_slash
 from sphinx_compiler_links.moves.names import (
     Kind,
     Move,
     Origin,
     Place,
+    bare,
     href_name,
     is_safe_page,
     kind_of,
     parse_name,
     shown,
 )
+from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.site.url import is_absolute, join_path
 
 _WILDCARD = re.compile(r"[*?\[\]]")
@@ -36,23 +41,19 @@ def read_reredirects(
     app: Sphinx, conf: ConfFile, layout: Layout, pages: Collection[str]
 ) -> tuple[Declared, Layout]:
     """`pages` are the names that a target can be: the live ones, and other lists' old ones."""
-    read = _Reredirects(
-        app.config[REREDIRECTS_MOVES] or {}, conf, layout, app.env.found_docs, pages
-    )
+    read = _Reredirects(app, conf, layout, pages)
     return read.declared, read.layout
 
 
+def _path_of(link: str) -> str:
+    return link.strip().replace("\\", "/").partition("#")[0].partition("?")[0]
+
+
 class _Reredirects:
-    def __init__(
-        self,
-        value: object,
-        conf: ConfFile,
-        layout: Layout,
-        documents: Collection[str],
-        pages: Collection[str],
-    ) -> None:
-        self._file = conf.file
-        self._documents = documents
+    def __init__(self, app: Sphinx, conf: ConfFile, layout: Layout, pages: Collection[str]) -> None:
+        value = app.config[REREDIRECTS_MOVES] or {}
+        self._app, self._conf, self._file = app, conf, conf.file
+        self._documents = app.env.found_docs
         self.layout = layout
         self.declared = Declared()
         if not isinstance(value, Mapping):
@@ -68,18 +69,25 @@ class _Reredirects:
         self._pages = {*pages, *sources.values()}
         for key, old in sources.items():
             try:
-                self.declared.moves.append(
-                    Move(
-                        old,
-                        self._target(old, value[key]),
-                        Origin.REREDIRECTS,
-                        self._file,
-                        None,
-                        key,
-                    )
-                )
+                new = self._target(old, value[key])
             except InputError as error:
                 self._report("invalid", key, error.message)
+                continue
+            if kind_of(new) is Kind.HREF and (meant := self._page_from_root(old, value[key], new)):
+                new = self._mend(key, old, value[key], meant)
+                if self._presets.resolve(old).moved:
+                    continue
+            self.declared.moves.append(Move(old, new, Origin.REREDIRECTS, self._file, None, key))
+
+    @cached_property
+    def _project(self) -> Project:
+        return read_project(self._app)
+
+    @cached_property
+    def _presets(self) -> Resolver:
+        settings, _ = read_settings(self._app, self._conf)
+        live = Live(dict.fromkeys(foreseen_pages(self._app, self._project)))
+        return Catalog(presets=settings.presets, bases=settings.bases).resolver(live)
 
     def _old_page(self, key: object, target: object) -> str | None:
         try:
@@ -130,6 +138,30 @@ class _Reredirects:
             # It makes a rooted target relative only for an old page in a folder.
             path = f"/{path}"
         return href_name(str(Place(path + mark + query, fragment)))
+
+    def _page_from_root(self, old: str, target: str, found: str) -> str | None:
+        """The page that a relative target names from the root, if what it `found` is nothing."""
+        path = _path_of(target)
+        if path.startswith("/") or not path or self._page_at(_path_of(bare(found)), old):
+            return None
+        page = self._page_at(join_path("", path), old)
+        if page in {None, old} or unquote(_path_of(bare(found))) in self._project.copied_files:
+            return None
+        return page
+
+    def _mend(self, key: str, old: str, target: str, page: str) -> str:
+        """Warn of a target that was written from the root, and read it that way."""
+        here, path = self.layout.url(old), _path_of(target)
+        link = relative_url(here, self.layout.url(page)) + target.strip()[len(path) :]
+        # Only a web site shows which URLs its pages have.
+        if self._project.writes_site:
+            self._report(
+                "missing_target",
+                key,
+                f"{shown(key)} leads to {shown(join_path(here, path))}, which does not exist, "
+                f"since a target starts at the old page; for {shown(page)}, write {shown(link)}",
+            )
+        return self._target(old, link)
 
     def _page_at(self, path: str, old: str) -> str | None:
         pages = [page for page in self.layout.pages_at(path) if page in self._pages]
