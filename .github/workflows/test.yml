@@ -25,7 +25,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: sudo apt-get update && sudo apt-get install -y apache2 nginx-light
+      - run: sudo apt-get update && sudo apt-get install -y apache2 nginx-light pandoc
       - run: .ci/install-host-parsers "$COMPILER_LINKS_HOST_PARSERS"
       - run: pip install tox playwright && playwright install --with-deps chromium
       - run: tox -e ${{ matrix.environments }}

@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.errors import NoUri
 from sphinx.util.nodes import clean_astext, make_refnode
 
-from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.compat import notebooks, private_api
 from sphinx_compiler_links.extension.link import Links
 from sphinx_compiler_links.extension.write_log import WriteLog
 from sphinx_compiler_links.moves.names import Kind, Place, bare, is_external, label_name
@@ -28,6 +28,8 @@ class References:
         self._other_projects: dict[str, Resolver] = {}
 
     def map_all(self, document: nodes.document) -> None:
+        # Those that had no move yet when their document was read.
+        notebooks.claim_links(self._app, self._myst, document)
         for node in list(document.findall(pending_xref)):
             self._map(node)
 
@@ -41,6 +43,8 @@ class References:
             self._map_external(node, [project], project + colon, page)
         elif role == "doc" and domain == "std":
             self._map_document(node, node["reftarget"])
+        elif role == "ref" and (place := notebooks.place_of(node)):
+            self._map_section_of_file(node, place)
         elif role in {"ref", "numref"} and domain == "std":
             self._map_label(node)
         elif role == "myst" and domain == "doc":
@@ -120,6 +124,19 @@ class References:
         else:
             node.replace_self(self._link(node, end.place))
 
+    def _map_section_of_file(self, node: pending_xref, place: Place) -> None:
+        """nbsphinx spells a section as loosely as MyST does."""
+        end = self._myst.resolve(*place)
+        if not end.moved:
+            return
+        self._note(node, str(place), end)
+        live = self._resolver.live
+        if end.page in self._env.all_docs and live and not live.reaches(end.place):
+            # Sphinx says that the section is not there.
+            node["reftarget"] = notebooks.label_of(self._env, end.place)
+        else:
+            node.replace_self(self._link(node, end.place))
+
     def _map_label(self, node: pending_xref) -> None:
         if new := self._new_label(node["reftarget"]):
             self._log.note_legacy(node, node["reftarget"], new)
@@ -155,7 +172,8 @@ class References:
         project, document = self._links.project, self._document(node)
         text = nodes.inline(classes=["doc"])
         if node.get("refexplicit"):
-            text.extend(node[0].children)
+            # nbsphinx puts no element around the text.
+            text.extend(node.children if isinstance(node[0], nodes.Text) else node[0].children)
         else:
             text += nodes.Text(self._title(place))
         link: nodes.Element = text
