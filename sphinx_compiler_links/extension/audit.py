@@ -16,7 +16,7 @@ from sphinx_compiler_links.extension.link import Links
 from sphinx_compiler_links.extension.other_builds import load_other_build
 from sphinx_compiler_links.extension.publish import Output
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.moves.audit import find_dead_ends, find_loops, find_shadowed
+from sphinx_compiler_links.moves.audit import find_dead_ends, find_files, find_loops, find_shadowed
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import open_site
@@ -48,7 +48,12 @@ def audit(
     if output is None or declarations.unreadable:
         return
     resolver, excused = output.resolver, canonicals.happened_there
-    dead_ends = find_dead_ends(output.declared, resolver, output.plan.redirects, excused)
+    files = list(find_files(output.declared, resolver, output.site.layout.file_suffix))
+    yield from files
+    # A file's move has had its warning, whatever its target.
+    warned = {(found.file, found.line, found.link) for found in files}
+    all_ends = find_dead_ends(output.declared, resolver, output.plan.redirects, excused)
+    dead_ends = (found for found in all_ends if (found.file, found.line, found.link) not in warned)
     if output.own_redirects and (live := resolver.live):
         # A redirect page of the project's is in a move's way as any page is.
         pages = {**live.pages, **dict.fromkeys(output.own_redirects)}

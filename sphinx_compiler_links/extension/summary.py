@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from sphinx_compiler_links.extension.link import Links
 from sphinx_compiler_links.extension.publish import Output
 from sphinx_compiler_links.extension.write_log import WriteLog
 from sphinx_compiler_links.findings import Finding, counted
+from sphinx_compiler_links.moves.names import Move, Origin, is_external
+from sphinx_compiler_links.moves.old_names import cannot_be_listed
 
 
 def summary(links: Links, log: WriteLog, output: Output | None, faults: Collection[Finding]) -> str:
+    moves = [move for move in links.catalog.moves.moves() if move.origin is not Origin.ALIAS]
     parts = [
-        counted(len(links.catalog.moves), "move"),
+        counted(len(moves), "move"),
         f"{counted(log.mapped_links, 'link')} mapped",
     ]
     if output:
@@ -21,6 +24,15 @@ def summary(links: Links, log: WriteLog, output: Output | None, faults: Collecti
         parts.append(f"{counted(ours, 'redirect page')} ({changes})")
         if output.plan.forwards:
             parts.append(f"anchors forwarded on {counted(len(output.plan.forwards), 'page')}")
+        parts += _unchecked(moves)
     if faults:
         parts.append(counted(len(faults), "fault"))
     return f"compiler-links: {', '.join(parts)}"
+
+
+def _unchecked(moves: list[Move]) -> Iterator[str]:
+    """The moves that may not work, though nothing warns of them."""
+    if unlisted := sum(cannot_be_listed(move) for move in moves if "*" in move.old):
+        yield f"{counted(unlisted, 'wildcard')} with no redirect pages"
+    if outside := sum(is_external(move.new) for move in moves):
+        yield f"{counted(outside, 'target')} outside the build not checked"

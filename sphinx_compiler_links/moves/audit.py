@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 import difflib
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.file import HEADER_ROW, looks_like_header
-from sphinx_compiler_links.moves.layout import docnames, other_docname, without_slash
-from sphinx_compiler_links.moves.names import GONE, Kind, Move, Origin, Place, is_external, shown
+from sphinx_compiler_links.moves.layout import FILE_FOLDERS, docnames, other_docname, without_slash
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    Kind,
+    Move,
+    Origin,
+    Place,
+    bare,
+    is_external,
+    shown,
+    split_directive,
+)
+from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import Step, Table
@@ -31,6 +45,7 @@ class Suggester:
         if self._comparisons_left <= 0:
             return ""
         self._comparisons_left -= len(names) + 100
+        missing = unquote(missing.partition("?")[0]) or missing
         last_part = missing.rpartition("/")[2]
         namesakes = [name for name in names if name.rpartition("/")[2] == last_part]
         nearest = difflib.get_close_matches(missing, namesakes, 1, 0) or difflib.get_close_matches(
@@ -60,7 +75,7 @@ def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
 def find_dead_ends(
     table: Table,
     resolver: Resolver,
-    old_pages: Iterable[str] = (),
+    old_pages: Collection[str] = (),
     excused: Callable[[Move], bool] = lambda _move: False,
 ) -> Iterator[Finding]:
     """`missing_target` and `missing_anchor`, each at the move that names what is not there.
@@ -73,10 +88,13 @@ def find_dead_ends(
         if (
             move.new not in resolver.pages
             and move not in ahead
+            and move.origin is not Origin.ALIAS
             and not _starts_live(move, resolver)
         ):
             yield from _dead_end(Step(move, move.new), resolver, suggester)
-    wildcards = [move for move in table.wildcards if move not in ahead]
+    wildcards = [
+        move for move in table.wildcards if move not in ahead and move.origin is not Origin.ALIAS
+    ]
     if wildcards:
         yield from _wildcard_dead_ends(wildcards, resolver, old_pages, suggester)
 
@@ -90,7 +108,7 @@ def find_shadowed(
     candidates = dict.fromkeys(table.pages[name] for name in names if name in table.pages)
     for move in (*candidates, *table.anchors.values()):
         start = _starts_live(move, resolver)
-        if not start or excused(move):
+        if not start or move.origin is Origin.ALIAS or excused(move):
             continue
         target = resolver.target_of(Step(move, move.new))
         if resolver.resolve(*target).place == start:
@@ -101,6 +119,33 @@ def find_shadowed(
             f"{shown(str(start))} still exists, so it is kept and does not move to "
             f"{shown(move.new)}; delete the {kind}, or delete the move",
         )
+
+
+def find_files(table: Table, resolver: Resolver, page_suffix: str) -> Iterator[Finding]:
+    """`invalid` for each move of a file, whose URL no redirect page stands in for."""
+    for move in [move for move in table.moves() if "." in move.old or move.old[0] == "_"]:
+        if move.is_declared and move.new != GONE and _is_file(move, resolver, page_suffix):
+            yield move.finding(
+                "invalid",
+                f"{shown(move.written or move.old)} is a file, and only pages can move; "
+                "delete the move, and keep a copy at the old path with html_extra_path, "
+                f"or write {GONE!r} as the new name to let its URL go",
+            )
+
+
+def _is_file(move: Move, resolver: Resolver, page_suffix: str) -> bool:
+    page = Place.of(move.old).page
+    written = Place.of(move.written or move.old).page.partition("?")[0]
+    if written.endswith(tuple(filter(None, [".html", page_suffix]))):
+        return False
+    if page.startswith(FILE_FOLDERS):
+        return True
+    if move.new in resolver.pages or not resolver.live:
+        return False
+    end = resolver.resolve(*resolver.target_of(Step(move, move.new)))
+    file = unquote(bare(end.page)) if end.kind is Kind.HREF else ""
+    suffix = posixpath.splitext(written)[1].lower()
+    return bool(suffix) and file in resolver.live.files and file.lower().endswith(suffix)
 
 
 def _not_yet_in_force(
@@ -169,20 +214,23 @@ def _dangles_through_wildcard(target: Place, end: Resolution, resolver: Resolver
 
 
 def _wildcard_dead_ends(
-    wildcards: list[Move], resolver: Resolver, old_pages: Iterable[str], suggester: Suggester
+    wildcards: list[Move], resolver: Resolver, old_pages: Collection[str], suggester: Suggester
 ) -> Iterator[Finding]:
     live = resolver.pages
     open_ended = [m for m in wildcards if m.new != GONE and not is_external(m.new)]
     starred = {move: None for move in open_ended if "*" in move.new.partition("#")[0]}
     patterns = Patterns((move.new.partition("#")[0], move) for move in starred)
     reached: dict[Move, list[str]] = defaultdict(list)
-    for page in (*live, *old_pages):
+    for page in (*live, *filter(resolver.page_step, old_pages)):
         for move, _ in patterns.matches(page):
             reached[move].append(page)
+    anchors = cache(lambda: OldAnchors(resolver, old_pages))
     for move in open_ended:
-        if move not in starred:
-            fixed_part = move.new.partition("#")[0] if "*" in move.new else move.new
-            yield from _dead_end(Step(move, fixed_part), resolver, suggester)
+        if "*" not in move.new:
+            yield from _dead_end(Step(move, move.new), resolver, suggester)
+        elif move not in starred:
+            dead = list(_dead_end(Step(move, Place.of(move.new).page), resolver, suggester))
+            yield from dead or _matches_no_anchor(move, resolver, anchors())
         elif move in reached:
             yield from _wildcard_dead_anchor(move, reached[move], resolver, suggester)
         else:
@@ -194,11 +242,21 @@ def _wildcard_dead_ends(
                 yield move.finding("missing_target", message + hint)
 
 
+def _matches_no_anchor(move: Move, resolver: Resolver, anchors: OldAnchors) -> list[Finding]:
+    """For a wildcard such as `api/pkg.* api/pkg#pkg.*`, whose `*` is in the target's anchor."""
+    page, pattern = resolver.target_of(Step(move, move.new))
+    end = resolver.resolve(page, pattern.replace("*", ANY))
+    if end.anchor_found or not resolver.pages.get(end.page) or any(anchors.old_names(move)):
+        return []
+    message = f"{shown(move.old)} moves to {shown(move.new)}, but no anchor of {shown(end.page)}"
+    return [move.finding("missing_anchor", f"{message} matches; mend the part after the #")]
+
+
 def _wildcard_dead_anchor(
     move: Move, pages: list[str], resolver: Resolver, suggester: Suggester
 ) -> list[Finding]:
     """`a/* b/*#x` needs the anchor on every page, and `a/*#w b/*#x` only on some."""
-    anchor = move.new.partition("#")[2]
+    anchor = split_directive(Place.of(move.new).anchor)[0]
     if not anchor or "*" in anchor:
         return []
     lacking = [page for page in pages if not resolver.resolve(page, anchor).anchor_found]

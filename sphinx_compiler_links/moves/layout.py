@@ -11,7 +11,10 @@ from collections.abc import Collection, Container
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from sphinx_compiler_links.moves.names import Place, bare, is_external, quote_url
+from sphinx_compiler_links.moves.names import Place, bare, is_external, quote_url, split_directive
+
+# Sphinx copies files into these, and people link to them.
+FILE_FOLDERS = ("_static/", "_downloads/", "_images/")
 
 _NEEDS_NO_QUOTING = re.compile(r"[\w./~-]*", re.ASCII).fullmatch
 
@@ -122,6 +125,13 @@ class Layout:
                 return docnames(page, self.folders and page.endswith("/index"))
         return (path, f"{path}/index")
 
+    def page_answering(self, path: str) -> str:
+        """The page whose file answers for a decoded path that is no page's own URL.
+
+        Servers add a last `/` to a folder's name, so `old.htm/index.html` answers for `old.htm`.
+        """
+        return without_slash(path) if self.folders else index_of(without_slash(path))
+
     def page_at(self, url_path: str, *known: Container[str]) -> str:
         """Of those docnames, the first that is known; or else the likeliest."""
         pages = self.pages_at(url_path)
@@ -129,11 +139,16 @@ class Layout:
 
 
 def quote_fragment(anchor: str) -> str:
-    return quote(anchor, safe="!$&()*+,/:;=?@", errors="replace")
+    # A directive's escapes are part of its syntax.
+    name, directive = split_directive(anchor)
+    return quote(name, safe="!$&()*+,/:;=?@", errors="replace") + (
+        directive and quote_url(directive)
+    )
 
 
 def finds_fragment(fragment: str, ids: Collection[str]) -> bool:
     """Whether a browser finds a place for a URL's fragment on a page with these ids."""
+    fragment = split_directive(fragment)[0]
     if not fragment or (anchor := unquote(fragment)) in ids or anchor.lower() == "top":
         return True
     # A browser encodes the fragment, and tries that spelling first.

@@ -10,7 +10,7 @@ from __future__ import annotations
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
@@ -19,6 +19,8 @@ from sphinx_compiler_links.findings import Finding, InputError
 
 GONE = "-"
 SUFFIXES = (".ipynb", ".html", ".rst", ".md")
+# Starts a fragment's directive, as in `#:~:text=word`: text for the browser to search for.
+DIRECTIVE = ":~:"
 
 MAX_NAME_BYTES = 1024
 # File systems allow 255 bytes, and the file's suffix needs some of them.
@@ -37,6 +39,11 @@ _OTHER_SCHEME = re.compile(
 _DRIVE = re.compile(r"[A-Za-z]:/")
 _LABEL, _HREF, _URL = "ref:", "href:", ("https://", "http://")
 _EXTERNAL = (*_URL, _HREF)
+# Endings of pages on other servers. As part of a docname they are rare, but do occur.
+OTHER_PAGE_ENDING = r"\.(?i:[sx]?html?|php|aspx?|jsp|cfm)"
+# A `?` that starts a query for sure, and a name that may have one, or another sign of an address.
+SURE_QUERY = re.compile(rf"[^#?]*(?:{OTHER_PAGE_ENDING}|/)\?").match
+_LIKE_ADDRESS = re.compile(rf"%[0-9A-Fa-f]{{2}}|\?.*=|(?:{OTHER_PAGE_ENDING}|/)(?:\?|$)").search
 
 
 class Kind(Enum):
@@ -89,6 +96,8 @@ class Origin(Enum):
     # A built site's record, inventory or redirect pages.
     SITE = auto()
     PRESET = auto()
+    # A second reading of a written old name, such as `a b` for `a%20b`. It never warns.
+    ALIAS = auto()
 
 
 class Move(NamedTuple):
@@ -108,7 +117,7 @@ class Move(NamedTuple):
     @property
     def is_declared(self) -> bool:
         """Whether the user wrote it, and so can mend it."""
-        return self.origin not in (Origin.SITE, Origin.PRESET)
+        return self.origin not in (Origin.SITE, Origin.PRESET, Origin.ALIAS)
 
     @property
     def names_folder(self) -> bool:
@@ -150,6 +159,17 @@ def strip_suffix(name: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
     return name
 
 
+def reads_as_address(page: str) -> bool:
+    """Whether a page's name could also be the path of a URL that means another page or file."""
+    return bool(_LIKE_ADDRESS(page))
+
+
+def split_directive(anchor: str) -> tuple[str, str]:
+    """The id that an anchor names, and its directive."""
+    name, mark, directive = anchor.partition(DIRECTIVE)
+    return name, mark + directive
+
+
 def is_safe_page(page: str) -> bool:
     """Whether `page` is a normal docname, so that its file stays inside the output folder."""
     if _PLAIN(page):
@@ -169,13 +189,17 @@ def parse_move(
     file: str | None = None,
     line: int | None = None,
     origin: Origin = Origin.LIST,
+    is_own: Callable[[str], bool] = lambda _url: False,
 ) -> Move:
-    """A move from two names as a user wrote them. Raises `InputError`."""
+    """A move from two names as a user wrote them. Raises `InputError`.
+
+    A URL that `is_own` may move to a page. `site.addresses` then makes a page of it.
+    """
     if _PLAIN(old) and _PLAIN(new):
         return Move(*plain_pair(old, new, suffixes), origin, file, line, old)
     try:
         move = Move(parse_name(old, suffixes), parse_name(new, suffixes), origin, file, line, old)
-        _check_pair(move.old, move.new)
+        _check_pair(move.old, move.new, is_own)
     except InputError as error:
         raise InputError(error.message, file, line) from None
     return move
@@ -268,7 +292,7 @@ def _page(text: str, suffixes: tuple[str, ...]) -> str:
     return f"{page}/" if is_folder else page
 
 
-def _check_pair(old: str, new: str) -> None:
+def _check_pair(old: str, new: str, is_own: Callable[[str], bool]) -> None:
     if old == GONE:
         raise InputError(f"{GONE!r} means gone, and can only be the new name")
     if old.count("*") > 1:
@@ -279,5 +303,8 @@ def _check_pair(old: str, new: str) -> None:
         return
     if (kind_of(old) is Kind.LABEL) != (kind_of(new) is Kind.LABEL):
         raise InputError(f"{shown(old)} cannot move to {shown(new)}: write ref: before both labels")
-    if kind_of(old) is Kind.URL and kind_of(new) is not Kind.URL:
-        raise InputError(f"the URL {shown(old)} can only move to a URL, not to {shown(new)}")
+    if kind_of(old) is Kind.URL and kind_of(new) is not Kind.URL and not is_own(old):
+        raise InputError(
+            f"the URL {shown(old)} can only move to a URL, not to {shown(new)}; for a page of this "
+            "site, write its docname, or give the site's URL as html_baseurl or --base-url"
+        )

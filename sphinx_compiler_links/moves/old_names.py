@@ -7,8 +7,16 @@ from functools import cached_property
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.file import MAX_MOVES
-from sphinx_compiler_links.moves.layout import docnames, folder_of, index_of
-from sphinx_compiler_links.moves.names import Kind, Move, Place, is_external, is_safe_page
+from sphinx_compiler_links.moves.layout import Layout, docnames, folder_of, index_of
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    Kind,
+    Move,
+    Origin,
+    Place,
+    is_external,
+    is_safe_page,
+)
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.moves.table import Step
 from sphinx_compiler_links.moves.wildcards import Patterns, stem_of, widens
@@ -36,12 +44,18 @@ class OldPages:
         )
 
     def all(self) -> list[str]:
-        """Every old page with an exact move, and those that a wildcard maps onto a known page."""
+        """Every old page with an exact move, and those that a wildcard maps onto a known place."""
         names = {page: None for table in self._resolver.tables for page in table.pages}
         for table in self._resolver.tables:
             for page in [page for page, move in table.pages.items() if move.old[-1] == "/"]:
                 if folder_of(self._resolver.resolve(page).page):
                     names[index_of(page)] = None
+        if to_sections := self._to_sections():
+            anchors = OldAnchors(self._resolver, names)
+            for move in to_sections:
+                olds = anchors.old_names(move)
+                names |= {old: None for old in olds if is_safe_page(old) and self._takes(old, move)}
+                _check_limit(names)
         if self._by_target:
             trails = [(page, 0) for page in (*self._live, *names)]
             while trails:
@@ -49,10 +63,7 @@ class OldPages:
                     if earlier[0] not in names:
                         names[earlier[0]] = None
                         trails.append(earlier)
-                if len(names) > MAX_MOVES:
-                    raise InputError(
-                        "the wildcards stand for more than the limit of 1,000,000 moves"
-                    )
+                _check_limit(names)
         return [page for page in names if page not in self._live]
 
     def earlier_names(self, page: str) -> Iterator[list[str]]:
@@ -69,6 +80,13 @@ class OldPages:
             seen.update(found)
             trails = list(found.items())
             yield sorted(found)
+
+    def _to_sections(self) -> list[Move]:
+        """The wildcards that make sections of pages, as in `api/pkg.* api/pkg#pkg.*`."""
+        wildcards = (move for table in self._resolver.tables for move in table.wildcards)
+        return [
+            move for move in wildcards if "#" not in move.old and "*" in Place.of(move.new).anchor
+        ]
 
     def _one_step_back(self, page: str, used: int) -> Iterable[tuple[str, int]]:
         yield from ((name, used) for name in self._exact_sources.get(page, ()))
@@ -89,12 +107,26 @@ class OldPages:
             old = move.old.replace("*", stem)
             if used & bit or old in self._live or not self._takes(old, move):
                 continue
+            if move.origin is Origin.ALIAS and old.endswith(f"/{Layout().index_file('')}"):
+                continue  # That is the file of the folder's own redirect page.
             if move.kind is Kind.LABEL or is_safe_page(old):
                 yield old, used | bit
 
     def _takes(self, page: str, move: Move) -> bool:
         step = self._resolver.page_step(page)
         return step is not None and step.move is move
+
+
+def cannot_be_listed(move: Move) -> bool:
+    """Whether it is a wildcard for pages, and no page or anchor of the site tells their names."""
+    if move.kind is not Kind.PAGE or move.new == GONE or "*" not in Place.of(move.old).page:
+        return False
+    return "*" not in move.new or is_external(move.new)
+
+
+def _check_limit(names: Collection[str]) -> None:
+    if len(names) > MAX_MOVES:
+        raise InputError("the wildcards stand for more than the limit of 1,000,000 moves")
 
 
 def old_pages_within_limit(resolver: Resolver) -> list[str]:
@@ -186,15 +218,16 @@ class OldAnchors:
 
     def _add_from_anchors(self, wildcards: list[Move]) -> bool:
         """Stems that a page's anchors supply, as in `api#* reference#*`."""
-        added = [self._add(name) for move in wildcards for name in list(self._old_names(move))]
+        added = [self._add(name) for move in wildcards for name in list(self.old_names(move))]
         return any(added)
 
-    def _old_names(self, move: Move) -> Iterator[str]:
+    def old_names(self, move: Move) -> Iterator[str]:
+        """The names that a wildcard maps onto the anchors of one page."""
         page, pattern = self._resolver.target_of(Step(move, move.new))
         if "*" in page or "*" not in pattern:
             return
         end = self.last_hop(page)
         moved_on = (*self.by_page.get(page, ()), *self.by_page.get(end, ()))
-        for anchor in (*self.at_end(page), *moved_on):
+        for anchor in (*sorted(self.at_end(page)), *sorted(moved_on)):
             if (stem := stem_of(pattern, anchor)) is not None:
                 yield move.old.replace("*", stem)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from sphinx_compiler_links.moves.resolver import Resolver
 
 # Stands for a visitor's fragment that no move or page names. No real name can hold it.
 ANY = "\0"
+# A wildcard can make a redirect page for each id of a page, so each cannot list all of them.
+_MAX_SHARED_IDS = 200
 
 
 class Route(NamedTuple):
@@ -53,6 +56,7 @@ class _Planner:
         self._follow_url = follow_url
         self._live = resolver.pages
         self._sections: dict[str, Mapping[str, Place]] = {}
+        self._sorted_ids: dict[str, list[str]] = {}
         self._old_pages = OldPages(resolver).all()
         self._anchors = OldAnchors(resolver, self._old_pages)
 
@@ -87,16 +91,31 @@ class _Planner:
             other = Place(target.page, target.anchor or ANY)
         anchors = self._anchors.on_route(page)
         if target and other != Place(self._anchors.last_hop(page), ANY):
-            if not anchors and not self._resolver.resolve(page, ANY).anchor_found:
+            ids = self._ids_below(page, target)
+            if ids is None and not anchors and not self._resolver.resolve(page, ANY).anchor_found:
                 return Route(target, other, self._own_sections(self._anchors.last_hop(page)))
             # Other fragments are not simply kept, so those that the target has must be listed.
-            anchors = anchors.union(self._anchors.at_end(page))
+            anchors = anchors.union(self._anchors.at_end(page) if ids is None else ids)
         sections = {
             anchor: end
             for anchor in sorted(anchors)
             if (end := self._end(page, anchor)) and end != _filled(other, anchor)
         }
         return Route(target, other, sections) if target or other or sections else None
+
+    def _ids_below(self, page: str, target: Place) -> Collection[str] | None:
+        """If a wildcard made it a section of a large page: the ids that start with its own."""
+        ids = self._anchors.at_end(page)
+        if (
+            len(ids) <= _MAX_SHARED_IDS
+            or not target.anchor
+            or page in self._resolver.tables[0].pages
+        ):
+            return None
+        if (end := self._anchors.last_hop(page)) not in self._sorted_ids:
+            self._sorted_ids[end] = sorted(ids)
+        ids = self._sorted_ids[end]
+        return ids[bisect_left(ids, target.anchor) : bisect_left(ids, f"{target.anchor}\U0010ffff")]
 
     def _own_sections(self, page: str) -> Mapping[str, Place]:
         """Shared, since a thousand pages may each become a section of this one."""
@@ -111,7 +130,7 @@ class _Planner:
             return None
         if self._follow_url and end.kind is Kind.URL:
             return self._follow_url(end.place)
-        return end.place
+        return Place(end.page, end.anchor + end.directive)
 
 
 def _filled(place: Place | None, fragment: str) -> Place | None:

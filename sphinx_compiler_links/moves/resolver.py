@@ -18,6 +18,7 @@ from sphinx_compiler_links.moves.layout import (
     without_slash,
 )
 from sphinx_compiler_links.moves.names import (
+    DIRECTIVE,
     GONE,
     MAX_NAME_BYTES,
     Kind,
@@ -26,6 +27,7 @@ from sphinx_compiler_links.moves.names import (
     href_name,
     is_external,
     kind_of,
+    split_directive,
 )
 from sphinx_compiler_links.moves.table import Step, Table
 
@@ -68,6 +70,8 @@ class Resolution(NamedTuple):
     # A wildcard applied, with nothing to say what is live.
     guessed: bool = False
     loop: tuple[Move, ...] = ()
+    # The `:~:text=...` of a move's target, which only a browser has a use for.
+    directive: str = ""
 
     @property
     def moved(self) -> bool:
@@ -124,6 +128,8 @@ class Resolver:
     def target_of(self, step: Step) -> Place:
         """The place that a step names, with `a/` settled as `a` or `a/index`."""
         page, anchor = Place.of(step.target)
+        if DIRECTIVE in anchor and not is_external(page):
+            anchor = split_directive(anchor)[0]
         if page in self.pages or page == GONE or is_external(page):
             return Place(page, anchor)
         if self.live:
@@ -218,6 +224,9 @@ class Resolver:
                 end = end._replace(outcome=Outcome.MOVED)
             elif end.outcome is Outcome.UNKNOWN:
                 end = end._replace(outcome=Outcome.DANGLING if self.live else Outcome.MOVED)
+        keeps_own_anchor = carried and (end.anchor_found or not own)
+        if DIRECTIVE in step.target and not (keeps_own_anchor or DIRECTIVE in own):
+            end = end._replace(directive=split_directive(Place.of(step.target).anchor)[1])
         if self.live is None and "*" in step.move.old:
             end = end._replace(guessed=True)
         return end

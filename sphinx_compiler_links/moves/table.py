@@ -96,8 +96,8 @@ class MoveSet:
         """The moves of both. For an old name that both have, ours counts, and it is no conflict."""
         if not weaker or not self:
             return self or weaker
-        taken = {_as_key(move.old) for move in self.moves()}
-        rest = (move for move in weaker.moves() if _as_key(move.old) not in taken)
+        taken = {key_of(move.old) for move in self.moves()}
+        rest = (move for move in weaker.moves() if key_of(move.old) not in taken)
         return MoveSet([*rest, *self.moves()])
 
 
@@ -106,14 +106,15 @@ def _if_folder(move: Move | None) -> Move | None:
 
 
 def _page_key(move: Move) -> tuple[str, Move]:
-    key = _as_key(move.old)
+    key = key_of(move.old)
     if "*" not in key:
         return key, move
-    new = move.new if "*" not in move.new or kind_of(move.new) is Kind.URL else _as_key(move.new)
+    new = move.new if "*" not in move.new or kind_of(move.new) is Kind.URL else key_of(move.new)
     return key, move._replace(old=key, new=new)
 
 
-def _as_key(name: str) -> str:
+def key_of(name: str) -> str:
+    """What tells two old names apart: all but a last `/`."""
     page, anchor = Place.of(name)
     return str(Place(without_slash(page), anchor))
 
@@ -127,13 +128,13 @@ def _wildcard_step(patterns: Patterns[Move], name: str) -> Step | None:
 
 
 def _conflicts(winner: Move, same_old: Sequence[Move]) -> list[Finding]:
-    spellings = {winner.new, _as_key(winner.new)}
+    spellings = {winner.new, key_of(winner.new)}
     if winner.new.endswith("/"):
         spellings.update(docnames(winner.new))
     losers = {
         move.new: move
         for move in same_old
-        if move.new not in spellings and _as_key(move.new) not in spellings
+        if move.new not in spellings and key_of(move.new) not in spellings
     }
     if not losers:
         return []
