@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from sphinx_compiler_links.files import (
     StrPath,
@@ -16,15 +19,21 @@ from sphinx_compiler_links.files import (
     write_atomically,
 )
 from sphinx_compiler_links.findings import Finding, InputError, counted
+from sphinx_compiler_links.moves.layout import without_slash
 from sphinx_compiler_links.moves.names import (
+    GONE,
     PLAIN_NAME,
     SUFFIXES,
     Kind,
     Move,
     Origin,
+    Place,
+    is_external,
     kind_of,
     parse_move,
+    parse_name,
     plain_pair,
+    reads_as_address,
     shown,
 )
 
@@ -36,7 +45,13 @@ _CLOSING = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“"}
 _CLOSING_QUOTE = {opening: re.compile(rf"{end}(?=\s|$)") for opening, end in _CLOSING.items()}
 _WORD = re.compile(r"\S+")
 _TWO_NAMES = re.compile(rf'("?)({PLAIN_NAME})\1[ \t]+("?)({PLAIN_NAME})\3', re.ASCII).fullmatch
-_ARROW = re.compile(r"->|=>|[→⇒⟶➔➜]")
+_ESCAPE = re.compile(r"\\u([0-9a-f]{4})", re.IGNORECASE)
+_ARROW = re.compile(r"[-=\u2010-\u2015\u2212]>|[→⇒⟶➔➜]")
+# Nobody can tell these from `-`, or see them at all, so no file is named with one on purpose.
+_FALSE_HYPHEN = re.compile("[\xad\u2010\u2011\u2212]")
+# Those that Unicode does not class as dashes: minus, hyphen bullet, box line, long vowel.
+_OTHER_DASHES = "\u2212\u2043\u2500\u30fc"
+_SEPARATOR = re.compile("[,;]")
 _BETWEEN_FIELDS = re.compile(r"""["'],\s*["']|["'];\s*["']""")
 _HEADING = re.compile(
     r"(?:old|from|source|src|original)(?:[ _-]?(?:url|path|page|name|link)s?)?[\s,;]+"
@@ -45,7 +60,11 @@ _HEADING = re.compile(
 )
 
 HEADER_ROW = "this looks like a header row; delete it, or start it with #"
-_CSV = "this looks like a spreadsheet's CSV; put spaces or a tab between the names, not , or ;"
+_CSV = (
+    "this looks like a spreadsheet's CSV; put spaces or a tab between the names, not , or ; "
+    "and quote a name that holds a space, a comma or a semicolon"
+)
+_HAS_DASH = "there is a dash between the names; take it out, and leave only spaces"
 _HAS_ARROW = "there is an arrow between the names; take it out, and leave only spaces"
 _MAPPING = "this looks like JSON, YAML or Python; write the two names with only spaces between"
 
@@ -64,26 +83,48 @@ class Declared:
         self.complete &= other.complete
 
 
-def read_moves(path: StrPath, suffixes: tuple[str, ...] = SUFFIXES) -> Declared:
+class KnownSite(Protocol):
+    """What the reader of a list asks about the site that it is for."""
+
+    def owns(self, url: str) -> bool: ...
+
+    def has(self, name: str) -> bool | None:
+        """Whether it is a live page or file. None if that is not known."""
+
+
+def read_moves(
+    path: StrPath, suffixes: tuple[str, ...] = SUFFIXES, site: KnownSite | None = None
+) -> Declared:
     """Read a moves file. Bad lines become findings; an unreadable file raises `InputError`."""
-    return parse_moves(read_bytes(path), os.fspath(path), suffixes)
+    return parse_moves(read_bytes(path), os.fspath(path), suffixes, site)
 
 
-def parse_moves(content: bytes, file: str, suffixes: tuple[str, ...] = SUFFIXES) -> Declared:
+def parse_moves(
+    content: bytes, file: str, suffixes: tuple[str, ...] = SUFFIXES, site: KnownSite | None = None
+) -> Declared:
     declared, origin = Declared(), Origin.LIST
     foreign: dict[str, list[int]] = {}
+    # Moves that may be rows of a CSV file, each with the target that it would have there.
+    doubtful: dict[Move, str] = {}
+    is_own = site.owns if site else lambda _url: False
     for number, line in _lines(content, file):
         if plain := _TWO_NAMES(line):
             old, new = plain_pair(written := plain[2], plain[4], suffixes)
             declared.moves.append(Move(old, new, origin, file, number, written))
             continue
         try:
-            declared.moves.append(parse_move(*_two_names(line), suffixes, file, number))
+            old, new, in_row = _two_names(line)
+            declared.moves.append(parse_move(old, new, suffixes, file, number, is_own=is_own))
+            if in_row:
+                doubtful[declared.moves[-1]] = in_row
         except InputError as error:
-            if error.message in {_CSV, _HAS_ARROW, _MAPPING}:
+            if error.message in {_CSV, _HAS_ARROW, _HAS_DASH, _MAPPING}:
                 foreign.setdefault(error.message, []).append(number)
             else:
                 declared.findings.append(Finding("invalid", error.message, file, number))
+    if doubtful and (rows := _csv_rows(declared.moves, doubtful, _CSV in foreign, site)):
+        declared.moves = [move for move in declared.moves if move not in rows]
+        foreign[_CSV] = sorted([*foreign.get(_CSV, ()), *(move.line or 0 for move in rows)])
     for cause, (first, *others) in foreign.items():
         more = f" (and on {counted(len(others), 'more line')})" if others else ""
         declared.findings.append(Finding("invalid", cause + more, file, first))
@@ -95,8 +136,20 @@ def looks_like_header(text: str) -> bool:
     return bool(_HEADING.fullmatch(re.sub("[\"']", "", text)))
 
 
+def refuse_dashes(name: str) -> None:
+    """Raises `InputError` for what autocorrection, or a slip, has made of a `-`."""
+    if name != GONE and _is_dashes(name):
+        raise InputError(
+            f"{shown(name)} is not the plain {GONE!r} that means gone; type that, "
+            f"or write {shown(f'./{name}')} for a page of this name"
+        )
+
+
 def format_move(old: str, new: str) -> str:
     """A line of a moves file that reads back as these two names."""
+    page, anchor = Place.of(parse_name(old))
+    if kind_of(page) is Kind.PAGE and reads_as_address(page) and page == without_slash(page):
+        old = str(Place(f"{page}.rst", anchor))
     return f"{_quoted(old)} {_quoted(new)}"
 
 
@@ -132,12 +185,21 @@ def _lines(content: bytes, file: str) -> list[tuple[int, str]]:
     return lines
 
 
-def _two_names(line: str) -> tuple[str, str]:
+def _two_names(line: str) -> tuple[str, str, str]:
+    """The old name and the new. The third is the new one, if the line may be a row of CSV."""
     words, bare = _split(line)
     if cause := _foreign_format(line, words, bare):
         raise InputError(cause)
     if len(words) == 2:
-        return words[0], words[1]
+        for word in bare:
+            refuse_dashes(word)
+            if not is_external(word) and (found := _FALSE_HYPHEN.search(word)):
+                raise InputError(
+                    f"{shown(word)} holds a {unicodedata.name(found[0]).lower()}; type a plain -, "
+                    "or quote the name if it really has that character"
+                )
+        is_row = any(map(_SEPARATOR.search, bare))
+        return words[0], words[1], _SEPARATOR.split(" ".join(words))[1] if is_row else ""
     if looks_like_header(" ".join(words)):
         raise InputError(HEADER_ROW)
     if len(words) == 1:
@@ -159,7 +221,7 @@ def _split(line: str) -> tuple[list[str], list[str]]:
             words.append(word[0])
             bare.append(word[0])
         elif closing := _CLOSING_QUOTE[line[start]].search(line, start + 1):
-            words.append(line[start + 1 : closing.start()])
+            words.append(_ESCAPE.sub(_unescaped, line[start + 1 : closing.start()]))
             position = closing.end()
         else:
             unclosed = f"{shown(line)} has a quote that is not closed before a space"
@@ -173,6 +235,8 @@ def _foreign_format(line: str, words: list[str], bare: list[str]) -> str | None:
         return None
     if any(map(_ARROW.search, bare)) or (len(words) == 1 and _ARROW.search(words[0])):
         return _HAS_ARROW
+    if len(words) == 3 and words[1] in bare and _is_dashes(words[1]):
+        return _HAS_DASH
     first_is_bare = bare[:1] == words[:1]
     if (
         line[0] in "{}"
@@ -183,14 +247,63 @@ def _foreign_format(line: str, words: list[str], bare: list[str]) -> str | None:
         return _MAPPING
     if (
         _BETWEEN_FIELDS.search(line if len(words) != 2 else "")
-        or (len(words) == 1 and re.search("[,;]", line))
+        or (len(words) == 1 and _SEPARATOR.search(line))
+        or (len(words) > 2 and any(map(_SEPARATOR.search, bare)))
+        or any(re.search(r"""[,;]["“]""", word) for word in bare)
         or any(word.endswith((",", ";")) or word.startswith((",", ";")) for word in bare)
     ):
         return _CSV
     return None
 
 
+def _csv_rows(
+    moves: list[Move], doubtful: dict[Move, str], has_rows: bool, site: KnownSite | None
+) -> set[Move]:
+    """`my notes,new` is a row and `a,b new` a move, and only their targets can tell."""
+    olds = {without_slash(Place.of(move.old).page) for move in moves if move not in doubtful}
+
+    def exists(name: str) -> bool | None:
+        with suppress(InputError):
+            page = Place.of(parse_name(name)).page
+            if without_slash(page) in olds or kind_of(page) in (Kind.GONE, Kind.URL):
+                return True
+            return site.has(page) if site and kind_of(page) is Kind.PAGE else None
+        return False
+
+    def is_row(move: Move) -> bool:
+        if kind_of(move.new) is not Kind.PAGE:
+            return False
+        if (is_there := exists(move.new)) is not None:
+            return not is_there or ("#" not in move.new and bool(exists(doubtful[move])))
+        if _SEPARATOR.search(Place.of(move.new).page):
+            return True
+        return bool(_SEPARATOR.search(move.old)) and (has_rows or not olds)
+
+    return set(filter(is_row, doubtful))
+
+
+def _is_dashes(name: str) -> bool:
+    return bool(name) and all(unicodedata.category(c) == "Pd" or c in _OTHER_DASHES for c in name)
+
+
+def _needs_escape(character: str) -> bool:
+    """A space that is not the plain one, or an invisible mark: the reader forgives some of them."""
+    return (
+        character != " "
+        and character <= "\uffff"
+        and unicodedata.category(character) in {"Zs", "Cf"}
+    )
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """Any other `\\u` is a Windows path."""
+    character = chr(int(escape[1], 16))
+    return character if character in '"\\' or _needs_escape(character) else escape[0]
+
+
 def _quoted(name: str) -> str:
-    if re.fullmatch(r"[\w/.*-][\w/.*#:%?&=+~@-]*(?<!:)", name):
+    is_plain = re.fullmatch(r"[\w/.*-][\w/.*#:%?&=+~@-]*(?<!:)", name) and not _is_dashes(name)
+    if is_plain or name == GONE:
         return name
-    return f"'{name}'" if re.search(r'"\s', name) else f'"{name}"'
+    name = re.sub(r'\\(?=[uU])|"(?=[\s:])', lambda found: f"\\u{ord(found[0]):04x}", name)
+    return '"{}"'.format("".join(f"\\u{ord(c):04x}" if _needs_escape(c) else c for c in name))

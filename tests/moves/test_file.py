@@ -58,6 +58,18 @@ def test_a_file_reads_the_same_however_it_was_saved(variant):
         ("a, b", "CSV"),
         ('"a","b"', "CSV"),
         ('"a", "b"', "CSV"),
+        ("my notes,guide/setup", "CSV"),
+        ("my notes;guide/setup#a", "CSV"),
+        ("my old notes,my new notes", "CSV"),
+        ("my notes,-", "CSV"),
+        ("my notes,https://a.example/", "CSV"),
+        ('notes,"my guide"', "CSV"),
+        ('"my notes",guide', "CSV"),
+        *((f"setup {dash}", "plain '-'") for dash in [*"‐‑‒–—―−﹘﹣－", "--", "——"]),
+        ("set‑up b", "non-breaking hyphen"),
+        ("a – b", "dash between"),
+        ("a - b", "dash between"),
+        ("a –> b", "arrow"),
         ("a -> b", "arrow"),
         ("a->b", "arrow"),
         ("a => b", "arrow"),
@@ -92,8 +104,29 @@ def test_a_bad_line_names_its_cause_and_the_others_still_count(line, cause):
     assert cause in finding.message
 
 
+@pytest.mark.parametrize(
+    ("line", "move"),
+    [
+        ('setup "–"', ("setup", "–")),
+        ('"set‑up" "a,b;c"', ("set‑up", "a,b;c")),
+        ("2019–2020 b", ("2019–2020", "b")),
+        ("a,b c", ("a,b", "c")),
+        ("a b#f(x,y)", ("a", "b#f(x,y)")),
+        ("a;b https://a.example/x,y;z", ("a;b", "https://a.example/x,y;z")),
+        ("a\u200b\xa0\u200bb", ("a", "b")),
+        ('"a\u200b\xa0b" c', ("a b", "c")),
+        (r'"a\u00a0b" "c\u200B"', ("a\xa0b", "c\u200b")),
+        (r'"a\uface" b\u00a0', ("a/uface", "b/u00a0")),
+    ],
+)
+def test_odd_characters_in_a_good_line(line, move):
+    declared = parse_moves(f"x y\n{line}\n".encode(), "moves.txt")
+    assert (pairs(declared), declared.findings) == ([("x", "y"), move], [])
+
+
 def test_a_whole_file_in_another_notation_gets_one_message():
-    declared = parse_moves(b"old,new\na,b\nc,d\n", "moves.csv")
+    declared = parse_moves(b"old,new\na,b\nc,my d\n", "moves.csv")
+    assert not declared.moves
     assert [finding.line for finding in declared.findings] == [1]
     assert not declared.complete
 
@@ -154,11 +187,15 @@ def test_any_bytes_give_safe_moves_or_a_message(content):
         assert is_safe_page(move.old.partition("#")[0].removesuffix("/"))
 
 
-@settings(max_examples=500)
-@given(TRICKY, TRICKY)
+PIECES = [*"ab/\\.#-–‑:,;'\"“” >é\u0301%?=", *"\xa0\u2007\u202f\u3000\u200b\u200d\ufeff\xad"]
+ODD = st.lists(st.sampled_from([*PIECES, "\\u00a0", "%41", ".htm"]), max_size=8).map("".join)
+
+
+@settings(max_examples=1500)
+@given(ODD, ODD)
 def test_a_formatted_move_reads_back_or_is_refused(old, new):
     try:
-        names = tuple(parse_name(text.replace("\xa0", " ").replace("*", "")) for text in (old, new))
+        names = tuple(parse_name(text) for text in (old, new))
         line = format_move(*names)
     except InputError:
         return
