@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
-    file = MovesFile(arguments.write) if arguments.write else None
+    file = MovesFile(arguments.write, shared.site) if arguments.write else None
     if file and file.problems:
         raise FaultyMovesError(file.problems)
     comparison = _compare(arguments, shared, file.moves if file else MoveSet(), terminal)

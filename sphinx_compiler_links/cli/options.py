@@ -5,21 +5,30 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from urllib.parse import quote
 
-from sphinx_compiler_links.files import read_bytes
+from sphinx_compiler_links.files import decode, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.audit import find_loops
 from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, parse_moves
 from sphinx_compiler_links.moves.names import Move, Origin
 from sphinx_compiler_links.moves.presets import load_preset
+from sphinx_compiler_links.moves.resolver import Live
 from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.addresses import OwnSite
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import looks_like_site, open_site, parse_site
-from sphinx_compiler_links.site.record import RECORD_NAME
+from sphinx_compiler_links.site.record import RECORD_NAME, parse_record
 from sphinx_compiler_links.site.url import base_url, is_remote
+from sphinx_compiler_links.site.versions import is_built_site, read_versions
+from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.tasks.exclude import Excludes
+
+# The arguments by which the subcommands name the folder of the site that the moves are for.
+_SITE_FOLDERS = ("new", "site", "root")
 
 
 class FaultyMovesError(Exception):
@@ -37,6 +46,8 @@ class Shared:
     record: Site | None
     moves_files: tuple[str, ...]
     excludes: Excludes
+    # What the names in a moves file are read against.
+    site: OwnSite
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
@@ -59,21 +70,26 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
     """Raises `InputError` or `FaultyMovesError`."""
     names = [name for name in arguments.preset or ["pytorch"] if name != "none"]
     presets = tuple(site for name in names for site in load_preset(name))
-    declared, records, files = _read_moves(arguments.moves or [])
+    lists, records, files = _read_locations(arguments.moves or [])
     record = records[0] if records else None
     current = [base_url(arguments.base_url)] if arguments.base_url else []
     legacy = [base_url(url) for url in arguments.legacy_base_url or []]
+    has_moves = arguments.moves or getattr(arguments, "write", None)
+    known = records or _deployed(arguments, lists)
+    own = _own_site(arguments, [*current, *legacy], known) if has_moves else OwnSite()
+    declared = _read_moves(lists, records, own)
     catalog = Catalog(MoveSet(declared.moves), presets, Bases(tuple(current), tuple(legacy)))
     for site in records:
         catalog = catalog.over(replace(site, moves={}).catalog())
     loops = find_loops(catalog.moves.urls, catalog.url_resolver())
     if problems := (*declared.findings, *catalog.moves.conflicts, *loops):
         raise FaultyMovesError(problems)
-    return Shared(catalog, record, tuple(files), Excludes(arguments.exclude or []))
+    return Shared(catalog, record, tuple(files), Excludes(arguments.exclude or []), own)
 
 
-def _read_moves(locations: list[str]) -> tuple[Declared, list[Site], list[str]]:
-    declared, records, files = Declared(), [], []
+def _read_locations(locations: list[str]) -> tuple[dict[str, bytes], list[Site], list[str]]:
+    """The content of each moves file, the records, and the files that were named."""
+    lists, records, files = {}, [], []
     for location in locations:
         # A folder's record stands for it, which spares reading its pages.
         in_folder = os.path.join(location, RECORD_NAME)
@@ -85,9 +101,54 @@ def _read_moves(locations: list[str]) -> tuple[Declared, list[Site], list[str]]:
         if looks_like_site(content):
             records.append(parse_site(content, location))
         else:
-            declared.extend(parse_moves(content, location))
+            lists[location] = content
+    return lists, records, files
+
+
+def _read_moves(lists: dict[str, bytes], records: list[Site], own: OwnSite) -> Declared:
+    declared = Declared()
+    for location, content in lists.items():
+        declared.extend(parse_moves(content, location, site=own))
     # What the user names together has one rank, so a record can conflict with a file.
     declared.moves += [Move(*pair, Origin.SITE) for site in records for pair in site.moves.items()]
     if len(declared.moves) > MAX_MOVES:
         raise InputError(f"together, the lists have {TOO_MANY}")
-    return declared, records, files
+    return own.read_addresses(declared)
+
+
+def _own_site(arguments: argparse.Namespace, bases: list[str], records: list[Site]) -> OwnSite:
+    """What the build knew when it read the moves, as far as the arguments tell."""
+    folder = next(filter(None, (getattr(arguments, name, None) for name in _SITE_FOLDERS)), "")
+    pages: list[str] = []
+    if folder and os.path.isfile(os.path.join(folder, "conf.py")):
+        pages += SourceFolder(folder)
+    elif os.path.isdir(folder):
+        # The command itself reports a folder or a record that cannot be read.
+        with suppress(InputError):
+            names = [] if is_built_site(folder) else [v.name for v in read_versions(folder)]
+            bases = [*bases, *(f"{base}{quote(name)}/" for base in bases for name in names)]
+            paths = (os.path.join(folder, name, RECORD_NAME) for name in names or [""])
+            found = (parse_record(read_bytes(path), path) for path in filter(os.path.isfile, paths))
+            records = [*records, *found]
+    for site in records:
+        bases = [*bases, *site.bases.current[:1], *site.bases.legacy]
+        pages += site.pages
+    layout = records[0].layout if records else None
+    files = {file for site in records for file in site.files}
+    live = Live(dict.fromkeys(pages), files, not layout or layout.folders) if pages else None
+    return OwnSite(bases, layout, live)
+
+
+def _deployed(arguments: argparse.Namespace, lists: dict[str, bytes]) -> list[Site]:
+    """The site that `verify` is for, if a moves file has a URL that may be one of its own."""
+    texts = (decode(content, file) for file, content in lists.items())
+    if "url" not in arguments or not any("://" in text for text in texts):
+        return []
+    # Imported late: requests takes longer to load than most commands take to run.
+    from sphinx_compiler_links.site.http import Client
+    from sphinx_compiler_links.tasks.verify.deployed import read_deployed, store_at
+
+    seconds = arguments.timeout
+    client = Client(silence_seconds=seconds, total_seconds=seconds, retries=arguments.retries)
+    with closing(store_at(arguments.url, client, external=False)) as store:
+        return list(filter(None, [read_deployed(store).site]))

@@ -17,10 +17,18 @@ from sphinx_compiler_links.extension.previous import Previous, read_previous
 from sphinx_compiler_links.extension.project import Project, foreseen_pages, read_project
 from sphinx_compiler_links.extension.settings import Settings, read_settings, wrong_type
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.moves.file import MAX_MOVES, TOO_MANY, Declared, read_moves
+from sphinx_compiler_links.moves.file import (
+    MAX_MOVES,
+    TOO_MANY,
+    Declared,
+    read_moves,
+    refuse_dashes,
+)
 from sphinx_compiler_links.moves.layout import without_slash
 from sphinx_compiler_links.moves.names import GONE, Move, parse_move, with_suffixes
+from sphinx_compiler_links.moves.resolver import Live
 from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.addresses import OwnSite
 from sphinx_compiler_links.site.record import check_moves
 
 MOVES_SETTING = "compiler_links_moves"
@@ -54,7 +62,11 @@ def declare(app: Sphinx) -> Declarations:
     settings, findings = read_settings(app, conf)
     project = read_project(app)
     previous = read_previous(app.outdir, project.layout) if project.writes_site else Previous()
-    lists, value = _Lists(app, conf), app.config[MOVES_SETTING]
+    live = Live(
+        dict.fromkeys(foreseen_pages(app, project)), project.copied_files, project.layout.folders
+    )
+    site = OwnSite(filter(None, [settings.own_base, *settings.legacy_bases]), project.layout, live)
+    lists, value = _Lists(app, conf, site), app.config[MOVES_SETTING]
     declared = lists.declared
     for source in value if isinstance(value, list | tuple) else [value]:
         declared.extend(lists.read(MOVES_SETTING, source, app.confdir))
@@ -63,10 +75,11 @@ def declare(app: Sphinx) -> Declarations:
     if peers.REREDIRECTS in app.extensions:
         # Its targets are URLs, so they need the layout, which then also has its literal files.
         olds = (without_slash(move.old) for move in declared.moves)
-        pages = {*foreseen_pages(app, project), *olds}
+        pages = {*live.pages, *olds}
         theirs, layout = read_reredirects(app, conf, project.layout, pages)
         declared.extend(theirs)
         project = project._replace(layout=layout)
+    declared = site.read_addresses(declared)
     return Declarations(
         conf,
         settings,
@@ -83,8 +96,9 @@ def declare(app: Sphinx) -> Declarations:
 class _Lists:
     """Reads dicts and files, and counts their moves against the limit."""
 
-    def __init__(self, app: Sphinx, conf: ConfFile) -> None:
+    def __init__(self, app: Sphinx, conf: ConfFile, site: OwnSite) -> None:
         self._conf = conf
+        self._site = site
         file_suffix = getattr(app.config, "html_file_suffix", None) or ""
         self._suffixes = with_suffixes([*app.config.source_suffix, file_suffix])
         self.declared = Declared()
@@ -104,7 +118,7 @@ class _Lists:
             if isinstance(source, Mapping):
                 return self._from_dict(setting, source)
             self.files.append(os.path.join(folder, source))
-            return self._within_limit(read_moves(self.files[-1], self._suffixes))
+            return self._within_limit(read_moves(self.files[-1], self._suffixes, self._site))
         except InputError as error:
             self.unreadable = True
             finding = self._conf.about_file(setting, error)
@@ -118,12 +132,14 @@ class _Lists:
     def _from_dict(self, setting: str, pairs: Mapping[object, object]) -> Declared:
         if len(self.declared.moves) + len(pairs) > MAX_MOVES:
             raise InputError(f"it has {TOO_MANY}")
-        declared, file = Declared(), self._conf.file
+        declared, file, owns = Declared(), self._conf.file, self._site.owns
         for old, new in pairs.items():
             try:
                 if type(old) is not str or type(new) is not str:
                     old, new = _text(old), _text(new)
-                declared.moves.append(parse_move(old, new, self._suffixes, file))
+                if len(new) <= 3:
+                    refuse_dashes(new)
+                declared.moves.append(parse_move(old, new, self._suffixes, file, is_own=owns))
             except InputError as error:
                 message = f"{setting}: {error.message}"
                 declared.findings.append(Finding("invalid", message, file, link=str(old)))

@@ -246,4 +246,4 @@ def test_a_loop_through_the_sites_own_url(project):
     built = project.build(strict=False)
     assert set(built.codes) == {"cycle"}
     assert built.record["redirects"] == ["fine", "older"]
-    assert built.refresh("fine.html") == f"{base}index.html"
+    assert built.refresh("fine.html") == "index.html"

@@ -11,6 +11,7 @@ from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.file import append_lines, format_move, parse_moves
 from sphinx_compiler_links.moves.names import GONE, Move, Place, parse_move
 from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.addresses import OwnSite
 from sphinx_compiler_links.site.open import looks_like_site
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss, spelled
 
@@ -29,20 +30,21 @@ class Added(NamedTuple):
 class MovesFile:
     """What a moves file already says. It need not exist. Raises `InputError`."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, site: OwnSite | None = None) -> None:
         self.path = path
         content = read_bytes(path) if os.path.exists(path) else b""
         if looks_like_site(content):
             raise InputError(f"{path} is a site record or an inventory, not a moves file", path)
-        declared = parse_moves(content, path)
+        site = site or OwnSite()
+        declared = site.read_addresses(parse_moves(content, path, site=site))
         self.moves = MoveSet(declared.moves)
         self.problems: list[Finding] = [*declared.findings, *self.moves.conflicts]
         lines = (line.lstrip("\ufeff \t") for line in decode(content, path).splitlines())
         comments = [line.lstrip("#") for line in lines if line.startswith("#")]
         ours = [line for line in comments if line.endswith(tuple(_REMARKS.values()))]
         # Any comment of two words reads as a move, so only ours speak for an old name alone.
-        self._commented = {move[:2] for move in _moves_in(comments)}
-        self._guessed = {move.old for move in _moves_in(ours)}
+        self._commented = {move[:2] for move in _moves_in(comments, site)}
+        self._guessed = {move.old for move in _moves_in(ours, site)}
 
     def add(self, losses: Sequence[Loss]) -> Added:
         """Nothing is said twice, and a move that someone has commented out stays so."""
@@ -67,8 +69,8 @@ class MovesFile:
         return step is not None and step.move.old.count("*") == name.count("*")
 
 
-def _moves_in(lines: Sequence[str]) -> list[Move]:
-    return parse_moves("\n".join(lines).encode(), "").moves
+def _moves_in(lines: Sequence[str], site: OwnSite) -> list[Move]:
+    return site.read_addresses(parse_moves("\n".join(lines).encode(), "", site=site)).moves
 
 
 def _lines_for(loss: Loss) -> Iterator[tuple[str, str]]:

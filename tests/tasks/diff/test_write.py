@@ -13,7 +13,8 @@ from sphinx_compiler_links.tasks.diff.compare import compare, serve
 from sphinx_compiler_links.tasks.diff.write import MovesFile
 from support.prose import page, prose, redirect, section, write_site
 
-NAMES = st.sampled_from(["a", "b", "it's c", "d/index", "d/a", "größe", "x.md"])
+ODD_NAMES = ["no\xa0break", "zero\u200bwidth", "–", "a,b", "a%20b", "old.htm", "q.html?x=1", "a b"]
+NAMES = st.sampled_from(["a", "b", "it's c", "d/index", "d/a", "größe", "x.md", *ODD_NAMES])
 HEADINGS = st.sampled_from(["One", "Two", "Three", "Four"])
 TEXTS = st.integers(0, 5).map(prose)
 PAGES = st.builds(
@@ -44,5 +45,8 @@ def test_taking_every_line_leaves_no_loss(old, new, by_text):
         path.touch()
         lost = {loss.old.page for loss in write() if not loss.old.anchor}
         assert lost >= old.keys() - new.keys() - {"index"}
+        first = path.read_bytes()
+        write()
+        assert path.read_bytes() == first
         path.write_bytes(re.sub(rb"(?m)^# ", b"", path.read_bytes()))
         assert write() == []

@@ -1,0 +1,233 @@
+"""Names in moves that were pasted from an address bar or a log, as the pages that they mean."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache, cached_property
+from urllib.parse import unquote
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.file import Declared
+from sphinx_compiler_links.moves.layout import FILE_FOLDERS, Layout, files_named, folder_of
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    OTHER_PAGE_ENDING,
+    SURE_QUERY,
+    Kind,
+    Move,
+    Origin,
+    Place,
+    is_external,
+    is_safe_page,
+    kind_of,
+    parse_name,
+    reads_as_address,
+    shown,
+    split_directive,
+)
+from sphinx_compiler_links.moves.redirects import ANY
+from sphinx_compiler_links.moves.resolver import Live, Resolver
+from sphinx_compiler_links.moves.table import MoveSet, key_of
+from sphinx_compiler_links.moves.wildcards import stem_of
+from sphinx_compiler_links.site import infer_layout
+from sphinx_compiler_links.site.url import SiteUrls, Url
+
+# Nearly every name is like this, and needs no second look.
+_DOCNAME = re.compile(r"(?!_)(?:[\w-]+/(?:[\w.-]+/)*)?[\w.-]+(?:#[\w.-]+)?").fullmatch
+_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?/").match
+_ENDS_AS_PAGE = re.compile(rf"{OTHER_PAGE_ENDING}(?:#|$)").search
+_SOURCE_SUFFIXES = (".rst", ".md", ".ipynb")
+
+
+class OwnSite:
+    """The site that moves are for. A command may know neither its `layout` nor what is `live`."""
+
+    def __init__(
+        self, bases: Iterable[str] = (), layout: Layout | None = None, live: Live | None = None
+    ) -> None:
+        self._bases = list(bases)
+        self._layout = layout
+        self._live = live
+
+    def owns(self, url: str) -> bool:
+        return self._own_url(url) is not None
+
+    def has(self, name: str) -> bool | None:
+        if (live := self._live) is None:
+            return None
+        if "*" in name:
+            return any(stem_of(key_of(name), page) is not None for page in live.pages)
+        return bool(live.page_named(name)) or any(file in live.files for file in files_named(name))
+
+    def read_addresses(self, declared: Declared) -> Declared:
+        """The moves with pages for the site's own URLs, and with the aliases that serve those."""
+        moves, findings = list(declared.moves), list(declared.findings)
+        aliases: list[Move] = []
+        refused = set()
+        for index, move in enumerate(declared.moves):
+            is_plain = _DOCNAME(move.old) and not ("." in move.old and _ENDS_AS_PAGE(move.old))
+            if is_plain and (move.written or move.old)[0] != "/":
+                continue
+            try:
+                old, *others = dict.fromkeys(self._old_names(move))
+            except InputError as error:
+                findings.append(move.finding("invalid", error.message))
+                refused.update([index] if move.kind is Kind.URL else [])
+                continue
+            moves[index] = move if old == move.old else move._replace(old=old)
+            aliases += (move._replace(old=other, origin=Origin.ALIAS) for other in others)
+        if refused:
+            moves = [move for index, move in enumerate(moves) if index not in refused]
+        moves += self._free(aliases, moves)
+        resolver = cache(lambda: Resolver([MoveSet(moves).pages], self._live))
+        # Targets are judged by the moves as written, so that their order does not count.
+        settled = [
+            self._with_own_target(move, resolver) if ":" in move.new or "%" in move.new else move
+            for move in moves
+        ]
+        return replace(declared, moves=settled, findings=findings)
+
+    @cached_property
+    def _urls(self) -> SiteUrls:
+        return SiteUrls(aliases=self._bases)
+
+    def _own_url(self, text: str) -> tuple[str, Url] | None:
+        """For a URL of this site: its encoded path from the root, and the URL."""
+        url = Url.parse(text) if self._bases else None
+        path = self._urls.path_of(url) if url else None
+        return None if url is None or path is None else (path, url)
+
+    def _old_names(self, move: Move) -> list[str]:
+        """The name that the user meant, and then its aliases. Raises `InputError`."""
+        if move.kind is Kind.URL:
+            own = self._own_url(move.old)
+            if own is None or self._stays_url(move, *own):
+                return [move.old]
+            return self._names_at(own[0], own[1].fragment, move.old)
+        if move.kind is not Kind.PAGE or move.written is None:
+            return [move.old]
+        written = move.written.strip().replace("\\", "/")
+        (page, anchor), path = Place.of(move.old), Place.of(written).page
+        is_html = bool(_ENDS_AS_PAGE(path.partition("?")[0]))
+        if path.endswith(_SOURCE_SUFFIXES):
+            address, is_sure = None, False
+        elif (address := self._path_after_base(path)) is not None:
+            # A folder of the sources may be named as the base's path is, but hardly as its host.
+            is_sure = path[0] != "/"
+        elif reads_as_address(page) or (is_html and page.startswith(FILE_FOLDERS)):
+            address, is_sure = self._path_of(path), is_html or bool(SURE_QUERY(path))
+        # A `/` stands for two docnames, and a wildcard finds both without help.
+        if address is None or ("*" in page and path.endswith("/") and "%" not in page):
+            return [move.old, str(Place(page, _decoded(anchor)))]
+        try:
+            names = self._names_at(address, anchor, written)
+            # A docname with escapes has no ending that a further page would have to answer for.
+            names = names if is_html or "?" in path or path.endswith("/") else names[:1]
+        except InputError:
+            if is_sure:
+                raise
+            return [move.old]
+        if SURE_QUERY(path):
+            return names
+        return [*names, move.old] if is_sure else [move.old, *names]
+
+    def _stays_url(self, move: Move, path: str, url: Url) -> bool:
+        """Whether a move of this site's URL can only be meant for links."""
+        own = self._own_url(move.new) if is_external(move.new) else None
+        if own and (own[0], own[1].query, own[1].fragment) == (path, url.query, url.fragment):
+            return True  # Only the base differs.
+        # A last `*` stands for a URL's ending too, which a docname lacks.
+        is_open = path.endswith("*") and is_external(move.new) and "*" in move.new
+        return is_open and not (own and self.has(unquote(own[0])))
+
+    def _path_after_base(self, path: str) -> str | None:
+        """For `host/base/a.html` and `/base/a.html`."""
+        if _HOST(path) and (own := self._own_url(f"https://{path}")):
+            return own[0]
+        if path.startswith("/"):
+            for base in self._bases:
+                if (start := Url.of(base).path) != "/" and path.startswith(start):
+                    return self._path_of(path.removeprefix(start))
+        return None
+
+    @staticmethod
+    def _path_of(path: str) -> str:
+        """Without its query, and without what may stand in front of a name."""
+        return re.sub(r"^(?:\.?/)+", "", path.partition("?")[0])
+
+    def _names_at(self, url_path: str, fragment: str, written: str) -> list[str]:
+        """The page at an encoded path, and one whose file answers there if that page's does not."""
+        layout = self._layout or infer_layout.from_link(url_path)
+        path, page = _decoded(url_path), layout.pages_at(url_path)[0]
+        anchor = _decoded(fragment)
+        is_folder = path.endswith("/") or (layout.folders and path == layout.file(page) != "")
+        pages = [page]
+        if "*" in path:
+            if layout.folders and not is_folder and not path.endswith("*"):
+                pages.append(path)
+            elif not layout.folders and not is_folder and page == path and path[-1] != "*":
+                pages.append(layout.page_answering(path))
+        elif is_folder and page != "index":
+            pages = [f"{folder_of(page) or page}/", *([] if layout.folders else [page])]
+        elif path and path not in (layout.file(page), unquote(layout.url(page))):
+            is_file = path.startswith(FILE_FOLDERS) and not _ENDS_AS_PAGE(path)
+            pages += [] if is_file else [layout.page_answering(path)]
+        is_nameable = "#" not in page + anchor and "\ufffd" not in path and "\\" not in path
+        if not is_nameable or (path + anchor).count("*") != (url_path + fragment).count("*"):
+            raise InputError(
+                f"{shown(written)} stands for a name with #, * or a backslash, or one that is not "
+                "UTF-8, which no move can have; redirect it on the server"
+            )
+        return [parse_name(str(Place(f"./{page}", anchor)), ()) for page in pages]
+
+    def _free(self, aliases: list[Move], moves: list[Move]) -> list[Move]:
+        """An alias yields to a written name and to a live page."""
+        taken = {key_of(move.old) for move in moves} if aliases else set()
+        free = []
+        for alias in sorted(aliases, key=lambda move: move[:2]):
+            key = key_of(alias.old)
+            is_live = "#" not in key and self._live and self._live.page_named(key)
+            if key not in taken and key != key_of(alias.new) and not is_live:
+                taken.add(key)
+                free.append(alias)
+        return free
+
+    def _with_own_target(self, move: Move, resolver: Callable[[], Resolver]) -> Move:
+        """An address is a page only if that is live or moved. A query keeps it an address."""
+        page, anchor = Place.of(move.new)
+        if move.kind is not Kind.PAGE:
+            return move
+        if kind_of(page) is Kind.URL and (own := self._own_url(move.new)) and not own[1].query:
+            path, anchor = own[0], _decoded(anchor) + split_directive(anchor)[1]
+        elif kind_of(page) is Kind.PAGE and "%" in page and not self._leads_on(page, resolver):
+            path = page
+        else:
+            return move
+        layout = self._layout or infer_layout.from_link(path)
+        for name in layout.pages_at(path) if is_external(page) else [_decoded(path)]:
+            is_move = "*" in move.old or "*" not in name + anchor
+            if is_move and is_safe_page(key_of(name)) and self._leads_on(name, resolver):
+                return move._replace(new=str(Place(name, anchor)))
+        return move
+
+    def _leads_on(self, name: str, resolver: Callable[[], Resolver]) -> bool:
+        """Whether it is a live or a moved page."""
+        if "*" in name:
+            step = resolver().page_step(name.replace("*", ANY))
+            return bool(self.has(name) or (step and step.target != GONE))
+        if self._live and self._live.page_named(name):
+            return True
+        step = resolver().page_step(name)
+        if step is None or "*" not in step.move.old:
+            return step is not None and step.target != GONE
+        # A wildcard also matches what was never a page.
+        end = resolver().resolve(name)
+        return end.moved and not end.guessed
+
+
+def _decoded(text: str) -> str:
+    """A path or a fragment as a name has it."""
+    return unicodedata.normalize("NFC", unquote(split_directive(text)[0]))
