@@ -22,6 +22,12 @@ class SourceSettings(NamedTuple):
     myst_extensions: tuple[str, ...] = ()
     # Headings down to this level have MyST's default slugs.
     slug_depth: int = _DEEPEST_HEADING
+    # Each of `source_suffix`, with whether it is for Markdown.
+    suffixes: tuple[tuple[str, bool], ...] = ()
+    # MyST takes every link for a URL.
+    links_are_external: bool = False
+    additional_pages: tuple[str, ...] = ()
+    extra_paths: tuple[str, ...] = ()
 
 
 def syntax_of(conf: str) -> list[ast.AST]:
@@ -41,7 +47,7 @@ def read_source_settings(folder: str) -> SourceSettings:
 
     def texts(name: str) -> tuple[str, ...]:
         value = values.get(name)
-        return tuple(map(str, value)) if isinstance(value, list | tuple | set) else ()
+        return tuple(map(str, value)) if isinstance(value, list | tuple | set | dict) else ()
 
     words = (getattr(node, key, None) for node in nodes for key in ("id", "name", "attr", "value"))
     names = {word for word in words if isinstance(word, str)}
@@ -52,9 +58,16 @@ def read_source_settings(folder: str) -> SourceSettings:
     if "myst_heading_slug_func" in names or (is_whole and "myst_heading_anchors" not in names):
         depth = 0
     root = values.get("root_doc", values.get("master_doc"))
+    written = values.get("source_suffix")
+    suffixes = (written,) if isinstance(written, str) else texts("source_suffix")
+    kinds = written if isinstance(written, dict) else {}
     return SourceSettings(
         root if isinstance(root, str) else None,
         texts("exclude_patterns"),
         texts("myst_enable_extensions"),
         depth if isinstance(depth, int) else _DEEPEST_HEADING,
+        tuple((suffix, kinds.get(suffix) == "markdown") for suffix in suffixes),
+        values.get("myst_all_links_external") is True,
+        texts("html_additional_pages"),
+        texts("html_extra_path"),
     )

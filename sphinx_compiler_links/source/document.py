@@ -19,6 +19,15 @@ CODE_DIRECTIVES = frozenset(
     | {"graphviz", "graph", "digraph", "mermaid", "uml", "productionlist"}
 )
 _NO_DOCUMENTS = frozenset({"toctree", "include", "csv-table", "parsed-literal"})
+# These make no id but from a `name` option. Any other directive may, as autodoc's do.
+_NO_IDS = frozenset(
+    (CODE_DIRECTIVES - {"raw", "productionlist", "autosummary"})
+    | _NO_DOCUMENTS
+    | {"admonition", "attention", "caution", "danger", "error", "hint", "important", "note"}
+    | {"tip", "warning", "seealso", "versionadded", "versionchanged", "deprecated"}
+    | {"image", "figure", "table", "list-table", "topic", "sidebar", "rubric", "container"}
+    | {"only", "highlight", "currentmodule", "index", "meta", "replace", "role", "hlist"}
+)
 REFERENCE_ROLES = ("doc", "ref", "numref", "any")
 
 _TITLED = re.compile(r"(.+)(?<!\\)<([^<]*)>", re.DOTALL).fullmatch
@@ -55,6 +64,8 @@ class Include(NamedTuple):
 
     path: str
     suffix: str
+    # MyST is to read some of the file's links from the file's own folder.
+    rewrites_links: bool = False
 
 
 @dataclass
@@ -72,7 +83,9 @@ class SourceOutline:
         if name == "include" and not directive.options.keys() & {"literal", "code"}:
             parser = directive.options.get("parser")
             suffix = (".md" if re.search("myst|mark", parser) else ".rst") if parser else language
-            self.includes.append(Include(directive.argument, suffix))
+            self.includes.append(
+                Include(directive.argument, suffix, "relative-docs" in directive.options)
+            )
 
 
 @dataclass
@@ -87,6 +100,18 @@ class Document(SourceOutline):
     # is code or a comment wherever it stands.
     in_directives: list[str] = field(default_factory=list)
     code: list[str] = field(default_factory=list)
+    # The directives and the HTML that may make ids which only a build shows.
+    id_makers: list[str] = field(default_factory=list)
+    # The labels that stand before a heading, so that a link with no text can name them.
+    titled: set[str] = field(default_factory=set)
+    # Every node's kind and text, in order. Two texts with one shape look the same to a reader.
+    shape: list[str] = field(default_factory=list)
+    # The targets of the hyperlinks that are no references, and the number of docutils' warnings.
+    urls: list[str] = field(default_factory=list)
+    problems: int = 0
+
+    def targets(self) -> list[str]:
+        return [*(reference.target for reference in self.references), *self.urls]
 
     def add_role(self, name: str, content: str) -> str:
         """Notes the role if it is a reference, and returns the text that it shows."""
@@ -104,6 +129,9 @@ class Document(SourceOutline):
         self.in_directives += (directive.argument, *directive.options.values(), *directive.body)
         if name in CODE_DIRECTIVES:
             self.code += (directive.argument, *directive.body)
+        if name not in _NO_IDS:
+            listed = directive.body if name in CODE_DIRECTIVES else directive.options.values()
+            self.id_makers += (name, directive.argument, *listed)
         if name == "toctree":
             self.toctrees.append(Toctree(lines, "glob" in directive.options))
         elif name == "autosummary" and "toctree" in directive.options:

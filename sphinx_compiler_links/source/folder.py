@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -12,13 +13,20 @@ from functools import cache, cached_property
 
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.versions import is_built_site
 from sphinx_compiler_links.source.conf import read_source_settings
-from sphinx_compiler_links.source.document import Document, SourceOutline, Toctree, docname_at
+from sphinx_compiler_links.source.document import (
+    Document,
+    Include,
+    SourceOutline,
+    Toctree,
+    docname_at,
+)
 from sphinx_compiler_links.source.myst_links import slugs_of
 from sphinx_compiler_links.source.parse import TooDeepError, parse
 from sphinx_compiler_links.source.scan import scan
-from sphinx_compiler_links.source.toctrees import glob_pattern
+from sphinx_compiler_links.source.toctrees import INDEXES, glob_pattern
 
 
 class SourceFolder(Mapping[str, Collection[str] | None]):
@@ -27,9 +35,11 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self.settings = read_source_settings(folder)
-        # Which suffixes count is in conf.py, but a project with .txt sources has such an index.
+        # `source_suffix` may be computed, but a project with .txt sources has such an index.
         has_txt = os.path.isfile(os.path.join(folder, "index.txt"))
-        self.suffixes = (".rst", ".md", ".ipynb", *([".txt"] if has_txt else []))
+        self._is_markdown = dict.fromkeys((".rst", ".md", ".ipynb", *[".txt"] * has_txt), False)
+        self._is_markdown |= {**dict(self.settings.suffixes), ".md": True}
+        self.suffixes = tuple(filter(None, self._is_markdown))
         self.files: dict[str, str] = {}
         self.other_files: set[str] = set()
         for file in walk_files(folder, self._is_output):
@@ -44,6 +54,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         self._ids = cache(self._all_ids)
         self.slugs = cache(self._slugs)
         self.labels = cache(self._labels)
+        self.id_makers = cache(self._id_makers)
 
     def __contains__(self, page: object) -> bool:
         return page in self.files
@@ -59,6 +70,9 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
 
     def suffix_of(self, page: str) -> str:
         return posixpath.splitext(self.files[page])[1]
+
+    def language_of(self, page: str) -> str:
+        return ".md" if self._is_markdown[self.suffix_of(page)] else ".rst"
 
     def toctrees(self, page: str) -> Iterator[tuple[str, Toctree]]:
         """Each with the file that it stands in."""
@@ -84,11 +98,42 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         """By the scanner alone; `has_label` has the parser's word."""
         return self._pages_by_label.keys()
 
-    def pages_including(self, file: str) -> Collection[str]:
-        return self._pages_by_included_file.get(file, ())
+    def is_titled(self, page: str, label: str) -> bool:
+        return any(label in document.titled for document in self._documents(page))
+
+    def readers(self, file: str) -> dict[str, Include]:
+        """The pages that a file is built into, its own first. Its references start at each."""
+        own = posixpath.splitext(unicodedata.normalize("NFC", file))[0]
+        pages = {own: Include(file, self.language_of(own))} if self.files.get(own) == file else {}
+        pages |= self._pages_by_included_file.get(file, {})
+        return {page: how for page, how in pages.items() if not self.is_excluded(page)} or pages
+
+    def may_generate(self, page: str) -> bool:
+        """Whether Sphinx, one of its own extensions or a setting may make a page with no source."""
+        extra = (posixpath.join(folder, f"{page}.html") for folder in self.settings.extra_paths)
+        return (
+            page in INDEXES
+            or page in self.settings.additional_pages
+            or page.partition("/")[0] in {"_modules", *ASSET_FOLDERS}
+            or not self.other_files.isdisjoint(map(posixpath.normpath, extra))
+            or any(pattern.fullmatch(page) for pattern in self._summarized_anywhere)
+        )
+
+    @cached_property
+    def _summarized_anywhere(self) -> list[re.Pattern[str]]:
+        """A summarized module or class may have pages for its members too."""
+        globs = {glob for page in self for glob in self.summarized(page)}
+        return [glob_pattern(glob + members) for glob in globs for members in ("", ".*")]
+
+    def _id_makers(self, page: str) -> set[str]:
+        """The words of all on the page that may make ids which only a build shows."""
+        if self.suffix_of(page) == ".ipynb":
+            return {"ipynb"}
+        texts = (text for document in self._documents(page) for text in document.id_makers)
+        return set(re.findall(r"[\w-]+", " ".join(texts)))
 
     def _find_toctrees(self, page: str) -> Iterator[tuple[str, Document]]:
-        for file, suffix in self._files_of(page, self._scanned).items():
+        for file, suffix, _ in self._files_of(page, self._scanned):
             if "toctree" in self._text(file):
                 yield file, self._parsed(file, suffix)
 
@@ -105,7 +150,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
 
     def _slugs(self, page: str) -> dict[str, str]:
         """Where files of one page share a slug, their order would decide, so it is left out."""
-        if page not in self or self.suffix_of(page) != ".md":
+        if page not in self or self.language_of(page) != ".md":
             return {}
         slugs: dict[str, str | None] = {}
         for document in self._documents(page):
@@ -117,38 +162,41 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def _pages_by_label(self) -> dict[str, list[str]]:
         pages = defaultdict(list)
         for page in self:
-            for file, suffix in self._files_of(page, self._scanned).items():
+            for file, suffix, _ in self._files_of(page, self._scanned):
                 for label in self._scanned(file, suffix).labels:
                     pages[label].append(page)
         return pages
 
     @cached_property
-    def _pages_by_included_file(self) -> dict[str, list[str]]:
-        pages = defaultdict(list)
+    def _pages_by_included_file(self) -> dict[str, dict[str, Include]]:
+        pages: dict[str, dict[str, Include]] = defaultdict(dict)
         for page in self:
-            for file in list(self._files_of(page, self._scanned))[1:]:
-                pages[file].append(page)
+            for include in self._files_of(page, self._scanned)[1:]:
+                pages[include.path][page] = include
         return pages
 
     def _documents(self, page: str) -> list[Document]:
-        return [self._parsed(*file) for file in self._files_of(page, self._parsed).items()]
+        return [
+            self._parsed(file, suffix) for file, suffix, _ in self._files_of(page, self._parsed)
+        ]
 
-    def _files_of(self, page: str, read: Callable[[str, str], SourceOutline]) -> dict[str, str]:
-        """Its own file first, each with the suffix of its parser."""
-        files, pending = {self.files[page]: self.suffix_of(page)}, [self.files[page]]
-        for file in pending:
-            for path, suffix in read(file, files[file]).includes:
+    def _files_of(self, page: str, read: Callable[[str, str], SourceOutline]) -> list[Include]:
+        """Its own file first. The paths start at the root."""
+        own = self.files[page]
+        files, seen = [Include(own, self.language_of(page))], {own}
+        for file, suffix, _ in files:
+            for include in read(file, suffix).includes:
                 # Sphinx starts every path at the page, however deep the include.
-                included = posixpath.join(posixpath.dirname(pending[0]), path)
-                if (included := posixpath.normpath(included).lstrip("/")) not in files:
-                    files[included] = suffix
-                    pending.append(included)
+                path = posixpath.join(posixpath.dirname(own), include.path)
+                if (path := posixpath.normpath(path).lstrip("/")) not in seen:
+                    seen.add(path)
+                    files.append(include._replace(path=path))
         return files
 
     def _parse(self, file: str, suffix: str) -> Document:
         with suppress(TooDeepError):
             return parse(self._text(file), suffix)
-        return Document()
+        return Document(id_makers=["unparsed"])
 
     def _text(self, file: str) -> str:
         """Empty for a notebook, and for a file that cannot be read."""

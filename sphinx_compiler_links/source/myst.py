@@ -34,6 +34,7 @@ from sphinx_compiler_links.source.rst import add_from_tree, add_label, new_tree,
 
 _DIRECTIVE = re.compile(r"\{([^\s{}]+)\}\s*(.*)", re.DOTALL).fullmatch
 _YAML_OPTION = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
+_HAS_ID = re.compile(r"\s(?:id|name)\s*=", re.IGNORECASE).search
 _CODE = frozenset({"code_inline", "code_block", "html_block", "html_inline", "myst_line_comment"})
 
 
@@ -54,6 +55,9 @@ def heading_title(text: str) -> str:
 class _LinksAsWritten(MarkdownIt):
     def normalizeLink(self, url: str) -> str:
         return url
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
 
 
 @cache
@@ -85,11 +89,12 @@ class _MystReader:
         padding = bool(first_line)
         tokens = _parser().parse("\n" * padding + text, self.definitions)
         for index, token in enumerate(tokens):
-            self._read_id(token)
+            self._read_any(token)
             if token.type == "inline":
                 self._read_inline(token.children or ())
             elif token.type == "heading_close":
                 self._read_heading(tokens[index - 1].children or (), int(token.tag[1]))
+                self.document.titled.update(_labels_of_heading(tokens, index - 2))
             elif token.type == "myst_target":
                 add_label(self.tree, token.content)
             elif token.type == "footnote_reference_open":
@@ -104,13 +109,17 @@ class _MystReader:
     def _read_text(self, text: str) -> None:
         self._read_inline(_parser().parseInline(text, self.definitions)[0].children or ())
 
-    def _read_id(self, token: Token) -> None:
+    def _read_any(self, token: Token) -> None:
+        text = "" if token.children else token.content
+        self.document.shape += (token.type, token.info, text, *map(str, token.attrs.values()))
+        if token.type.startswith("html_") and _HAS_ID(text):
+            self.document.id_makers.append(text)
         if anchor := token.attrs.get("id"):
             add_label(self.tree, str(anchor))
 
     def _read_inline(self, tokens: Sequence[Token]) -> None:
         for token in tokens:
-            self._read_id(token)
+            self._read_any(token)
             if token.type == "myst_role":
                 self.document.add_role(token.meta["name"], token.content)
             elif token.type == "link_open":
@@ -154,6 +163,12 @@ class _MystReader:
                 # A glossary's definitions are indented, and are no code.
                 body = map(str.lstrip, directive.body) if found[1] == "glossary" else directive.body
                 self.read("\n".join(body), directive.start)
+
+
+def _labels_of_heading(tokens: Sequence[Token], opening: int) -> Iterator[str]:
+    yield str(tokens[opening].attrs.get("id", ""))
+    while opening and tokens[opening := opening - 1].type == "myst_target":
+        yield nodes.fully_normalize_name(tokens[opening].content)
 
 
 def _is_admonition(token: Token) -> bool:

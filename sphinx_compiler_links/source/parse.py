@@ -37,6 +37,8 @@ class Occurrence(NamedTuple):
     reference: Reference
     start: int
     end: int
+    # False for a link that takes its text from its target.
+    has_text: bool = True
 
 
 class TooDeepError(Exception):
@@ -64,7 +66,8 @@ def possible_references(text: str, suffix: str) -> Iterator[Occurrence]:
         end = role.end(group) - (title is not None)
         yield _occurrence(text, kind.lower(), end - len(target), end)
     for link in _LINK.finditer(text) if suffix == ".md" else ():
-        yield _occurrence(text, "link", *link.span(link.lastindex or 0))
+        has_text = not link[3] and text[link.start() - 1 : link.start()] != "["
+        yield _occurrence(text, "link", *link.span(link.lastindex or 0))._replace(has_text=has_text)
 
 
 def real_references(

@@ -62,7 +62,11 @@ def add_label(tree: nodes.document, label: str) -> nodes.target:
 
 
 def add_from_tree(tree: nodes.document, document: Document) -> None:
-    """The ids, labels and code in a finished tree."""
+    """The shape, ids, labels and code of a finished tree."""
+    _add_shape(tree, document)
+    document.problems += sum(
+        m["level"] >= utils.Reporter.WARNING_LEVEL for m in tree.parse_messages
+    )
     for code in tree.findall(lambda node: isinstance(node, _CODE)):
         if not isinstance(code.parent, nodes.system_message):
             document.code.append(code.astext())
@@ -75,6 +79,31 @@ def add_from_tree(tree: nodes.document, document: Document) -> None:
         document.ids.add(anchor)
         if isinstance(node, nodes.target):
             document.labels |= dict.fromkeys(node["names"], anchor)
+
+
+def _add_shape(tree: nodes.document, document: Document) -> None:
+    pending: list[nodes.Node] = [tree]
+    labels: list[str] = []
+    urls_by_name: dict[str, set[str]] = {}
+    while pending:
+        node = pending.pop()
+        if not isinstance(node, nodes.Element):
+            document.shape.append(node.astext())
+            continue
+        children = [child for child in node.children if not isinstance(child, nodes.system_message)]
+        pending += reversed(children)
+        document.shape.append(f"{node.tagname} {len(children)}")
+        if "refuri" in node:
+            document.urls.append(node["refuri"])
+            for name in (*node["names"], *node["dupnames"]):
+                urls_by_name.setdefault(name, set()).add(node["refuri"])
+        elif isinstance(node, nodes.target) and not children:
+            labels += node["names"]
+        else:
+            document.titled.update(labels if isinstance(node, nodes.section) else ())
+            labels = []
+    # Not every release of docutils warns of this.
+    document.problems += sum(len(urls) > 1 for urls in urls_by_name.values())
 
 
 @cache

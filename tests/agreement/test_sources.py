@@ -28,6 +28,12 @@ def linking(heading, anchor):
     return files, f"old new\nold#a new#{anchor}", 0
 
 
+def labelled(links, after_label, uncertain):
+    files = {"a.md": f"# A\n\n{links}\n", "new.rst": rst("New", ".. _spot:\n", after_label)}
+    return {"index.rst": rst("Home", toctree("a", "new")), **files}, "old new#spot", uncertain
+
+
+HEADED = {"new.rst": rst("New")}
 CHAPTERS = {f"part{number}.rst": rst(f"Part {number}") for number in (1, 2)}
 # The files, the moves, and how many references `fix` leaves as uncertain.
 PROJECTS = {
@@ -100,6 +106,14 @@ PROJECTS = {
         "old new",
         0,
     ),
+    "a link to an HTML file": (
+        {"index.rst": rst("Home", toctree("a", "new")), "a.md": "# A\n\n[x](old.html)\n", **HEADED},
+        "old new",
+        0,
+    ),
+    "a label with no heading": labelled("[x](old.md) [](old.md)", "Text.\n", 1),
+    "a label with a heading": labelled("[x](old.md) [](old.md)", "Part\n----\n", 0),
+    "a label that a slug hides": labelled("[x](old.md)\n\n## Spot", "Text.\n", 1),
     "an included toctree": (
         {
             "index.rst": rst("Home", toctree("old"), ".. include:: more.inc"),

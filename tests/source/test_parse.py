@@ -118,7 +118,7 @@ def test_a_page_has_the_ids_and_labels_of_what_it_includes(tmp_path):
     assert sorted(sources) == ["a/page", "index"]
     assert sources["a/page"] == {"page", "first", "one", "two"}
     assert (sources.labels("a/page"), sources.has_label("first")) == ({"first": "first"}, True)
-    assert sources.pages_including("parts/two.inc") == ["a/page"]
+    assert list(sources.readers("parts/two.inc")) == ["a/page"]
 
 
 PAGES = ["a", "ab", "a/b", "a/b/c", "b-", "b]", "c!", "c1"]

@@ -97,7 +97,7 @@ def test_both_find_the_ids_that_sphinx_writes(project, suffix):
     ],
 )
 def test_only_an_include_of_markup_counts(suffix, text):
-    assert scan(text, suffix).includes == parse(text, suffix).includes == [("a.inc", suffix)]
+    assert scan(text, suffix).includes == parse(text, suffix).includes == [("a.inc", suffix, False)]
 
 
 def test_each_slug_is_the_one_that_myst_resolves(project):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from sphinx_compiler_links.site.folder import PAGE_SUFFIXES
@@ -10,13 +11,12 @@ from sphinx_compiler_links.site.folder import PAGE_SUFFIXES
 # Browsers and servers take far less.
 LONGEST_URL = 16384
 
-_ENTITY = r"&(?:quot|apos|lt|gt|nbsp|[lr][sd]quo|\#(?!0*38;|[xX]0*26;)\w+);"
 _UNIT = r"[\w.~+=@:/-]|%[0-9A-Fa-f]{2}"
 _PARTS = re.compile(
     rf"""
     (?P<origin> (?:https?:)?//[A-Za-z0-9.-]+(?::\d+)? )
-    (?P<path> /(?: {_UNIT} | (?!{_ENTITY})& | \((?:{_UNIT})*\) )* )?
-    (?P<query> \?(?: {_UNIT} | (?!{_ENTITY})&(?:\#\w+;)? | [,;?] | \((?:{_UNIT})*\) )* )?
+    (?P<path> /(?: {_UNIT} | & | \((?:{_UNIT})*\) )* )?
+    (?P<query> \?(?: {_UNIT} | [&,;?] | \((?:{_UNIT})*\) )* )?
     (?P<fragment> \#(?: {_UNIT} | \((?:{_UNIT})*\) )* )?
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -35,12 +35,34 @@ _PUNCTUATION = ".,:;?#~"
 _GAP = r"""(?:\s|\\\r?\n|\\n",\s*"|(?:\#|//)[^\n]{0,200}\n){0,200}"""
 _CONTINUATION = re.compile(
     rf"""
-    [.#?_-]? (?: %[\w(] | [{{$] | \\\r?\n | <\w+>[./] )
+    [.#?_-]? (?: %[\w(] | [{{$] | \\\r?\n | <\w+>[./] ) | [._-]\*(?!\*)
     | [\udc80-\udcff]
     | (?!\"\"\"|'''|'"(?!\w)|"'(?!\w)) \\?["'`] {_GAP} (?: \+ | [rbfuRBFU]{{0,2}}\\?["'] )
     """,
     re.VERBOSE,
 )
+
+# What can stand in the middle of a word: inline tags, emphasis, TeX's commands, a soft line break.
+_MARKUP = r"""(?:
+      </?(?:a|b|i|u|s|em|strong|span|mark|code|tt|font|su[bp]|small|ins|del|wbr)\b[^<>]{0,200}>
+    | <!--[^<>]{0,200}--> | [*^!~(] | \\(?:[ ,;]|text|[a-mo-qsu-z])[a-z]*(?:\{\}|[ ])?
+    | %\r?\n
+){1,20}"""
+_FRAGMENT_GOES_ON = re.compile(
+    rf"[.#?]? {_MARKUP} [.#?-]? \w | (?<=[-=]) \r?\n\s*\w", re.VERBOSE | re.ASCII
+)
+_FRAGMENT_FOLLOWS = re.compile(rf"(?: [#?] {_MARKUP} | {_MARKUP} [#?] ) \w", re.VERBOSE | re.ASCII)
+# Or else anything at all, a line break too, if the rest of a page's name comes after it.
+_PATH_GOES_ON = re.compile(
+    rf"""
+    [.#?]? (?: {_MARKUP} [.#?/-]? (?a:\w) | \\[ ] | \[\w )
+    | \.? (?: [^\w\s"'<>)\]] | <br\s*/?> | [ \t]*\r?\n[ \t>\#]{{0,200}} ){{1,4}}
+      (?: [\w./-]{{0,200}}\.html?\b | (?<![\n ])_\w | _\w+(?!\w*_\b)\b )
+    """,
+    re.VERBOSE,
+)
+# Between quotes or angle brackets, a URL may hold a space.
+_SPACED_NAME = re.compile(r"""\s[^"'<>:]{0,200}(?:\.html?|/)["'>#]""")
 
 # Read backwards from a URL: the text that is joined to it. `n\` is an escape like `\n`.
 _JOINED = re.compile(rb"""(?:(?![nrt]\\|;touq&|;t[lg]&)[^\x00-\x20"'`<>()\[\]{}|\\\x7f-\xff])*""")
@@ -48,14 +70,17 @@ _LOOK_BACK = 1024
 
 
 class Extent(NamedTuple):
-    """One way to read a URL. `is_open`: the real URL may go on beyond it."""
+    """One way to read a URL."""
 
     url: str
-    is_open: bool = False
+    # Code may add to it.
+    is_open: bool
+    # The text itself seems to go on with it, past some markup.
+    is_cut: bool
 
 
 def readings(text: str, opener: str) -> list[Extent]:
-    """The URLs that `text` may start with, the longest first. `opener` stands before it."""
+    """The URLs that plain `text` may start with, the longest first. `opener` stands before it."""
     parts = _PARTS.match(text)
     if not parts or parts.end() >= LONGEST_URL or "@" in text[parts.end("origin") :][:1]:
         return []
@@ -72,7 +97,7 @@ def readings(text: str, opener: str) -> list[Extent]:
             urls = [before]
     # An underscore at each end is Markdown's emphasis; elsewhere it ends many a Python name.
     trimmed = [url.rstrip(_PUNCTUATION + ("_" if opener == "_" else "")) for url in urls]
-    return [Extent(url, _is_open(url, text, opener)) for url in trimmed]
+    return [Extent(url, _is_open(url, text, opener), _is_cut(url, text, opener)) for url in trimmed]
 
 
 def _is_open(url: str, text: str, opener: str) -> bool:
@@ -82,6 +107,18 @@ def _is_open(url: str, text: str, opener: str) -> bool:
     if url.endswith("/") and (following.isalnum() or (following == "*" and opener != "*")):
         return True
     return bool(_CONTINUATION.match(text, len(url)))
+
+
+def _is_cut(url: str, text: str, opener: str) -> bool:
+    end = len(url)
+    if unicodedata.category(text[end : end + 1] or " ")[0] == "M":
+        return True  # An accent or a vowel sign, which is part of the last letter.
+    if "#" in url or "?" in url:
+        return bool(_FRAGMENT_GOES_ON.match(text, end))
+    if has_whole_path(url):
+        return bool(_FRAGMENT_FOLLOWS.match(text, end))
+    is_enclosed = opener in {"<", '"', "'"}
+    return bool(_PATH_GOES_ON.match(text, end) or (is_enclosed and _SPACED_NAME.match(text, end)))
 
 
 def has_whole_path(url: str) -> bool:

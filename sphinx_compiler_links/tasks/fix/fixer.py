@@ -9,20 +9,19 @@ from contextlib import suppress
 from sphinx_compiler_links.files import Text, line_numbers, read_bytes, walk_files
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.links import LinkMapper
-from sphinx_compiler_links.site.markup import Edit, apply_edits
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.url import SiteUrls, Url
 from sphinx_compiler_links.site.versions import is_built_site, refuse_versions
 from sphinx_compiler_links.tasks.fix.hrefs import BuiltRoot
-from sphinx_compiler_links.tasks.fix.mend import COLUMN_SUFFIXES, Mend, with_column_doubts
+from sphinx_compiler_links.tasks.fix.mend import Mend, mended
+from sphinx_compiler_links.tasks.fix.proof import proved
 from sphinx_compiler_links.tasks.fix.references import SourceRoot
 from sphinx_compiler_links.tasks.fix.selection import Selected
 from sphinx_compiler_links.tasks.fix.urls import Urls
 from sphinx_compiler_links.tasks.rewrite import UNCERTAIN, Rewrite, unreadable
 
-_MARKUP_SUFFIXES = (*PAGE_SUFFIXES, ".xml", ".svg")
 _SNIFFED_BYTES = 8192
 
 
@@ -39,8 +38,13 @@ class Fixer:
         bases = (*catalog.bases.current, *catalog.bases.legacy)
         self._site_urls = SiteUrls(aliases=bases)
         self.lacks_base_url = bool(catalog.moves.pages) and not bases and not self._root
-        mapper = LinkMapper(catalog, resolver, layout)
-        self._urls = Urls(mapper, self._is_file, knows_live=resolver.live is not None)
+        cautious = self._root.cautious if self._root else None
+        self._urls = Urls(
+            LinkMapper(catalog, resolver, layout),
+            LinkMapper(catalog, cautious, layout) if cautious else None,
+            self._is_file,
+            knows_live=resolver.live is not None,
+        )
 
     def rewrite(self, file: Selected) -> Rewrite | None:
         """None for a binary file that the user did not name."""
@@ -54,16 +58,15 @@ class Fixer:
             return unreadable(file.path, error.message)
         if text.is_binary and not file.is_named:
             return None
-        is_html = file.path.lower().endswith(_MARKUP_SUFFIXES)
-        mends = list(self._urls.mends(text.content, is_html=is_html))
+        mends = list(self._urls.mends(text.content, file.path))
         if self._root:
             mends += self._root.mends(file.real_path, text.content)
         mends = list(_apart(mends))
         if doubt := _doubt_about(file.path, text):
             mends = [mend._replace(doubt=doubt) for mend in mends]
-        elif file.path.endswith(COLUMN_SUFFIXES):
-            is_rst = file.path.endswith(".rst")
-            mends = list(with_column_doubts(text.content, mends, has_titles=is_rst))
+        elif mends:
+            language = self._root.language_of(file.real_path) if self._root else None
+            mends = proved(text.content, mends, file.real_path, language)
         return _rewrite(file.path, text, mends)
 
     def _is_file(self, link: str) -> bool:
@@ -128,7 +131,7 @@ def _apart(mends: Iterable[Mend]) -> Iterator[Mend]:
 
 
 def _rewrite(path: str, text: Text, mends: list[Mend]) -> Rewrite:
-    mended, left, edits = [], [], []
+    changes, left = [], []
     lines = line_numbers(text.content, (mend.start for mend in mends))
     for (start, end, new, doubt), line in zip(mends, lines, strict=True):
         old = text.content[start:end].decode(errors="replace")
@@ -136,7 +139,5 @@ def _rewrite(path: str, text: Text, mends: list[Mend]) -> Rewrite:
         if doubt or new is None:
             left.append(Finding(UNCERTAIN, f"{change} is left: {doubt}", path, line, old, new))
         else:
-            mended.append(Finding("legacy", change, path, line, old, new))
-            edits.append(Edit(start, end, new.encode()))
-    content = apply_edits(text.content, edits) if edits else text.content
-    return Rewrite(path, text, content, tuple(mended), tuple(left))
+            changes.append(Finding("legacy", change, path, line, old, new))
+    return Rewrite(path, text, mended(text.content, mends), tuple(changes), tuple(left))

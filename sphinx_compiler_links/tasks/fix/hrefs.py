@@ -24,6 +24,9 @@ _LINK_TAGS = frozenset({"a", "area", "link"})
 class BuiltRoot:
     """The site's own moves count too, from its record or its redirect pages."""
 
+    # A built site shows all that is live.
+    cautious = None
+
     def __init__(self, folder: str, catalog: Catalog) -> None:
         site = open_site(folder, urls=catalog.bases.current[:1])
         self._prefix = os.path.join(os.path.realpath(folder), "")
@@ -40,6 +43,9 @@ class BuiltRoot:
 
     def has_file(self, url_path: str) -> bool:
         return unquote(url_path) in self._files
+
+    def language_of(self, real_path: str) -> None:
+        """It has no sources."""
 
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
         file = real_path.removeprefix(self._prefix).replace(os.sep, "/")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import filterfalse
@@ -15,12 +14,13 @@ from urllib.parse import unquote
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import Kind, bare, label_name, strip_suffix
-from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.source.document import Reference, Toctree, docname_at
+from sphinx_compiler_links.source.document import Include, Toctree, docname_at
 from sphinx_compiler_links.source.folder import SourceFolder, source_text
 from sphinx_compiler_links.source.myst_links import MystLinks
 from sphinx_compiler_links.source.parse import (
+    Occurrence,
     TooDeepError,
     line_starts,
     possible_references,
@@ -28,10 +28,12 @@ from sphinx_compiler_links.source.parse import (
 )
 from sphinx_compiler_links.source.toctrees import Entry, ToctreeRules, surplus
 from sphinx_compiler_links.tasks.fix.mend import Mend
+from sphinx_compiler_links.tasks.fix.unseen import UNSEEN, resolvers
 
 # MyST takes these for addresses. A link with any other colon may name a page.
 _IS_ADDRESS = re.compile(r"(?:https?|mailto|ftp|inv|path):|(?:[\w+.-]+:)?//", re.IGNORECASE).match
 _NO_SOURCE = "no source under --root has the new name"
+_INCLUDED = "the pages that include this file read it in different ways; start it with /"
 
 
 class _Replacement(NamedTuple):
@@ -39,8 +41,12 @@ class _Replacement(NamedTuple):
     doubt: str | None = None
 
 
+# By its span in the text.
+_Replacements = dict[tuple[int, int], _Replacement]
+
+
 class SourceRoot:
-    """A site record, if there is one, adds the layout and the labels that only a build finds."""
+    """A site record, if there is one, adds the layout and what only a build finds."""
 
     def __init__(self, folder: str, catalog: Catalog, record: Site | None) -> None:
         self._prefix = os.path.join(os.path.realpath(folder), "")
@@ -48,25 +54,30 @@ class SourceRoot:
         self._record = record
         self.catalog = catalog
         self.layout = record.layout if record else None
-        self.resolver = catalog.resolver(Live(sources, folders=self.layout == Layout(folders=True)))
-        self._myst = MystLinks(self.resolver, sources.suffixes, sources.slugs)
+        self.resolver, self.cautious = resolvers(sources, catalog, record)
+        self._myst, self._cautious_myst = (
+            MystLinks(resolver, sources.suffixes, sources.slugs)
+            for resolver in (self.resolver, self.cautious or self.resolver)
+        )
         root = sources.settings.root_doc or ("index" if "index" in sources else "contents")
         self._toctrees = ToctreeRules(self.resolver, sources, sources.suffixes, root)
 
     def has_file(self, url_path: str) -> bool:
         return unquote(url_path) in self._sources.other_files
 
+    def language_of(self, real_path: str) -> str | None:
+        """The suffix of the parser that reads a file, if a page is made of it."""
+        return next((how.suffix for how in self._readers(real_path).values()), None)
+
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
-        file = real_path.removeprefix(self._prefix).replace(os.sep, "/")
-        document, suffix = posixpath.splitext(unicodedata.normalize("NFC", file))
-        if document not in self._sources or suffix not in self._sources.suffixes:
-            return
-        if suffix == ".ipynb" or not (self.resolver.tables[0] or self.catalog.moves.labels):
+        has_moves = self.resolver.tables[0] or self.catalog.moves.labels
+        if not has_moves or not (readers := self._readers(real_path)):
             return
         text, position, offset = source_text(content), 0, 0
         is_utf8 = not re.search("[\udc80-\udcff]", text)
-        found = [*self._references(document, text, suffix), *self._entries(document, file, text)]
-        for start, end, (new, doubt) in sorted(found, key=lambda mend: mend[:2]):
+        entries = [self._entries(page, how.path, text) for page, how in readers.items()]
+        found = self._references(readers, text) | _agreed(entries)
+        for (start, end), (new, doubt) in sorted(found.items()):
             if new == text[start:end] or start < position:
                 continue
             if not (new or "").isascii() and not is_utf8:
@@ -74,30 +85,40 @@ class SourceRoot:
             offset, position = offset + _size(text[position:start]), start
             yield Mend(offset, offset + _size(text[start:end]), new, doubt)
 
-    def _references(
-        self, document: str, text: str, suffix: str
-    ) -> Iterator[tuple[int, int, _Replacement]]:
+    def _readers(self, real_path: str) -> dict[str, Include]:
+        if not real_path.startswith(self._prefix) or real_path.endswith(".ipynb"):
+            return {}
+        return self._sources.readers(real_path.removeprefix(self._prefix).replace(os.sep, "/"))
+
+    def _references(self, readers: dict[str, Include], text: str) -> _Replacements:
         """Only a file with something to mend is parsed."""
-        wanted = {
-            found: new
-            for found in possible_references(text, suffix)
-            if (new := self._reference(document, found.reference))
-        }
+        file, suffix, _ = next(iter(readers.values()))
+        possible = {(found.start, found.end): found for found in possible_references(text, suffix)}
+        rewrites_links = any(how.rewrites_links for how in readers.values())
+        pages = [*readers, *([posixpath.splitext(file)[0]] if rewrites_links else [])]
+        wanted = _agreed(
+            [
+                {at: new for at, found in possible.items() if (new := self._reference(page, found))}
+                for page in pages
+            ]
+        )
         try:
-            real = real_references(text, suffix, list(wanted))
+            real = real_references(text, suffix, [possible[at] for at in wanted])
             doubt = "its directive may not take it for a reference"
         except TooDeepError:
-            real = dict.fromkeys(wanted, False)
+            real = dict.fromkeys((possible[at] for at in wanted), False)
             doubt = "the file's markup is nested too deeply to be parsed"
-        for found, is_sure in real.items():
-            new = wanted[found]
-            yield found.start, found.end, new if is_sure else new._replace(doubt=doubt)
+        return {
+            at: new if real[possible[at]] else new._replace(doubt=doubt)
+            for at, new in wanted.items()
+            if possible[at] in real
+        }
 
-    def _reference(self, document: str, reference: Reference) -> _Replacement | None:
-        kind, target = reference
+    def _reference(self, document: str, found: Occurrence) -> _Replacement | None:
+        kind, target = found.reference
         if kind == "link":
             scheme = "project:" if target.startswith("project:") else ""
-            new = self._link(document, unquote(target.removeprefix(scheme)))
+            new = self._link(document, unquote(target.removeprefix(scheme)), found.has_text)
             if new and new.target and not _IS_ADDRESS(new.target):
                 spelled = re.sub(r"[\s()<>%]", lambda found: f"%{ord(found[0]):02X}", new.target)
                 return new._replace(target=scheme + spelled)
@@ -116,46 +137,48 @@ class SourceRoot:
         if end.kind is not Kind.PAGE or end.anchor:
             kind = "a section" if end.kind is Kind.PAGE else "a URL"
             return _Replacement(bare(str(end.place)), f"the doc role cannot name {kind}")
-        return self._named_like(target, document, end.page)
+        return self._if_seen(page, self._named_like(target, document, end.page))
+
+    def _if_seen(self, page: str, new: _Replacement) -> _Replacement:
+        is_sure = not self.cautious or self.cautious.resolve(page) == self.resolver.resolve(page)
+        return new if is_sure else new._replace(doubt=UNSEEN)
 
     def _label(self, target: str) -> _Replacement | None:
-        if not self.catalog.moves.labels.page_step(label_name(target)):
+        if not (step := self.catalog.moves.labels.page_step(label_name(target))):
             return None
         end = self._labels.resolve(label_name(target))
         new = bare(end.page)
         if end.moved and (self._sources.has_label(new) or new in self._built_labels):
-            return _Replacement(new)
+            # Such a wildcard also takes the labels of docstrings and of other projects.
+            takes_any = "*" in step.move.old and "*" not in step.move.new
+            return _Replacement(new, UNSEEN if takes_any and self.cautious else None)
         if end.moved or end.outcome is Outcome.DANGLING:
             return _Replacement(new, "no source under --root has the new label")
         return None
 
-    def _entries(
-        self, document: str, file: str, text: str
-    ) -> Iterator[tuple[int, int, _Replacement]]:
-        own = self._toctrees_in(file, document)
+    def _entries(self, document: str, file: str, text: str) -> _Replacements:
+        own, found = self._toctrees_in(file, document), {}
         starts = line_starts(text) if own else []
         for index, (_, tree) in enumerate(own):
             lines = [line for _, line in tree.entries]
             entries = self._toctrees.entries(document, lines, tree.has_globs)
             for (line, _), entry in zip(tree.entries, entries, strict=True):
                 start = text.rfind(entry.target, starts[line], starts[line + 1])
-                listed = [end.page for end in entry.new if self._may_list(document, index, end)]
+                listed = [end.page for end in entry.new if self._may_list(file, index, end)]
                 if start >= 0 and (new := self._entry(document, entry, listed)):
-                    yield start, start + len(entry.target), new
+                    found[start, start + len(entry.target)] = self._if_seen(entry.name, new)
+        return found
 
     def _toctrees_in(self, file: str, page: str) -> list[tuple[int, Toctree]]:
         """Each with its number among all the toctrees of a page."""
         trees = enumerate(self._sources.toctrees(page))
         return [(number, tree) for number, (at, tree) in trees if at == file]
 
-    def _may_list(self, document: str, index: int, end: Resolution) -> bool:
+    def _may_list(self, file: str, index: int, end: Resolution) -> bool:
         """Whether the build keeps the entry: in its own page, or in one that includes it."""
-        refused, file = self._surplus, self._sources.files[document]
-        pages = [document, *self._sources.pages_including(file)]
-        built = [page for page in pages if not self._sources.is_excluded(page)]
         return any(
-            (page, number, end.page) not in refused
-            for page in built or pages
+            (page, number, end.page) not in self._surplus
+            for page in self._sources.readers(file)
             for number, _ in self._toctrees_in(file, page)[index : index + 1]
         )
 
@@ -193,9 +216,11 @@ class SourceRoot:
                 return self._named_like(entry.target, document, glob)
         return _Replacement(None, "its pages have moved, and no one pattern has them")
 
-    def _link(self, document: str, target: str) -> _Replacement | None:
+    def _link(self, document: str, target: str, has_text: bool) -> _Replacement | None:
         path, _, slug = target.partition("#")
         if _IS_ADDRESS(target) or docname_at(document, path) in self._sources.other_files:
+            return None
+        if self._sources.settings.links_are_external and not path.endswith(".html"):
             return None
         page = self._myst.page_at(path, document) if path else document
         # MyST looks among the labels too, for `#name` and for a bare name.
@@ -203,7 +228,9 @@ class SourceRoot:
         label = slug if not path else path if is_bare else ""
         end = self._myst.resolve(page, slug)
         if end.moved and not (label and self._sources.has_label(label.lower())):
-            return self._link_to(end, document, path, slug)
+            mended = self._link_to(end, document, path, slug, has_text)
+            is_sure = self._cautious_myst.resolve(page, slug).place == end.place
+            return mended if is_sure else mended._replace(doubt=UNSEEN)
         if end.outcome is Outcome.LIVE and path:
             return None
         if (
@@ -214,15 +241,17 @@ class SourceRoot:
             return new._replace(target=target.removesuffix(label) + (new.target or ""))
         return self._dangling(page, end)
 
-    def _link_to(self, end: Resolution, document: str, path: str, slug: str) -> _Replacement:
+    def _link_to(
+        self, end: Resolution, document: str, path: str, slug: str, has_text: bool
+    ) -> _Replacement:
         if end.kind is not Kind.PAGE:
             doubt = None if end.kind is Kind.URL else _NO_SOURCE
             return _Replacement(Layout().address(end.place), doubt)
-        if path.endswith(".html"):
+        if self._sources.settings.links_are_external:
             new = self._named_like(path, document, end.page)
             return new._replace(target=Layout().address(end.place._replace(page=new.target or "")))
-        needs_suffix = bool(end.anchor) or path.endswith(self._sources.suffixes) or not path
-        new = self._named_like(path, document, end.page, with_suffix=needs_suffix)
+        needs_suffix = end.anchor or not path or path.endswith((*self._sources.suffixes, ".html"))
+        new = self._named_like(path, document, end.page, with_suffix=bool(needs_suffix))
         if not end.anchor:
             return new
         for name, anchor in self._sources.slugs(end.page).items():
@@ -230,7 +259,10 @@ class SourceRoot:
                 is_here = not path and end.page == document
                 return new._replace(target=f"{'' if is_here else new.target}#{name}")
         for name, anchor in self._sources.labels(end.page).items():
-            if anchor == end.anchor:
+            # MyST looks on the link's own page first, and takes a missing text from the heading.
+            is_hidden = name in self._sources.slugs(document) and end.page != document
+            is_named = has_text or self._sources.is_titled(end.page, name)
+            if anchor == end.anchor and is_named and not is_hidden:
                 return _Replacement(f"#{name}")
         # A link to a section that is not there is no worse for its new page.
         was_dead = end.anchor == slug and not end.anchor_found
@@ -249,9 +281,6 @@ class SourceRoot:
         relative = posixpath.normpath(posixpath.join(way, posixpath.basename(name)))
         if target.startswith("./") and relative[:3] != "../":
             relative = f"./{relative}"
-        others = self._sources.pages_including(self._sources.files[document])
-        if any(posixpath.dirname(other) != folder for other in others):
-            return _Replacement(relative, "a page of another folder includes this file")
         return _Replacement(relative)
 
     def _dangling(self, page: str, end: Resolution) -> _Replacement | None:
@@ -274,13 +303,26 @@ class SourceRoot:
 
     @cached_property
     def _built_labels(self) -> set[str]:
-        # The record's inventory keeps old labels as aliases, and they are not live.
         moves, recorded = self.catalog.moves.labels, self._record.labels if self._record else {}
+        if self.cautious is None:
+            return {label for label in recorded if label_name(label) not in moves.pages}
+        # An inventory keeps old labels as aliases, and an older record has them as live ones.
         return {label for label in recorded if not moves.page_step(label_name(label))}
 
     @cached_property
     def _labels(self) -> Resolver:
         return self.catalog.label_resolver([*self._sources.possible_labels(), *self._built_labels])
+
+
+def _agreed(readings: list[_Replacements]) -> _Replacements:
+    """What the pages that read one file make of it. An edit must be right for each."""
+    found = {at: new for reading in reversed(readings) for at, new in reading.items()}
+    return {
+        at: new
+        if all(reading.get(at) == new for reading in readings)
+        else new._replace(doubt=new.doubt or _INCLUDED)
+        for at, new in found.items()
+    }
 
 
 def _size(text: str) -> int:

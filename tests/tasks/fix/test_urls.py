@@ -168,7 +168,7 @@ _BORDER = "=" * 50
 @pytest.mark.parametrize(
     "text",
     [
-        f"+{_BORDER}+\n| URL  |\n+{_BORDER}+\n",
+        f"+{'-' * 50}+\n| URL  |\n+{'-' * 50}+\n",
         f"{_BORDER} ==\nHead\n{_BORDER} ==\nURL    é\n{_BORDER} ==\n",
         f"URL\n{_BORDER}\n",
     ],
