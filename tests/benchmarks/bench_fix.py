@@ -52,7 +52,7 @@ def run(options):
     )
     ours, theirs = timings["compiler-links fix"], timings["sed -E"]
     ratio = theirs.seconds / ours.seconds
-    yield verdict("no slower than sed -E", f"{ratio:.1f} times as fast", ratio >= 1)
+    yield verdict("4 times as fast as sed -E", f"{ratio:.1f} times", ratio >= 4)
     yield verdict("under 200 MB", f"{ours.peak_mib:.0f} MiB", ours.peak_mib < MEMORY_LIMIT_MIB)
 
 
