@@ -123,8 +123,12 @@ def find_shadowed(
 
 def find_files(table: Table, resolver: Resolver, page_suffix: str) -> Iterator[Finding]:
     """`invalid` for each move of a file, whose URL no redirect page stands in for."""
-    for move in [move for move in table.moves() if "." in move.old or move.old[0] == "_"]:
-        if move.is_declared and move.new != GONE and _is_file(move, resolver, page_suffix):
+    live = resolver.pages
+    for move in [move for move in table.moves() if move.old[0] == "_" or move.new not in live]:
+        may_be_file = (
+            move.is_declared and move.new != GONE and ("." in move.old or move.old[0] == "_")
+        )
+        if may_be_file and _is_file(move, resolver, page_suffix):
             yield move.finding(
                 "invalid",
                 f"{shown(move.written or move.old)} is a file, and only pages can move; "
@@ -140,12 +144,12 @@ def _is_file(move: Move, resolver: Resolver, page_suffix: str) -> bool:
         return False
     if page.startswith(FILE_FOLDERS):
         return True
-    if move.new in resolver.pages or not resolver.live:
+    suffix = posixpath.splitext(written)[1].lower()
+    if not suffix or not resolver.live:
         return False
     end = resolver.resolve(*resolver.target_of(Step(move, move.new)))
     file = unquote(bare(end.page)) if end.kind is Kind.HREF else ""
-    suffix = posixpath.splitext(written)[1].lower()
-    return bool(suffix) and file in resolver.live.files and file.lower().endswith(suffix)
+    return file in resolver.live.files and file.lower().endswith(suffix)
 
 
 def _not_yet_in_force(

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import InputError
@@ -33,7 +34,8 @@ from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, key_of
 from sphinx_compiler_links.moves.wildcards import stem_of
 from sphinx_compiler_links.site import infer_layout
-from sphinx_compiler_links.site.url import SiteUrls, Url
+from sphinx_compiler_links.site.record import check_move
+from sphinx_compiler_links.site.url import SiteUrls, Url, plain_host
 
 # Nearly every name is like this, and needs no second look.
 _DOCNAME = re.compile(r"(?!_)(?:[\w-]+/(?:[\w.-]+/)*)?[\w.-]+(?:#[\w.-]+)?").fullmatch
@@ -51,6 +53,9 @@ class OwnSite:
         self._bases = list(bases)
         self._layout = layout
         self._live = live
+        # Many moves share a target, and each old URL is asked about twice.
+        self._own_url = lru_cache(maxsize=65536)(self._find_own_url)
+        self._hosts = [plain_host(url.host) for url in map(Url.parse, self._bases) if url]
 
     def owns(self, url: str) -> bool:
         return self._own_url(url) is not None
@@ -69,10 +74,15 @@ class OwnSite:
         refused = set()
         for index, move in enumerate(declared.moves):
             is_plain = _DOCNAME(move.old) and not ("." in move.old and _ENDS_AS_PAGE(move.old))
-            if is_plain and (move.written or move.old)[0] != "/":
+            if is_plain and not (move.written or "").startswith(self._base_paths):
                 continue
             try:
                 old, *others = dict.fromkeys(self._old_names(move))
+                if "*" in move.old and "*" not in old:
+                    raise InputError(
+                        f"{shown(move.old)} has its * in a query or a text fragment, which a "
+                        "static host does not see; take that part out"
+                    )
             except InputError as error:
                 findings.append(move.finding("invalid", error.message))
                 refused.update([index] if move.kind is Kind.URL else [])
@@ -94,9 +104,16 @@ class OwnSite:
     def _urls(self) -> SiteUrls:
         return SiteUrls(aliases=self._bases)
 
-    def _own_url(self, text: str) -> tuple[str, Url] | None:
+    @cached_property
+    def _base_paths(self) -> tuple[str, ...]:
+        paths = {url.path for url in map(Url.parse, self._bases) if url} - {"/"}
+        return tuple(sorted(paths, key=len, reverse=True))
+
+    def _find_own_url(self, text: str) -> tuple[str, Url] | None:
         """For a URL of this site: its encoded path from the root, and the URL."""
-        url = Url.parse(text) if self._bases else None
+        # Parsing is slow, and only a host in another script can be spelled in another way.
+        may_be_own = any(host in text.lower() or "xn--" in host for host in self._hosts)
+        url = Url.parse(text) if may_be_own else None
         path = self._urls.path_of(url) if url else None
         return None if url is None or path is None else (path, url)
 
@@ -121,7 +138,7 @@ class OwnSite:
             address, is_sure = self._path_of(path), is_html or bool(SURE_QUERY(path))
         # A `/` stands for two docnames, and a wildcard finds both without help.
         if address is None or ("*" in page and path.endswith("/") and "%" not in page):
-            return [move.old, str(Place(page, _decoded(anchor)))]
+            return [move.old, str(Place(page, _id_in(anchor)))]
         try:
             names = self._names_at(address, anchor, written)
             # A docname with escapes has no ending that a further page would have to answer for.
@@ -139,6 +156,8 @@ class OwnSite:
         own = self._own_url(move.new) if is_external(move.new) else None
         if own and (own[0], own[1].query, own[1].fragment) == (path, url.query, url.fragment):
             return True  # Only the base differs.
+        if "*" in url.query and is_external(move.new):
+            return True
         # A last `*` stands for a URL's ending too, which a docname lacks.
         is_open = path.endswith("*") and is_external(move.new) and "*" in move.new
         return is_open and not (own and self.has(unquote(own[0])))
@@ -147,11 +166,8 @@ class OwnSite:
         """For `host/base/a.html` and `/base/a.html`."""
         if _HOST(path) and (own := self._own_url(f"https://{path}")):
             return own[0]
-        if path.startswith("/"):
-            for base in self._bases:
-                if (start := Url.of(base).path) != "/" and path.startswith(start):
-                    return self._path_of(path.removeprefix(start))
-        return None
+        start = next(filter(path.startswith, self._base_paths), None)
+        return start and self._path_of(path.removeprefix(start))
 
     @staticmethod
     def _path_of(path: str) -> str:
@@ -162,7 +178,7 @@ class OwnSite:
         """The page at an encoded path, and one whose file answers there if that page's does not."""
         layout = self._layout or infer_layout.from_link(url_path)
         path, page = _decoded(url_path), layout.pages_at(url_path)[0]
-        anchor = _decoded(fragment)
+        anchor = _id_in(fragment)
         is_folder = path.endswith("/") or (layout.folders and path == layout.file(page) != "")
         pages = [page]
         if "*" in path:
@@ -179,7 +195,7 @@ class OwnSite:
         if not is_nameable or (path + anchor).count("*") != (url_path + fragment).count("*"):
             raise InputError(
                 f"{shown(written)} stands for a name with #, * or a backslash, or one that is not "
-                "UTF-8, which no move can have; redirect it on the server"
+                "UTF-8; redirect it on the server, or end it in .rst if it is a docname as it is"
             )
         return [parse_name(str(Place(f"./{page}", anchor)), ()) for page in pages]
 
@@ -191,8 +207,10 @@ class OwnSite:
             key = key_of(alias.old)
             is_live = "#" not in key and self._live and self._live.page_named(key)
             if key not in taken and key != key_of(alias.new) and not is_live:
-                taken.add(key)
-                free.append(alias)
+                with suppress(InputError):
+                    check_move(alias.old, alias.new)
+                    taken.add(key)
+                    free.append(alias)
         return free
 
     def _with_own_target(self, move: Move, resolver: Callable[[], Resolver]) -> Move:
@@ -201,16 +219,17 @@ class OwnSite:
         if move.kind is not Kind.PAGE:
             return move
         if kind_of(page) is Kind.URL and (own := self._own_url(move.new)) and not own[1].query:
-            path, anchor = own[0], _decoded(anchor) + split_directive(anchor)[1]
+            path, anchor = own[0], _id_in(anchor) + split_directive(anchor)[1]
         elif kind_of(page) is Kind.PAGE and "%" in page and not self._leads_on(page, resolver):
             path = page
         else:
             return move
         layout = self._layout or infer_layout.from_link(path)
-        for name in layout.pages_at(path) if is_external(page) else [_decoded(path)]:
-            is_move = "*" in move.old or "*" not in name + anchor
-            if is_move and is_safe_page(key_of(name)) and self._leads_on(name, resolver):
-                return move._replace(new=str(Place(name, anchor)))
+        for name in layout.pages_at(path) if is_external(page) else [key_of(_decoded(path))]:
+            if is_safe_page(name) and self._leads_on(name, resolver):
+                with suppress(InputError):
+                    check_move(move.old, new := str(Place(name, anchor)))
+                    return move._replace(new=new)
         return move
 
     def _leads_on(self, name: str, resolver: Callable[[], Resolver]) -> bool:
@@ -229,5 +248,8 @@ class OwnSite:
 
 
 def _decoded(text: str) -> str:
-    """A path or a fragment as a name has it."""
-    return unicodedata.normalize("NFC", unquote(split_directive(text)[0]))
+    return unicodedata.normalize("NFC", unquote(text))
+
+
+def _id_in(fragment: str) -> str:
+    return _decoded(split_directive(fragment)[0])

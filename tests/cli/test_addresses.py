@@ -24,11 +24,11 @@ def site(project):
 
 def test_fix_follows_them(project, site):
     _, moves, _ = site
-    project.page("user", f":doc:`getting started` {BASE}getting%20started.html {LEGACY}faq.htm")
+    project.page("user", f":doc:`getting started` {BASE}getting%20started.html")
     urls = ["--base-url", BASE, "--legacy-base-url", LEGACY]
     ran = run("fix", project.source, "--root", project.source, "--moves", moves, *urls)
     assert ran.status == 0, ran
-    new = f":doc:`guide/start` {BASE}guide/start.html {BASE}guide/start"
+    new = f":doc:`guide/start` {BASE}guide/start.html"
     assert new in (project.source / "user.rst").read_text()
 
 

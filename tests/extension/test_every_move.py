@@ -106,7 +106,9 @@ class Author:
         end = self.file(target)
         if kind in {"anchor", "live anchor"}:
             if kind == "live anchor":
-                page, lost = self.pick(TARGETS), f"{lost}{number}"
+                # No builder gives an index the URL `index/`.
+                page = self.pick([name for name in TARGETS if not name.endswith("index")])
+                lost = f"{lost}{number}"
             (old, link), (new, is_sound) = self.old(page, lost), self.new(target, anchor)
             link, end = f"{link}#{quote(lost)}", self.file(target, anchor)
         elif kind == "page to anchor":
