@@ -45,7 +45,7 @@ _CONTINUATION = re.compile(
 # What can stand in the middle of a word: inline tags, emphasis, TeX's commands, a soft line break.
 _MARKUP = r"""(?:
       </?(?:a|b|i|u|s|em|strong|span|mark|code|tt|font|su[bp]|small|ins|del|wbr)\b[^<>]{0,200}>
-    | <!--[^<>]{0,200}--> | [*^!~(] | \\(?:[ ,;]|text|[a-mo-qsu-z])[a-z]*(?:\{\}|[ ])?
+    | <!--[^<>]{0,200}--> | [*^!~(] | \\(?:[ ,;]|text|[a-mo-qsu-z]|[a-z]+(?=[{_]))[a-z]*(?:\{\}|[ ])?
     | %\r?\n
 ){1,20}"""
 _FRAGMENT_GOES_ON = re.compile(
@@ -56,7 +56,7 @@ _FRAGMENT_FOLLOWS = re.compile(rf"(?: [#?] {_MARKUP} | {_MARKUP} [#?] ) \w", re.
 _PATH_GOES_ON = re.compile(
     rf"""
     [.#?]? (?: {_MARKUP} [.#?/-]? (?a:\w) | \\[ ] | \[\w )
-    | \.? (?: [^\w\s"'<>)\]] | <br\s*/?> | [ \t]*\r?\n[ \t>\#]{{0,200}} ){{1,4}}
+    | \.? (?: [^\w\s"'<>)\]] | <[^<>]{{1,200}}> | [ \t]*\r?\n[ \t>\#]{{0,200}} ){{1,4}}
       (?: [\w./-]{{0,200}}\.html?\b | (?<![\n ])_\w | _\w+(?!\w*_\b)\b )
     """,
     re.VERBOSE,

@@ -9,7 +9,7 @@ from html.entities import html5
 _SIGN = r"[_#&%~.()?=+@:-]"
 _ESCAPE = re.compile(
     rf"""
-      \\{{1,4}} (?P<sign>{_SIGN}|/) (?:\{{\}})? | \{{\\(?P<braced>{_SIGN})\}}
+      \\{{1,2}} (?P<sign>{_SIGN}|/) (?:\{{\}})? | \{{\\(?P<braced>{_SIGN})\}}
     | \\{{1,2}} (?P<code> u[0-9A-Fa-f]{{4}} | x[0-9A-Fa-f]{{2}} )
     | &(?:amp;)* (?P<entity> \#[0-9]{{1,7}}; | \#[xX][0-9A-Fa-f]{{1,6}}; | [A-Za-z]\w{{1,30}}; )
     | (?i:<wbr\s*/?>) | [\xad\u200b-\u200f\u2060\ufeff]
