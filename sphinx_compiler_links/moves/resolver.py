@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Generator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from sphinx_compiler_links.moves.names import (
     MAX_NAME_BYTES,
     Kind,
     Move,
+    Origin,
     Place,
     href_name,
     is_external,
@@ -160,6 +161,9 @@ class Resolver:
 
     def _anchor_step(self, table: Table, page: str, anchor: str) -> Step | None:
         step = table.anchor_step(page, anchor)
+        if step and page in self.pages and step.move.origin is Origin.PRESET:
+            # There, `page#*` goes with the page's own move, which lies ahead of this release.
+            return None if step.move.old.endswith("#*") else step
         if step is None and self.live and self.live.folders and page in self.pages:
             other = other_docname(page)
             return None if other in self.pages else table.anchor_step(other, anchor)
@@ -199,15 +203,25 @@ class Resolver:
         is_live = page in self.pages
         if is_live and (not anchor or anchor in (self.pages[page] or ())):
             return Resolution(Outcome.LIVE, page, anchor, anchor_found=bool(anchor))
-        for table in self.tables:
-            if anchor and (step := self._anchor_step(table, page, anchor)):
+        moved = None if is_live else self.page_step(page)
+        for table in self._anchor_tables(page, moved) if anchor else ():
+            if step := self._anchor_step(table, page, anchor):
                 end = yield from self._follow(step, "")
                 # An anchor move that ends nowhere must not take the visitor off the page's route.
                 if end.outcome is not Outcome.DANGLING:
                     return end._replace(anchor_found=True)
-            if not is_live and (step := self._page_step(table, page)):
-                return (yield from self._follow(step, anchor))
+        if moved:
+            return (yield from self._follow(moved, anchor))
         return Resolution(Outcome.LIVE if is_live else Outcome.UNKNOWN, page, anchor)
+
+    def _anchor_tables(self, page: str, moved: Step | None) -> Iterator[Table]:
+        """A page's move silences the anchor moves of weaker tables, unless they have it too."""
+        is_taken = False
+        for table in self.tables:
+            step = moved and self._page_step(table, page)
+            if not is_taken or (step and moved and step.target == moved.target):
+                yield table
+            is_taken = is_taken or bool(step)
 
     def _follow(self, step: Step, carried: str) -> _Search:
         """Take one hop with the visitor's anchor, and resolve the rest."""

@@ -135,7 +135,7 @@ class _Ids:
             )
         # MyST numbers the slugs of equal headings.
         slug = _repeated(anchor, self._anchors)
-        if heading and slug and _letters(slug) == _letters(heading):
+        if heading and slug and letters_of(slug) == letters_of(heading):
             return True
         # A section's own id is of its heading, which may have been translated since.
         if node.tag != "section" and (_HASH(anchor) or _is_counted(anchor, self._anchors)):
@@ -202,16 +202,17 @@ def is_unlabelled_equation(anchor: str, anchors: Collection[str], url: str) -> b
         return bool(_UUID(anchor))
     path = unquote(url)
     names = (path, f"{path}index", path.rpartition(".")[0])
-    return any(_letters(label) == _letters(name) for name in names)
+    return any(letters_of(label) == letters_of(name) for name in names)
 
 
 def is_spelled_from(anchor: str, text: str) -> bool:
     """An id cannot start with a digit, so it drops a heading's number."""
-    letters = _letters(anchor).lstrip(digits)
-    return bool(letters) and letters == _letters(text).lstrip(digits)
+    letters = letters_of(anchor).lstrip(digits)
+    return bool(letters) and letters == letters_of(text).lstrip(digits)
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
+    """What an id and a slug of one text have in common."""
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", text).lower())
 
 

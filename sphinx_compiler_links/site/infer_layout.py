@@ -10,6 +10,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.names import OTHER_PAGE_ENDING
 
 # Every Sphinx build says here how its links and its files end.
 OPTIONS_FILE = "_static/documentation_options.js"
@@ -61,6 +62,6 @@ def from_requests(pages: Iterable[str], answers: Callable[[Layout, str], bool]) 
 
 def from_link(path: str) -> Layout:
     """The style of one link."""
-    if path.endswith(".html"):
+    if re.search(f"{OTHER_PAGE_ENDING}$", path):
         return _FLAT
     return _FOLDERS if path.endswith("/") or not path else Layout(link_suffix="")

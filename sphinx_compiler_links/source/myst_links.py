@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -12,6 +11,7 @@ from sphinx_compiler_links.moves.layout import index_of
 from sphinx_compiler_links.moves.names import strip_suffix, with_suffixes
 from sphinx_compiler_links.moves.old_names import OldAnchors, old_pages_within_limit
 from sphinx_compiler_links.moves.resolver import Resolution, Resolver
+from sphinx_compiler_links.site.content import letters_of
 from sphinx_compiler_links.source.conf import SourceSettings
 from sphinx_compiler_links.source.document import Heading, docname_at
 
@@ -89,12 +89,8 @@ class MystLinks:
         if page not in self._by_letters:
             # Later entries win, so an anchor with a move beats a live one.
             anchors = (*sorted(live, reverse=True), *sorted(moved, reverse=True))
-            self._by_letters[page] = {_letters(anchor): anchor for anchor in anchors}
-        known, letters = self._by_letters[page], _letters(slug)
+            self._by_letters[page] = {letters_of(anchor): anchor for anchor in anchors}
+        known, letters = self._by_letters[page], letters_of(slug)
         # An id cannot start with a digit, and a slug can.
         spellings = filter(None, (letters, letters.lstrip("0123456789")))
         return next(filter(None, map(known.get, spellings)), slug)
-
-
-def _letters(anchor: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", anchor).lower())

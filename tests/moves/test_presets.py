@@ -167,6 +167,23 @@ def test_in_a_tree_of_2_1_a_section_stops_there():
         assert end == f"torch.compiler_troubleshooting#{anchor}"
 
 
+@pytest.mark.parametrize(
+    ("target", "end"),
+    [("user_guide/torch_compiler/{}", "{}_old#graph-breaks"), ("mine", "mine#graph-breaks")],
+)
+def test_a_list_that_repeats_a_move_of_the_preset_keeps_its_sections(target, end):
+    old = "torch.compiler_troubleshooting"
+    new = target.format(old)
+    tree = resolver(f"{old} {new}", f"{new} {old}_old#graph-breaks", preset="pytorch")
+    assert where(tree, f"{old}#graph-breaks") == end.format(old)
+
+
+@pytest.mark.parametrize(("jit", "end"), [("jit", "jit#typo"), ("", "torch.compiler_api")])
+def test_a_page_keeps_its_fragments_until_it_goes(jit, end):
+    tree = resolver("", f"torch.compiler torch.compiler_api {jit}", preset="pytorch")
+    assert where(tree, "jit#typo") == end
+
+
 def test_the_bundled_data_is_sound():
     files = [read_moves(path) for path in Path(presets.__file__).parent.glob("*/*.txt")]
     moves = [move for declared in files for move in declared.moves]

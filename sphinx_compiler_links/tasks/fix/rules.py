@@ -35,29 +35,30 @@ class LineOfLink:
             before, after = "", " " + after[key.end() :]
         self._before, self._after = re.split(r"[\r\n]", before)[-1], re.split(r"[\r\n]", after)[0]
         self._new_url, self._new = new_url, new_url(self._old)
-        self._gaps = list(self._gaps_to_same_place())
+        self._others = list(self._links_to_same_place())
 
     @property
     def has_new_address(self) -> bool:
-        return bool(self._gaps)
+        return bool(self._others)
 
     @property
     def is_rule(self) -> bool:
         """Whether the link stands right beside its target, or before a target and a status."""
-        if any(re.fullmatch(_SEPARATOR, gap) for gap in self._gaps):
+        live = (gap for gap, other in self._others if self._new_url(other) == other)
+        if any(re.fullmatch(_SEPARATOR, gap) for gap in live):
             return True
         last = None if re.search("[a-z]", self._before) else _LAST_NAME.match(self._after)
         if last is None or last["status"]:
             return last is not None
         return _page(self._new).endswith("/" + _page(last["name"]).lstrip("/"))
 
-    def _gaps_to_same_place(self) -> Iterator[str]:
-        """The text up to each other link of the line that a mend would make equal to this one."""
+    def _links_to_same_place(self) -> Iterator[tuple[str, str]]:
+        """The line's links that a mend would make equal to this one, with the text in between."""
         for text, is_before in ((self._before, True), (self._after, False)):
             for start in (found.start() for found in _ADDRESS.finditer(text)):
                 for other, *_ in readings(text[start:], "")[:1]:
                     if other != self._old and self._ends_alike(other):
-                        yield text[start + len(other) :] if is_before else text[:start]
+                        yield text[start + len(other) :] if is_before else text[:start], other
 
     def _ends_alike(self, other: str) -> bool:
         """Two sections of one page are two places."""

@@ -103,13 +103,13 @@ class _Widened(Mapping[str, Collection[str] | None]):
 
     def __getitem__(self, page: str) -> Collection[str] | None:
         if page in self._sources:
-            return _Ids(self._sources[page], partial(self._has_anchor, page))
+            return _WidenedIds(self._sources[page], partial(self._has_anchor, page))
         if page in self:
             return None
         raise KeyError(page)
 
 
-class _Ids(Collection[str]):
+class _WidenedIds(Collection[str]):
     def __init__(self, known: Collection[str], has_also: Callable[[str], bool]) -> None:
         self._known, self._has_also = known, has_also
 

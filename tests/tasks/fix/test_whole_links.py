@@ -116,7 +116,6 @@ def test_whatever_stands_in_a_link_its_front_is_never_mended_alone(
     [
         ("redirects.list", "@a.html @x.html  # since 2.0"),
         ("redirects.list", "@a.html x"),
-        ("redirects.list", "@older.html @mid.html"),
         ("redirects.list", "@a#c @wrong"),
         ("_redirects", "@a.html   /x.html   301!"),
         ("_redirects", "@a.html @elsewhere.html 302"),
@@ -135,6 +134,18 @@ def test_a_rule_keeps_its_old_url(folder, name, text):
 @pytest.mark.parametrize("text", ["Moved from @a.html to @x.html.", "[new](@x), was [old](@a)"])
 def test_a_sentence_with_both_addresses_is_left_to_judge(folder, text):
     assert after_fix(folder, "a.md", text) == (text, ["uncertain"])
+
+
+def test_two_old_names_of_one_page_may_be_a_step_of_a_chain(folder):
+    text = "@older.html @mid.html"
+    assert after_fix(folder, "redirects.list", text) == (text, ["uncertain"] * 2)
+
+
+def test_a_link_with_another_servers_ending_gets_ours(folder):
+    folder.write("moves.txt", "faq.htm guide/start")
+    folder.write("a.md", f"{BASE}faq.htm")
+    folder.fix("a.md", *OWN_SITE)
+    assert folder.read("a.md") == f"{BASE}guide/start.html"
 
 
 @pytest.mark.parametrize(
