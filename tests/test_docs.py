@@ -71,7 +71,9 @@ def test_the_recipe_for_read_the_docs(project, serve):
 
     assert project.build().canonicals("setup.html") == []
     for language in ("en", "de"):
-        for version, kind in (("latest", "branch"), ("stable", "tag")):
+        with_no_stable = build(f"{language}/latest/", "branch")
+        assert with_no_stable.canonicals("setup.html") == [f"{site}{language}/latest/setup.html"]
+        for version, kind in (("stable", "tag"), ("latest", "branch")):
             built = build(f"{language}/{version}/", kind)
             assert built.canonicals("setup.html") == [f"{site}{language}/stable/setup.html"]
 

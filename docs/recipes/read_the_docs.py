@@ -11,5 +11,5 @@ if html_baseurl:
     if version_slug == "latest" or os.environ.get("READTHEDOCS_VERSION_TYPE") == "external":
         compiler_links_baseline = f"{published}/latest/compiler-links.json"
 
-# Until `stable` and `latest` have been published once:
+# While `stable` or `latest` is not published:
 suppress_warnings = ["compiler_links.unavailable"]

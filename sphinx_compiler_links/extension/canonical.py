@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from functools import cache
+import os
+from collections.abc import Collection, Container, Iterable
+from functools import cache, cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.settings import Settings
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.counterparts import Counterparts, old_pages_of
+from sphinx_compiler_links.moves.counterparts import Counterparts, IndexPages, old_pages_of
 from sphinx_compiler_links.moves.layout import Layout, without_slash
 from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, bare, kind_of
-from sphinx_compiler_links.moves.resolver import Outcome, Resolver
+from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
 from sphinx_compiler_links.moves.wildcards import stem_of
+from sphinx_compiler_links.publish.head import stated_urls, wants_no_link
+from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.site.url import Url
+from sphinx_compiler_links.site.url import SiteUrls, Url, as_served
 
 
 class Canonicals:
@@ -40,7 +47,8 @@ class Canonicals:
             theirs = indexed.catalog()
             their_tables = [table for table in (theirs.moves.pages, *theirs.recorded) if table]
             old_pages = old_pages_of(tables, documents)
-            self._counterparts = Counterparts(tables, old_pages, indexed.live(), their_tables)
+            there = indexed.live()
+            self._counterparts = Counterparts(documents, tables, old_pages, there, their_tables)
         self.url = cache(self._url)
         self._has_happened = cache(self._wildcard_has_happened)
 
@@ -56,6 +64,68 @@ class Canonicals:
         old, new = (self._indexed.labels.get(bare(name)) for name in (move.old, move.new))
         # An old label stays in the inventory, at the place of the new one.
         return new is not None and old in {None, new}
+
+    def absolute(self, link: str, page: str) -> str | None:
+        url = Url.parse(link, Url.parse((self._own_base or self._base) + self._layout.url(page)))
+        return str(url) if url else None
+
+    def mended(self, link: str, page: str, links: LinkMapper, site: Resolver) -> str | None:
+        """A URL that the project chose for a page, or what replaces it if its page has moved.
+
+        None if it names a page that is known to be missing. `site` knows this build's pages.
+        """
+        live = site.live or Live()
+        url = Url.parse(self.absolute(link, page) or "")
+        if url is None or not link.strip():
+            return None
+        urls = SiteUrls(self._base, [self._own_base])
+        base, path = urls.base_of(url), urls.path_of(url)
+        if path is None:
+            return links.new_url(link)
+        is_indexed, name = base == urls.root, self._layout.page_at(path, live.pages)
+        if is_indexed and self._indexed:
+            names = self._indexed.layout.pages_at(path)
+            if name in live.pages and name == names[0] and not self._indexed.layout.folders:
+                names = names[:1]  # Where a host hides `.html`, `orm` is not `orm/index`.
+            is_there = any(name in self._indexed.pages for name in names)
+            return link if is_there else self._url_after_moves(name, site)
+        if name in live.pages:
+            has_left = is_indexed and self.url(name) != self._base + self._layout.url(name)
+            return self.url(name) if has_left else link
+        if unquote(path) in live.files:
+            return link
+        if self._to_the_end.page_step(name) and (after := self._url_after_moves(name, site)):
+            return after
+        if self._is_in_another_site(path, page):
+            return link
+        # With no inventory, nothing says which pages another version has.
+        return link if is_indexed and (self._preset or self._base != self._own_base) else None
+
+    def past_this_version(self, link: str, page: str, pages: Container[str]) -> str | None:
+        """The settings say which version is indexed, so a link into this one leads on to that."""
+        if self._own_base in {"", self._base}:
+            return link
+        urls = SiteUrls(self._own_base, [self._base])
+        url = Url.parse(self.absolute(link, page) or "")
+        path = url.below(urls.root) if url and urls.base_of(url) == urls.root else None
+        name = None if path is None else self._layout.page_at(path, pages)
+        if name is None or name not in pages:
+            return link
+        return link if self.url(name) == self._missing_there(name) else self.url(name)
+
+    def _url_after_moves(self, page: str, resolver: Resolver) -> str | None:
+        end = resolver.resolve(page)
+        return self.url(end.page) if end.page in resolver.pages else None
+
+    def _is_in_another_site(self, path: str, page: str) -> bool:
+        """As `de/setup.html` is for `setup`, where this site has no folder `de`."""
+        folder = path.partition("/")[0]
+        is_same_name = "/" in path and f"/{path}".endswith(f"/{self._layout.url(page)}")
+        return is_same_name and unquote(folder) not in self._top_folders
+
+    @cached_property
+    def _top_folders(self) -> set[str]:
+        return {page.partition("/")[0] for page in self._documents}
 
     def _url(self, page: str) -> str | None:
         if kind_of(page) is Kind.HREF:
@@ -81,9 +151,16 @@ class Canonicals:
             return self._missing_there(page)
         if end.kind is Kind.URL:
             return end.page
+        if self._indexes.had_as_another_page(page, end.page):
+            return self._missing_there(page)
         by_preset = self._preset and step.move.origin is Origin.PRESET
         base = self._preset.current_base if self._preset and by_preset else self._base
         return base + self._layout.url(end.page)
+
+    @cached_property
+    def _indexes(self) -> IndexPages:
+        resolve = self._to_the_end.resolve
+        return IndexPages(self._documents, lambda page: resolve(page).page, self._layout.folders)
 
     def _missing_there(self, page: str) -> str | None:
         if self._own_base in {"", self._base}:
@@ -97,3 +174,62 @@ class Canonicals:
             stem_of(pattern, page) is not None and self._to_the_end.page_step(page) is None
             for page in (self._documents if "*" in pattern else ())
         )
+
+
+class ProjectLinks(NamedTuple):
+    """Tells the URLs that a project chose from those that Sphinx, a theme or Open Graph joined."""
+
+    app: Sphinx
+    canonicals: Canonicals
+    settings: Settings
+    layout: Layout
+    links: LinkMapper
+
+    def is_default(self, link: str, page: str, *more_bases: str) -> bool:
+        """Whether it is a base from the settings and the page's name, however badly joined."""
+        config, settings = self.app.config, self.settings
+        bases = {"", config.html_baseurl or "", settings.own_base, settings.canonical_base}
+        bases |= {*settings.legacy_bases, *more_bases}
+        joined = {
+            as_served(unquote(base).removesuffix("/") + slash + name)
+            for base in bases
+            for slash in ("", "/")
+            for name in self._names(page)
+        }
+        spellings = as_served(link), as_served(unquote(link))
+        return link == self.canonicals.url(page) or not joined.isdisjoint(spellings)
+
+    def _is_overruled(self, link: str, page: str) -> bool:
+        """Our own setting beats any other base that a theme puts before the page's name."""
+        if not self.app.config.compiler_links_canonical_baseurl:
+            return False
+        is_outside = not link.startswith(tuple(self.settings.bases.current))
+        return is_outside and unquote(link).endswith(tuple(f"/{n}" for n in self._names(page)))
+
+    def _names(self, page: str) -> set[str]:
+        return {unquote(self.layout.url(page)), f"{page}.html", page + self.layout.link_suffix}
+
+    def for_page(self, page: str, content: bytes, site: Resolver) -> tuple[str | None, str | None]:
+        """The canonical link that a page must have, and its `og:url` if that differs."""
+        canonicals, (stated, og_urls) = self.canonicals, stated_urls(content)
+
+        def first_valid(urls: Iterable[str]) -> str | None:
+            mended = (canonicals.mended(link, page, self.links, site) for link in urls)
+            return next(filter(None, mended), None)
+
+        chosen = [link for link in stated if not self.is_default(link, page)]
+        if url := first_valid(link for link in chosen if not self._is_overruled(link, page)):
+            url = canonicals.past_this_version(url, page, site.pages)
+        elif stated or not wants_no_link(content):
+            url = canonicals.url(page)
+        return url, first_valid(self._chosen_og_urls(page, og_urls, stated))
+
+    def _chosen_og_urls(self, page: str, og_urls: list[str], stated: list[str]) -> list[str]:
+        config, fields = self.app.config, self.app.env.metadata.get(page, {})
+        if "og:url" in fields or getattr(config, "ogp_canonical_url", None):
+            return og_urls
+        base = str(getattr(config, "ogp_site_url", None) or "")
+        base = base or os.environ.get("READTHEDOCS_CANONICAL_URL", "")
+        # Open Graph joins as a browser does, and so drops what follows the last `/`.
+        bases = base, base[: base.rfind("/") + 1]
+        return [u for u in og_urls if u not in stated and not self.is_default(u, page, *bases)]

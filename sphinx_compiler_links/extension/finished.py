@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from sphinx.environment import BuildEnvironment
 
-from sphinx_compiler_links.extension.canonical import Canonicals
+from sphinx_compiler_links.extension.canonical import ProjectLinks
 from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.project import Project
 from sphinx_compiler_links.extension.saved import SavedState
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import is_safe_page
-from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.publish.folder import OutputFolder
-from sphinx_compiler_links.publish.head import set_canonical, set_script
+from sphinx_compiler_links.publish.head import is_real_page, set_canonical, set_script
 from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import PageSummary, Site
@@ -35,6 +35,8 @@ class Finished(NamedTuple):
     # The other files that Sphinx did not render, and those of them that an extension put there.
     files: frozenset[str]
     foreign_files: list[str]
+    # The pages whose canonical link is the project's choice, and not ours.
+    chosen_links: dict[str, str | None]
 
 
 class OutputReader(NamedTuple):
@@ -42,7 +44,7 @@ class OutputReader(NamedTuple):
 
     folder: OutputFolder
     project: Project
-    canonicals: Canonicals
+    project_links: ProjectLinks
     # The last build's record and state, which stand for the pages that have not changed.
     last: Site
     saved: SavedState
@@ -58,7 +60,13 @@ class OutputReader(NamedTuple):
         foreign = self._written_by_others({*taken, *self.project.extra_files})
         copied = [file for file in (*self.project.extra_files, *foreign) if file not in taken]
         others = {name for name in map(layout.page_of_file, copied) if name and is_safe_page(name)}
-        found = {name: self._page(name, name in rendered) for name in sorted(rendered | others)}
+        live = Live(dict.fromkeys(rendered | others), frozenset(copied), layout.folders)
+        site = Resolver(self.resolver.tables, live)
+        chosen = {page: url for page, url in self.saved.chosen_links.items() if page in rendered}
+        found = {
+            name: self._page(name, site if name in rendered else None, chosen)
+            for name in sorted(rendered | others)
+        }
         assets = [
             f"{folder}/{file}"
             for folder in ASSET_FOLDERS - {"_sources"}
@@ -69,7 +77,7 @@ class OutputReader(NamedTuple):
         files = {*self.project.extra_files, *assets, *foreign} - set(map(layout.file, redirects))
         nameless = (f for f in copied if f.endswith(PAGE_SUFFIXES) and not layout.page_of_file(f))
         by_file = {file: redirect for file in nameless if (redirect := self._redirect_in(file))}
-        return Finished(pages, redirects, by_file, frozenset(files), foreign)
+        return Finished(pages, redirects, by_file, frozenset(files), foreign, chosen)
 
     def stamps(self, pages: Collection[str]) -> dict[str, list[int]]:
         """So that the next build reads only the pages that it writes."""
@@ -115,7 +123,10 @@ class OutputReader(NamedTuple):
             return None
         return [status.st_mtime_ns, status.st_size]
 
-    def _page(self, name: str, is_rendered: bool) -> PageSummary | Redirect:
+    def _page(
+        self, name: str, site: Resolver | None, chosen: dict[str, str | None]
+    ) -> PageSummary | Redirect:
+        """With `site`, the page gets its canonical link, and `chosen` is brought up to date."""
         known, stamp = self.last.pages.get(name), self.saved.stamps.get(name)
         if known and stamp and stamp == self._stamp(name):
             return known
@@ -129,9 +140,14 @@ class OutputReader(NamedTuple):
         page = parse_page(text.stored(set_script(text.content, b"")) if has_our_script else content)
         if page.redirect and page.redirect.target:
             return page.redirect
+        canonicals, is_asset = self.project_links.canonicals, file.split("/")[0] in ASSET_FOLDERS
+        chosen.pop(name, None)
         # Themes and extensions print canonical links in their own ways, so only the HTML can tell.
-        if is_rendered and self.canonicals.has_base:
-            edited = set_canonical(text.content, self.canonicals.url(name))
+        if site and canonicals.has_base and not is_asset and is_real_page(text.content):
+            link, og_url = self.project_links.for_page(name, text.content, site)
+            if link != canonicals.url(name):
+                chosen[name] = link and canonicals.absolute(link, name)
+            edited = set_canonical(text.content, link, og_url)
             if edited != text.content:
                 with suppress(InputError):  # A page behind a symlink is outside the output folder.
                     self.folder.write(file, text.stored(edited))

@@ -6,6 +6,7 @@ findings, and nothing warns before the end.
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -19,7 +20,7 @@ from sphinx.util import logging
 
 from sphinx_compiler_links.extension import documents, incremental
 from sphinx_compiler_links.extension.audit import audit
-from sphinx_compiler_links.extension.canonical import Canonicals
+from sphinx_compiler_links.extension.canonical import Canonicals, ProjectLinks
 from sphinx_compiler_links.extension.compat import git_builders, peers, private_api
 from sphinx_compiler_links.extension.declare import Declarations, declare
 from sphinx_compiler_links.extension.finished import OutputReader
@@ -38,6 +39,7 @@ from sphinx_compiler_links.extension.write_log import WriteLog
 from sphinx_compiler_links.files import cause_of
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.publish.folder import OutputFolder
+from sphinx_compiler_links.publish.head import NO_LINK
 from sphinx_compiler_links.publish.publisher import Receipt
 from sphinx_compiler_links.site.model import Site
 
@@ -63,8 +65,8 @@ def register(app: Sphinx) -> None:
     app.connect("env-updated", hooks.after_reading, priority=100)
     app.connect("env-updated", hooks.before_writing, priority=900)
     app.connect("html-collect-pages", hooks.html_collect_pages)
-    # After the themes that set `pageurl` themselves.
-    app.connect("html-page-context", hooks.html_page_context, priority=900)
+    # Last, to see what every theme and hook has made of `pageurl`.
+    app.connect("html-page-context", hooks.html_page_context, priority=sys.maxsize)
     # After the extensions that add or edit files, so that we see the finished output.
     app.connect("build-finished", hooks.build_finished, priority=900)
 
@@ -75,6 +77,7 @@ class _Writing(NamedTuple):
     declarations: Declarations
     links: Links
     canonicals: Canonicals
+    project_links: ProjectLinks
     references: References
     saved: SavedState
     fingerprint: str
@@ -133,10 +136,12 @@ class _Hooks:
             if project.writes_site:
                 private_api.outdate_viewcode_pages(app, project.layout)
         log = WriteLog(env, due, warns_legacy=settings.warn_legacy)
+        canonicals = Canonicals(settings, links.catalog, project.layout, env.found_docs, indexed)
         self._writing = _Writing(
             declarations,
             links,
-            Canonicals(settings, links.catalog, project.layout, env.found_docs, indexed),
+            canonicals,
+            ProjectLinks(app, canonicals, settings, project.layout, links.urls),
             References(app, links, log),
             saved,
             fingerprint,
@@ -167,7 +172,12 @@ class _Hooks:
             return
         if page not in app.env.found_docs and template != "opensearch.xml":
             writing.log.note_generated(page)
-        if writing.canonicals.has_base:
+        if not writing.canonicals.has_base:
+            return
+        url = context.get("pageurl")
+        if not url and app.config.html_baseurl:
+            context["metatags"] = f"{context.get('metatags') or ''}{NO_LINK}"
+        elif not url or writing.project_links.is_default(str(url), page):
             context["pageurl"] = writing.canonicals.url(page)
 
     def build_finished(self, app: Sphinx, exception: Exception | None) -> None:
@@ -221,7 +231,7 @@ def _write_site(
     reader = OutputReader(
         OutputFolder(app.outdir),
         links.project,
-        canonicals,
+        writing.project_links,
         declarations.previous.site or Site(),
         state,
         started_ns,
@@ -238,4 +248,5 @@ def _write_site(
         stamps=reader.stamps(finished.pages.keys() - indexes),
         receipt=list(output.published.receipt),
         foreign_files=finished.foreign_files,
+        chosen_links=finished.chosen_links,
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from sphinx.application import Sphinx
@@ -78,7 +79,8 @@ def publish(
     site.forwards = list(plan.forwards)
     live_files = {*map(site.layout.file, (*site.pages, *own)), *finished.files}
     routes, in_the_way = _with_free_path(plan, resolver, site.layout, folder, live_files)
-    rendered = render_pages(app, declarations, canonicals, site, resolver, plan, routes)
+    canonical_of = partial(_canonical_of, canonicals, finished) if canonicals.has_base else None
+    rendered = render_pages(app, declarations, canonical_of, site, resolver, plan, routes)
     site.checksums = rendered.checksums
     published = Publisher(folder, site, previous.site, live_files).publish(
         rendered.pages,
@@ -113,6 +115,10 @@ def publish(
 def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
     step = resolver.page_step(page)
     return step.move.finding(code, message) if step else Finding(code, message)
+
+
+def _canonical_of(canonicals: Canonicals, finished: Finished, page: str) -> str | None:
+    return finished.chosen_links.get(page, canonicals.url(page))
 
 
 def _declared_and_served(links: Links, finished: Finished, base: str) -> tuple[MoveSet, MoveSet]:

@@ -38,6 +38,8 @@ class SavedState:
     receipt: list[Any] = field(default_factory=list)
     # What other extensions put straight into the folder.
     foreign_files: list[str] = field(default_factory=list)
+    # The canonical links that the project chose, which redirect pages repeat.
+    chosen_links: dict[str, str | None] = field(default_factory=dict)
 
 
 def digest(*parts: Iterable[str]) -> str:

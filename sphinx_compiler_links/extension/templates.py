@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from sphinx.application import Sphinx
 
-from sphinx_compiler_links.extension.canonical import Canonicals
 from sphinx_compiler_links.extension.compat.peers import template_settings
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.settings import wrong_type
@@ -34,16 +33,14 @@ class Rendered(NamedTuple):
 def render_pages(
     app: Sphinx,
     declarations: Declarations,
-    canonicals: Canonicals,
+    canonical_of: Callable[[str], str | None] | None,
     site: Site,
     resolver: Resolver,
     plan: Plan,
     routes: Mapping[str, Route],
 ) -> Rendered:
     """A broken template gives way to the built-in page."""
-    renderer = RedirectPages(
-        site.pages, site.layout, canonicals.url if canonicals.has_base else None
-    )
+    renderer = RedirectPages(site.pages, site.layout, canonical_of)
     general, for_reredirects, findings = _templates(app, declarations)
     custom: dict[str, bytes] = {}
     broken: set[Template] = set()

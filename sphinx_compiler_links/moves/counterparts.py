@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
+from sphinx_compiler_links.moves.layout import folder_of, index_of, other_docname
 from sphinx_compiler_links.moves.old_names import OldPages
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
 from sphinx_compiler_links.moves.table import Table
@@ -13,14 +14,44 @@ def old_pages_of(moves: Sequence[Table], here: Collection[str]) -> OldPages:
     return OldPages(Resolver(moves, Live(dict.fromkeys(here))))
 
 
+class IndexPages:
+    """A version's index pages, where moves send the visitors of a page that was dropped.
+
+    `later` gives a page's name in another version, and `folders` is that version's layout.
+    """
+
+    def __init__(
+        self, pages: Collection[str], later: Callable[[str], str | None], folders: bool
+    ) -> None:
+        self._pages = pages
+        self._indexes = set(filter(_is_index, pages))
+        if folders:
+            self._indexes.update(f for page in pages if (f := page.rpartition("/")[0]) in pages)
+        self._became = {later(index) for index in self._indexes}
+
+    def had_as_another_page(self, page: str, end: str) -> bool:
+        """Whether `page` only leads to `end`, and did not become it."""
+        if end in self._pages:
+            return end != page and end in self._indexes
+        if page in self._indexes:
+            return other_docname(end) in self._indexes and other_docname(end) != page
+        had_plain_name = _is_index(end) and folder_of(end) in self._pages
+        return end in self._became or (had_plain_name and page != folder_of(end))
+
+
+def _is_index(page: str) -> bool:
+    return page == index_of(folder_of(page) or "")
+
+
 class Counterparts:
-    """Finds a version's pages in the version `there`, which may be newer or older.
+    """Finds the pages `here` in the version `there`, which may be newer or older.
 
     `old_pages` is `old_pages_of` that version, and can serve for many comparisons.
     """
 
     def __init__(
         self,
+        here: Collection[str],
         moves: Sequence[Table],
         old_pages: OldPages,
         there: Live,
@@ -31,17 +62,23 @@ class Counterparts:
         if moves_there:
             self._forwards.append(Resolver(moves_there, there))
         self._old_pages = old_pages
+        self._indexes = IndexPages(
+            here, lambda page: there.page_named(page) or self._later(page), there.folders
+        )
 
     def of(self, page: str) -> str | None:
         """The page's own name, else the nearest later one, else the nearest earlier one."""
-        pages = self._there.pages
-        if found := self._there.page_named(page) or self._later(page):
+        if found := self._there.page_named(page):
             return found
-        for names in self._old_pages.earlier_names(page):
-            for name in names:
-                if name in pages:
-                    return name
-        return None
+        if (found := self._later(page)) and not self._indexes.had_as_another_page(page, found):
+            return found
+        steps = self._old_pages.earlier_names(page)
+        earlier = (name for names in steps for name in names if name in self._there.pages)
+        if _is_index(page):
+            # What it was comes before the pages that were only sent to it.
+            ranked = sorted(earlier, key=lambda old: not _is_index(old) and old != folder_of(page))
+            return next(iter(ranked), None)
+        return next(earlier, None)
 
     def _later(self, page: str) -> str | None:
         for resolver in self._forwards:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -16,6 +16,7 @@ from sphinx_compiler_links.files import StrPath, cause_of
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, FolderStore
+from sphinx_compiler_links.site.infer_layout import OPTIONS_FILE
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.page import parse_redirect
 from sphinx_compiler_links.site.record import RECORD_NAME
@@ -62,6 +63,18 @@ def release_number(name: str) -> Version | None:
 def is_built_site(folder: StrPath) -> bool:
     """Whether Sphinx built into this very folder."""
     return any(os.path.exists(os.path.join(folder, name)) for name in _SIGNS_OF_A_BUILD)
+
+
+def is_version_name(name: str) -> bool:
+    return name in _BRANCHES or version_number(name) is not None
+
+
+def nested_sites(files: Iterable[str]) -> tuple[str, ...]:
+    """The subfolders that another site was built into, each with a last `/`."""
+    signs = tuple(f"/{sign}" for sign in (*_SIGNS_OF_A_BUILD, OPTIONS_FILE, "sitemap.xml"))
+    marks = (file for file in files if file.endswith(signs))
+    folders = {file[: 1 - len(sign)] for file in marks for sign in signs if file.endswith(sign)}
+    return tuple(sorted(folders))
 
 
 def read_versions(root: StrPath, also: Collection[str] = ()) -> list[VersionFolder]:
@@ -142,8 +155,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 def _is_version(folder: str, name: str, also: Collection[str]) -> bool:
     if is_built_site(folder):
         return True
-    is_named_so = name in also or name in _BRANCHES or version_number(name)
-    return bool(is_named_so) and any(_pages(FolderStore(folder)))
+    return (name in also or is_version_name(name)) and any(_pages(FolderStore(folder)))
 
 
 def _pages(store: FolderStore) -> Iterator[str]:

@@ -12,6 +12,7 @@ from support.command import run
 from support.prose import page, section
 
 BASE = "https://docs.example.org/"
+DOCTYPE = "<!DOCTYPE html>"
 KEEPS = "<script>location.replace('{}' + location.hash)</script>"
 TARGET = '.. raw:: html\n\n   <p id="%C3%A9">Text</p>'
 STAYS = section("Install")
@@ -183,7 +184,7 @@ SITES = {
 @pytest.mark.parametrize("site", SITES.values(), ids=SITES)
 def test_every_feature_agrees_with_chromium(site, project, serve, tab, arrives):
     root = project.root / "site"
-    published = page("Old", section("Part", anchor=site.anchor))
+    published = DOCTYPE + page("Old", section("Part", anchor=site.anchor))
     write_site(root / "1.0", {site.url("index"): page("Home"), site.url("old"): published})
     if suffix := site.settings.get("html_file_suffix"):
         options = f"BUILDER: 'html', FILE_SUFFIX: '{suffix}', LINK_SUFFIX: '{suffix}'"
@@ -255,7 +256,7 @@ def canonical_of(root, file):
 @pytest.mark.parametrize("start", ["", "/stable/", f"{BASE}stable/"])
 @pytest.mark.parametrize("target", ["v2/new.html", "v2//new.html", "v2/%6Eew.html?from=old"])
 def test_a_redirect_page_means_the_same_however_it_spells_its_target(tmp_path, start, target):
-    old = {"index.html": page("Home"), "old.html": page("Old", section("Install"))}
+    old = {"index.html": page("Home"), "old.html": DOCTYPE + page("Old", section("Install"))}
     new = {**old, "old.html": keeping(start + target), "v2/new.html": old["old.html"]}
     before, after = write_site(tmp_path / "1.0", old), write_site(tmp_path / "stable", new)
     at = ["--base-url", f"{BASE}stable/"]

@@ -177,3 +177,159 @@ def test_a_wildcard_does_not_move_the_indexes(old):
     built = old.build(strict=False)
     assert built.canonicals("orm.html") == [f"{STABLE}guide/orm.html"]
     assert built.canonicals("search.html") == [f"{STABLE}search.html"]
+
+
+def og_urls(built, file):
+    return html.attribute(built.read(file), 'meta[property="og:url"]', "content")
+
+
+def hook(code, priority=500):
+    return f"""
+        def change(app, page, template, context, doctree):
+            {code}
+
+        def setup(app):
+            app.connect("html-page-context", change, priority={priority})
+        """
+
+
+STRIP = 'context["pageurl"] = context["pageurl"].removesuffix(".html")'
+
+
+@pytest.fixture
+def chooser(project):
+    project.use("sphinxext.opengraph").pages("a", "new").moves({"old": "new"})
+    return project.configure(html_baseurl=OWN, ogp_site_url=OWN, ogp_social_cards={"enable": False})
+
+
+def assert_a_rebuild_changes_nothing(project, built):
+    """Not even if each page has to be read again."""
+    before = {file: text for file, text in built.files().items() if file.endswith(".html")}
+    for again in (False, True):
+        for file in before if again else ():
+            (built.out / file).touch()
+        assert project.build().files().items() >= before.items()
+
+
+@pytest.mark.parametrize("priority", [100, 500, 999])
+def test_a_hooks_spelling_is_kept_and_redirect_pages_repeat_it(chooser, priority):
+    built = chooser.configure(hook(STRIP, priority)).build("-j2")
+    assert built.canonicals("new.html") == og_urls(built, "new.html") == [f"{OWN}new"]
+    assert built.canonicals("old.html") == [f"{OWN}new"]
+    assert_a_rebuild_changes_nothing(chooser, built)
+
+
+def test_a_hook_may_take_the_link_away(chooser):
+    built = chooser.configure(hook('if page == "new": context["pageurl"] = None')).build()
+    assert built.canonicals("new.html") == built.canonicals("old.html") == []
+    assert built.canonicals("a.html") == [f"{OWN}a.html"]
+    assert_a_rebuild_changes_nothing(chooser, built)
+
+
+CHOICES = {
+    "https://blog.example/post?x=1": "https://blog.example/post?x=1",
+    f"{OWN}new.html#top": f"{OWN}new.html#top",
+    f"{OWN}paper.pdf": f"{OWN}paper.pdf",
+    f"{OWN}de/PAGE.html": f"{OWN}de/PAGE.html",
+    "new.html": "new.html",
+    f"{OWN}old.html": f"{OWN}new.html",
+    f"{OWN}old": f"{OWN}new.html",
+    "https://legacy.example/old.html": f"{OWN}new.html",
+    f"{OWN}missing.html": f"{OWN}PAGE.html",
+}
+
+
+def test_what_a_template_or_field_names_is_kept_unless_it_moved_or_is_missing(chooser):
+    chooser.write(
+        "_templates/layout.html",
+        """{% extends "!layout.html" %}{% block extrahead %}
+        {% if meta and meta.link %}<link rel="canonical" href="{{ meta.link|e }}">{% endif %}
+        {% endblock %}""",
+    )
+    for number, link in enumerate(CHOICES):
+        for page, field in ((f"link{number}", "link"), (f"og{number}", "og:url")):
+            text = f":orphan:\n:{field}: {link.replace('PAGE', page)}\n\nT\n=\n"
+            chooser.write(f"{page}.rst", text)
+    chooser.write("paper.pdf", "%PDF-").configure(
+        templates_path=["_templates"],
+        html_extra_path=["paper.pdf"],
+        compiler_links_legacy_baseurls=["https://legacy.example/"],
+    )
+    built = chooser.build()
+    for number, url in enumerate(CHOICES.values()):
+        assert built.canonicals(f"link{number}.html") == [url.replace("PAGE", f"link{number}")]
+        assert og_urls(built, f"og{number}.html") == [url.replace("PAGE", f"og{number}")]
+        assert built.canonicals(f"og{number}.html") == [f"{OWN}og{number}.html"]
+    assert_a_rebuild_changes_nothing(chooser, built)
+    rebuilt = chooser.pages("missing", "old").moves({}).build().files()
+    clean = chooser.build(out="clean").files()
+    assert all(rebuilt[file] == clean[file] for file in clean if file.endswith(".html"))
+
+
+def test_ogp_canonical_url_is_kept(chooser):
+    built = chooser.configure(ogp_canonical_url=STABLE).build()
+    assert og_urls(built, "a.html") == [f"{STABLE}a.html"]
+    assert built.canonicals("a.html") == [f"{OWN}a.html"]
+
+
+@pytest.mark.parametrize(
+    ("code", "kept", "orm"),
+    [
+        (STRIP, f"{STABLE}kept.html", f"{STABLE}orm/index.html"),
+        (f'context["pageurl"] = "{STABLE}" + page', f"{STABLE}kept", f"{STABLE}orm/index.html"),
+        (
+            'context["pageurl"] = f"https://theme.example/{page}.html"',
+            f"{STABLE}kept.html",
+            f"{STABLE}orm/index.html",
+        ),
+        (
+            'context["pageurl"] = "https://b.example/x"',
+            "https://b.example/x",
+            "https://b.example/x",
+        ),
+    ],
+)
+def test_the_canonical_base_still_says_which_version_is_named(old, stable, code, kept, orm):
+    built = against(old, stable).configure(hook(code)).build()
+    assert (built.canonicals("kept.html"), built.canonicals("orm.html")) == ([kept], [orm])
+    assert_a_rebuild_changes_nothing(old, built)
+
+
+def test_a_rendered_file_that_is_no_real_page_gets_no_link(project):
+    texts = {
+        "google1a2b": "google-site-verification: google1a2b.html",
+        "banner": "<div>Text</div>",
+        "_static/demo": "<title>Demo</title>",
+    }
+    for number, text in enumerate(texts.values()):
+        project.write(f"_templates/{number}.html", text)
+    pages = {page: f"{number}.html" for number, page in enumerate(texts)}
+    built = project.configure(
+        html_baseurl=OWN, templates_path=["_templates"], html_additional_pages=pages
+    ).build()
+    assert {page: built.read(f"{page}.html") for page in texts} == texts
+
+
+@pytest.mark.parametrize("builder", ["html", "dirhtml"])
+@pytest.mark.parametrize("has_inventory", [True, False])
+def test_a_page_that_was_sent_to_an_index_names_itself(old, stable, has_inventory, builder):
+    moves = {"dropped": "index", "orm": "orm/index", "orm/old": "orm/index"}
+    old.pages("orm/old")
+    if has_inventory:
+        against(old.moves({}), stable.moves(moves), builder=builder)
+    else:
+        old.moves(moves).configure(compiler_links_canonical_inventory=False)
+    built = old.build(strict=has_inventory)
+    assert built.canonicals("dropped.html") == [f"{OWN}dropped.html"]
+    assert built.canonicals("orm/old.html") == [f"{OWN}orm/old.html"]
+    assert built.canonicals("orm.html")[0].startswith(f"{STABLE}orm/")
+
+
+def test_a_version_that_is_not_published_is_not_named(old, serve, tmp_path):
+    (tmp_path / "host").mkdir()
+    base = f"{serve(tmp_path / 'host')}stable/"
+    built = old.moves({}).configure(compiler_links_canonical_baseurl=base).build(strict=False)
+    assert (built.codes, built.canonicals("kept.html")) == (["unavailable"], [f"{OWN}kept.html"])
+    (tmp_path / "host/stable").mkdir()
+    (tmp_path / "host/stable/index.html").write_text("<title>With no inventory</title>")
+    assert old.build(strict=False).canonicals("kept.html") == [f"{base}kept.html"]

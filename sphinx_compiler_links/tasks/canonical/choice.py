@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from sphinx_compiler_links.files import Text, line_numbers, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.counterparts import Counterparts, old_pages_of
 from sphinx_compiler_links.moves.table import Table
-from sphinx_compiler_links.publish.head import canonical_tags, set_canonical
+from sphinx_compiler_links.publish.head import (
+    canonical_tags,
+    is_real_page,
+    set_canonical,
+    stated_urls,
+    wants_no_link,
+)
 from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.folder import FolderStore
-from sphinx_compiler_links.site.url import SiteUrls
+from sphinx_compiler_links.site.url import SiteUrls, Url
 from sphinx_compiler_links.site.visit import visit
+from sphinx_compiler_links.tasks.canonical.kept import KeptLinks
 from sphinx_compiler_links.tasks.canonical.versions import BuiltVersion, VersionSet
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
@@ -33,11 +41,12 @@ def rewrite_pages(
         if not excludes.match(f"{build.name}/{build.site.layout.file(page)}")
         # A symlink's content belongs to another page.
         if not os.path.islink(build.path(page))
+        if not (build.is_nested(page) and (is_redirect or page not in build.site.pages))
     ]
     for build, page, is_redirect in progress(pages, "Setting canonical links", len(pages)):
         url = choice.url_for_redirect(build, page) if is_redirect else choice.url(build, page)
         if url:
-            yield _rewrite(build.path(page), url, adds=not is_redirect)
+            yield _rewrite(choice, build, page, url, is_redirect=is_redirect)
 
 
 def _lies_in(root: str, folder: str) -> bool:
@@ -49,7 +58,10 @@ def _pages_of(build: BuiltVersion) -> list[tuple[str, bool]]:
     return sorted([*real, *((page, True) for page in build.site.redirects)])
 
 
-def _rewrite(path: str, url: str, *, adds: bool) -> Rewrite:
+def _rewrite(
+    choice: Choice, build: BuiltVersion, page: str, url: str, *, is_redirect: bool
+) -> Rewrite:
+    path = build.path(page)
     try:
         text = Text.of(read_bytes(path))
     except InputError as error:
@@ -58,7 +70,13 @@ def _rewrite(path: str, url: str, *, adds: bool) -> Rewrite:
     if Text(content[:1024]).is_binary:
         return unreadable(path, f"cannot read {path}: it is not text")
     links, _ = canonical_tags(content)
-    new = set_canonical(content, url) if links or adds else content
+    if not is_real_page(content) or (not links and (is_redirect or wants_no_link(content))):
+        return Rewrite(path)
+    # A redirect page only repeats what its target says.
+    stated, og_urls = ([], []) if is_redirect else stated_urls(content)
+    url = choice.kept.first(build, page, stated, url) or url
+    og_url = choice.kept.first(build, page, [u for u in og_urls if u not in stated], url)
+    new = set_canonical(content, url, og_url)
     if new == content:
         return Rewrite(path)
     old = markup.values(content, links[0]).get("href") if links else None
@@ -71,7 +89,7 @@ def _rewrite(path: str, url: str, *, adds: bool) -> Rewrite:
 
 
 class Choice:
-    """The answer is always a page whose own answer is itself, so there is never a chain."""
+    """The answer is what the best copy of a page names, so there is never a chain."""
 
     def __init__(self, versions: VersionSet, catalog: Catalog, excludes: Excludes) -> None:
         self._versions = versions
@@ -85,13 +103,25 @@ class Choice:
         self._old_pages = {b: old_pages_of(moves, b.site.pages) for b, moves in self._moves.items()}
         self._live = {build: build.site.live() for build in versions.builds}
         self._store = FolderStore(versions.root, SiteUrls(versions.base))
+        self.kept = KeptLinks(versions, catalog, self._moves, self._store)
+        self._named_by = cache(self._link_of)
         self._counterparts: dict[tuple[BuiltVersion, BuiltVersion], Counterparts] = {}
 
-    def url(self, build: BuiltVersion, page: str) -> str:
+    def url(self, build: BuiltVersion, page: str) -> str | None:
         """Each step leads to a version that is preferred, so the search ends."""
-        while better := next(self._better_places(build, page), None):
-            build, page = better
-        return self._versions.url(build, page)
+        better = next(self._better_places(build, page), None)
+        if better is None:
+            # A site inside a version is only pointed at its copy in another one.
+            return None if build.is_nested(page) else self._versions.url(build, page)
+        while onward := next(self._better_places(*better), None):
+            better = onward
+        return self._named_by(*better)
+
+    def _link_of(self, build: BuiltVersion, page: str) -> str:
+        """Of a page that has no better copy."""
+        url, stated = self._versions.url(build, page), stated_urls(build.content(page))[0]
+        kept = self.kept.first(build, page, stated, url)
+        return str(Url.parse(kept, Url.of(url)) or url) if kept else url
 
     def url_for_redirect(self, build: BuiltVersion, page: str) -> str | None:
         """That of the page which it leads to, in whichever version."""
@@ -124,6 +154,7 @@ class Choice:
                 return name
         if (here, there) not in self._counterparts:
             self._counterparts[here, there] = Counterparts(
+                here.site.pages,
                 self._moves[here],
                 self._old_pages[here],
                 self._live[there],

@@ -6,20 +6,23 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from urllib.parse import quote
 
 from packaging.version import Version
 
-from sphinx_compiler_links.files import Text, read_bytes
+from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.names import Origin, shown
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.publish.head import set_canonical
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import is_flat, local_moves, open_site
 from sphinx_compiler_links.site.versions import (
+    nested_sites,
     other_folders,
     read_versions,
     release_number,
@@ -40,6 +43,8 @@ class BuiltVersion:
     site: Site
     leftovers: list[str]
     catalog: Catalog
+    # The subfolders that hold a site of their own.
+    nested: tuple[str, ...]
 
     @property
     def release(self) -> Version | None:
@@ -50,8 +55,24 @@ class BuiltVersion:
         """That of a pre-release too."""
         return version_number(self.name)
 
+    def is_nested(self, page: str) -> bool:
+        """Whether a page is another site's. One that the record lists was copied in by this one."""
+        is_listed = self.site.source == "record" and page not in self._unrecorded
+        return not is_listed and self.site.layout.file(page).startswith(self.nested)
+
+    @cached_property
+    def _unrecorded(self) -> set[str]:
+        return set(self.site.unrecorded)
+
     def path(self, page: str) -> str:
         return os.path.join(self.folder, *self.site.layout.file(page).split("/"))
+
+    def content(self, page: str) -> bytes:
+        """Empty if it cannot be read."""
+        try:
+            return Text.of(read_bytes(self.path(page))).content
+        except InputError:
+            return b""
 
 
 @dataclass
@@ -126,9 +147,12 @@ def read_version_set(root: str, base: str, stable_name: str, progress: Progress)
 def _read_build(root: str, name: str, urls: list[str], are_flat: bool) -> BuiltVersion:
     folder = os.path.join(root, name)
     site = open_site(folder, urls=urls, others_are_flat=are_flat, anchors=False)
-    site.pages.pop("404", None)
+    assets = [page for page in site.pages if not ASSET_FOLDERS.isdisjoint(page.split("/")[:-1])]
+    for page in ("404", *assets):
+        site.pages.pop(page, None)
     leftovers = [page for page in site.unrecorded if site.pages.pop(page, None)]
-    return BuiltVersion(name, folder, site, leftovers, site.catalog())
+    nested = nested_sites(walk_files(folder, ASSET_FOLDERS.__contains__))
+    return BuiltVersion(name, folder, site, leftovers, site.catalog(), nested)
 
 
 def _take_alias(stable: BuiltVersion, alias: Site, moves: dict[str, str]) -> set[str]:
@@ -182,10 +206,7 @@ def _most_alike(releases: list[BuiltVersion], contents: dict[str, int]) -> Built
 
 
 def _bare_content(build: BuiltVersion, page: str) -> bytes:
-    try:
-        return set_canonical(Text.of(read_bytes(build.path(page))).content, None)
-    except InputError:
-        return b""
+    return set_canonical(build.content(page), None)
 
 
 def _stated_release(build: BuiltVersion) -> Version | None:

@@ -198,7 +198,7 @@ def test_no_release_newer_than_stable_is_named(site, kind):
 
 def test_a_version_of_index_files_has_the_layout_of_its_siblings(site):
     for page in ("1.0/orm", "1.0/index", "stable/orm/index", "stable/index"):
-        site.write(f"{page}.html", "<p>Text")
+        site.write(f"{page}.html", "<title>T</title><p>Text")
     site.write("moves.txt", "orm orm/index")
     site.mend("--moves", "moves.txt")
     assert site.named_by("1.0/orm") == "stable/orm/index"
@@ -224,6 +224,116 @@ def test_paths_are_printed_and_excluded_as_they_were_typed(site):
     assert line.startswith("docs/stable/home.html: fixed")
     site.write("docs/1.0/home.html", "<a href=missing.html>")
     assert site.run("check", *options).status == 0
+
+
+NO_PAGES = {
+    "google1a2b.html": "google-site-verification: google1a2b.html",
+    "yandex_1a2b.html": "<html><head><meta charset=UTF-8></head><body>Verification: 1a2b</body>",
+    "empty.html": "",
+    "banner.html": "<style>p {}</style>\n<div><svg><title>Icon</title></svg>Text</div>\n",
+    "scripts.html": '<!-- <html> -->\n<script src="a.js"></script>\n',
+    "_templates/page.html": '{% extends "layout.html" %}<head><title>T</title></head>',
+    "shell.html": "<!DOCTYPE html><html><head><title>{{ title }}</title></head><body>",
+    "head.html": '<link rel="canonical" href="{{ url }}">',
+    "jekyll.html": "---\nlayout: none\n---\n<html><title>T</title>",
+}
+
+
+def test_what_is_no_real_page_is_left(site):
+    site.version("stable").version("1.0")
+    files = NO_PAGES.items()
+    paths = [site.write(f"{v}/{file}", text) for v in ("1.0", "stable") for file, text in files]
+    site.mend()
+    assert [path.read_text() for path in paths] == [*NO_PAGES.values()] * 2
+
+
+def test_a_built_page_is_real_whatever_its_title_and_an_asset_is_not(site, project):
+    project.page("jinja", title="{% verify %}").write("extra/_static/demo.html", "<title>T</title>")
+    built = project.configure(html_extra_path=["extra"]).build()
+    shutil.copytree(built.out, site.path / "stable")
+    site.mend()
+    assert site.named_by("stable/jinja") == "stable/jinja"
+    assert site.read("stable/_static/demo.html") == "<title>T</title>"
+
+
+def linking(url, og_url=None):
+    og_tag = f'<meta property="og:url" content="{og_url or url}">'
+    return f'<head><title>T</title><link rel="canonical" href="{url}">{og_tag}</head>'
+
+
+@pytest.mark.parametrize(
+    ("link", "stays"),
+    [
+        ("https://blog.example/2020/post", True),
+        ("https://upstream.example/a.html", True),
+        (f"{BASE}stable/a", True),
+        (f"{BASE}stable/b.html", True),
+        ("b.html", True),
+        (f"{BASE}blog/post.html", True),
+        (f"{BASE}blog/gone.html", False),
+        (f"{BASE}1.0/a", False),
+        (f"{BASE}stable/moved.html", False),
+        (f"{BASE}stable/missing.html", False),
+        ("https://former.example/en/latest/a.html", False),
+        ("https://legacy.example/b.html", False),
+        ("", False),
+    ],
+)
+def test_a_chosen_link_stays_unless_it_is_dead_or_names_a_copy_of_the_page(site, link, stays):
+    site.version("stable", "a", "b", moved="b.html").version("1.0", "b").version("blog", "post")
+    site.write("1.0/a.html", linking(link))
+    site.mend("--legacy-base-url", "https://legacy.example/")
+    assert site.read("1.0/a.html") == linking(link if stays else f"{BASE}stable/a.html")
+
+
+def test_a_base_that_most_pages_have_is_no_choice_and_an_og_url_may_be_one(site):
+    site.version("stable", "a")
+    site.write("1.0/home.html", linking("https://former.example/home.html"))
+    site.write("1.0/a.html", linking("https://former.example/a.html", "https://short.example/x"))
+    site.mend()
+    assert site.read("1.0/home.html") == linking(f"{BASE}stable/home.html")
+    assert site.read("1.0/a.html") == linking(f"{BASE}stable/a.html", "https://short.example/x")
+
+
+@pytest.mark.parametrize("link", [f"{BASE}stable/a", f"{BASE}stable/home.html"])
+def test_older_copies_name_what_the_stable_page_chose(site, link):
+    site.version("stable").version("1.0", "a").write("stable/a.html", linking(link))
+    site.mend()
+    assert html.canonicals(site.read("1.0/a.html")) == [link]
+    assert site.read("stable/a.html") == linking(link)
+
+
+def test_a_page_that_was_sent_to_an_index_is_not_that_index(site):
+    old = ("index", "upgrading", "guide/index", "guide/old", "faq", "faq/old", "orm", "howto/index")
+    site.version("0.9", *old).version("1.0", *old, "howto/old")
+    site.version("stable", "index", "guide/index", "faq/index", "orm/index", "recipes/index")
+    site.redirects("stable", upgrading="index.html")
+    # As an earlier run left it.
+    site.write("0.9/upgrading.html", linking(f"{BASE}stable/index.html"))
+    moves = "guide/old guide/index#old\nfaq faq/index\nfaq/old faq\norm orm/index\n"
+    site.write("moves.txt", f"{moves}howto/index recipes/index\nhowto/old recipes/index\n")
+    site.mend("--moves", "moves.txt")
+    for page in ("upgrading", "guide/old", "faq/old"):
+        assert site.named_by(f"0.9/{page}") == site.named_by(f"1.0/{page}") == f"1.0/{page}"
+    assert site.named_by("1.0/howto/old") == "1.0/howto/old"
+    for page, index in (("orm", "orm"), ("faq", "faq"), ("howto/index", "recipes")):
+        assert site.named_by(f"1.0/{page}") == f"stable/{index}/index"
+
+
+def test_a_newer_index_names_the_index_that_it_was(site):
+    site.version("stable", "about", "manual/index").version("main", "guide/index")
+    site.write("moves.txt", "about guide/index\nmanual/index guide/index\n")
+    site.mend("--moves", "moves.txt")
+    assert site.named_by("main/guide/index") == "stable/manual/index"
+
+
+def test_a_site_inside_a_version_is_only_pointed_at_its_own_copy(site):
+    for name in ("stable", "1.0", "stable/de", "1.0/de", "1.0/plugin"):
+        site.version(name).write(f"{name}/searchindex.js", "")
+    before = site.read("1.0/plugin/home.html")
+    site.mend()
+    assert site.read("1.0/plugin/home.html") == before
+    assert site.named_by("1.0/de/home") == "stable/de/home"
 
 
 _NAMES = st.sampled_from("abcd")
