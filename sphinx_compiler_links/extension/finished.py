@@ -11,6 +11,7 @@ from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.extension.canonical import ProjectLinks
 from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.leftovers import files_of_other_sites
 from sphinx_compiler_links.extension.project import Project
 from sphinx_compiler_links.extension.saved import SavedState
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
@@ -24,6 +25,7 @@ from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_page, parse_redirect
 from sphinx_compiler_links.site.redirect import Redirect
+from sphinx_compiler_links.site.versions import nested_sites
 
 
 class Finished(NamedTuple):
@@ -37,6 +39,8 @@ class Finished(NamedTuple):
     foreign_files: list[str]
     # The pages whose canonical link is the project's choice, and not ours.
     chosen_links: dict[str, str | None]
+    # The files of the sites that were built into subfolders.
+    other_sites: set[str]
 
 
 class OutputReader(NamedTuple):
@@ -50,6 +54,7 @@ class OutputReader(NamedTuple):
     saved: SavedState
     # From this time on, a file in the folder is this build's work.
     started_ns: int
+    has_new_hooks: bool
     resolver: Resolver
 
     def read(self, env: BuildEnvironment, generated: Collection[str]) -> Finished:
@@ -57,7 +62,11 @@ class OutputReader(NamedTuple):
         generated = {*generated, *private_api.viewcode_pages(env)}
         rendered = {*env.found_docs, *filter(self._stamp, generated)}
         taken = set(map(layout.file, rendered))
-        foreign = self._written_by_others({*taken, *self.project.extra_files})
+        on_disk = list(walk_files(root, ASSET_FOLDERS.__contains__))
+        known = {*taken, *self.project.extra_files}
+        sites = nested_sites(file for file in on_disk if file not in known)
+        theirs = files_of_other_sites(self.folder, on_disk, sites, self.last) - known
+        foreign = self._written_by_others(on_disk, known, sites)
         copied = [file for file in (*self.project.extra_files, *foreign) if file not in taken]
         others = {name for name in map(layout.page_of_file, copied) if name and is_safe_page(name)}
         live = Live(dict.fromkeys(rendered | others), frozenset(copied), layout.folders)
@@ -77,33 +86,29 @@ class OutputReader(NamedTuple):
         files = {*self.project.extra_files, *assets, *foreign} - set(map(layout.file, redirects))
         nameless = (f for f in copied if f.endswith(PAGE_SUFFIXES) and not layout.page_of_file(f))
         by_file = {file: redirect for file in nameless if (redirect := self._redirect_in(file))}
-        return Finished(pages, redirects, by_file, frozenset(files), foreign, chosen)
+        return Finished(pages, redirects, by_file, frozenset(files), foreign, chosen, theirs)
 
     def stamps(self, pages: Collection[str]) -> dict[str, list[int]]:
         """So that the next build reads only the pages that it writes."""
         return {page: stamp for page in pages if (stamp := self._stamp(page))}
 
-    def _written_by_others(self, known: set[str]) -> list[str]:
+    def _written_by_others(
+        self, files: list[str], known: set[str], sites: tuple[str, ...]
+    ) -> list[str]:
         """What an extension put straight into the folder. Its time tells it from a leftover."""
         last, file_of = self.last, self.last.layout.file
         # A redirect page whose move went may be a hook's now, if this build wrote it.
         unmoved = set(map(file_of, set(last.redirects).difference(self.resolver.tables[0].pages)))
         remembered = set(self.saved.foreign_files) - unmoved
-        ours = set(map(file_of, (*last.pages, *last.redirects))) - unmoved
-        known |= ours - remembered
+        if not self.has_new_hooks:  # There may be too many redirect pages to ask for each time.
+            known |= set(map(file_of, last.redirects)) - unmoved - remembered
         return [
             file
-            for file in walk_files(self.folder.root, ASSET_FOLDERS.__contains__)
-            if file not in known and (file in remembered or self._is_new(file))
-            if not self._is_replaced(file)
+            for file in files
+            if file not in known
+            if file in remembered or self.folder.changed_ns(file) >= self.started_ns
+            if file.startswith(sites) or not self._is_replaced(file)
         ]
-
-    def _is_new(self, file: str) -> bool:
-        try:
-            status = os.stat(self.folder.root + file)
-        except OSError:
-            return False
-        return max(status.st_mtime_ns, status.st_ctime_ns) >= self.started_ns
 
     def _is_replaced(self, file: str) -> bool:
         """Another tool's redirect page gives way to a move that starts there."""

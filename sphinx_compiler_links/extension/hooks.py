@@ -18,7 +18,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import logging
 
-from sphinx_compiler_links.extension import documents, incremental
+from sphinx_compiler_links.extension import documents, incremental, leftovers
 from sphinx_compiler_links.extension.audit import audit
 from sphinx_compiler_links.extension.canonical import Canonicals, ProjectLinks
 from sphinx_compiler_links.extension.compat import git_builders, peers, private_api
@@ -28,7 +28,13 @@ from sphinx_compiler_links.extension.link import Links, link
 from sphinx_compiler_links.extension.other_builds import indexed_version
 from sphinx_compiler_links.extension.publish import Output, publish
 from sphinx_compiler_links.extension.references import References
-from sphinx_compiler_links.extension.saved import SavedState, forget_state, load_state, save_state
+from sphinx_compiler_links.extension.saved import (
+    SavedState,
+    digest,
+    forget_state,
+    load_state,
+    save_state,
+)
 from sphinx_compiler_links.extension.server_files import write_server_files
 from sphinx_compiler_links.extension.settings import add_settings
 from sphinx_compiler_links.extension.summary import summary
@@ -93,19 +99,24 @@ class _Hooks:
         self._reading: tuple[Declarations, Links] | None = None
         self._writing: _Writing | None = None
         # From here on, a file in the output folder is this build's work.
-        self._started_ns = time.time_ns()
+        self._started_ns = self._reading_ns = time.time_ns()
 
     def builder_inited(self, app: Sphinx) -> None:
         peers.stop_their_writers(app)
         self._toctrees.extend_directive()
 
     def before_reading(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
+        self._reading_ns = time.time_ns()
         declarations = declare(app)
         links = link(app, declarations, are_read=False)
         self._reading = declarations, links
         self._toctrees.use(links)
         # Toctrees are mapped as they are read, so they must be read again after a change.
         has_changed = incremental.note_moves(env, declarations, links)
+        if links.project.writes_site and leftovers.clear_old_paths(
+            app, links, load_state(app), self._started_ns
+        ):
+            return sorted(env.found_docs)  # A hook may write its file for any one of them.
         return list(private_api.toctree_nodes(env)) if has_changed else []
 
     def doctree_read(self, app: Sphinx, doctree: nodes.document) -> None:
@@ -128,8 +139,11 @@ class _Hooks:
         settings, project, last = declarations.settings, earlier.project, declarations.previous.site
         links = link(app, declarations, are_read=True, earlier=earlier)
         indexed, findings = indexed_version(app, declarations)
-        saved, fingerprint = load_state(app), incremental.fingerprint_of(env, links, indexed)
-        lacks_record = project.writes_site and not (last and last.source == "record")
+        hooks = leftovers.hook_names(app)
+        saved = leftovers.without_gone_hooks(load_state(app), hooks)
+        fingerprint = digest([incremental.fingerprint_of(env, links, indexed)], hooks)
+        has_record = last and last.source == "record" and last.layout == project.layout
+        lacks_record = project.writes_site and not has_record
         due = []
         if lacks_record or not incremental.is_current(env, saved, fingerprint, links):
             saved, due = forget_state(app, saved), sorted(env.found_docs)
@@ -184,7 +198,7 @@ class _Hooks:
         writing, self._reading, self._writing = self._writing, None, None
         self._toctrees.use(None)
         if writing and exception is None:
-            _finish(app, writing, self._started_ns)
+            _finish(app, writing, self._started_ns, self._reading_ns)
         self._started_ns = time.time_ns()
 
 
@@ -198,7 +212,7 @@ def _transform(priority: int, work: Callable[[nodes.document], None]) -> type[Sp
     return LegacyLinks
 
 
-def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
+def _finish(app: Sphinx, writing: _Writing, started_ns: int, reading_ns: int) -> None:
     """Writes every file, and then warns. With `-W`, Sphinx 7.2 stops at the first warning."""
     declarations, links, log = writing.declarations, writing.links, writing.log
     findings, output = list(writing.findings), None
@@ -207,7 +221,7 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
     )
     try:
         if links.project.writes_site:
-            output, state = _write_site(app, writing, state, started_ns)
+            output, state = _write_site(app, writing, state, started_ns, reading_ns)
             findings += [*output.findings, *write_server_files(app, declarations, output)]
         if not log.unwritten:  # Or else only some files were built.
             anchors = state.anchors | incremental.anchors_relied_on(app.env, links.anchors)
@@ -219,26 +233,40 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
     if declarations.unreadable or (output and not output.is_planned):
         app.statuscode = 1
     findings += audit(app, declarations, links, writing.canonicals, output)
+    if output and (kept := output.published.in_former_layout):
+        logger.info(
+            "compiler-links: this folder had another layout or suffix. Its redirect pages, such as "
+            "%s, stay, but are no longer kept up to date and get no server rules",
+            kept[0],
+        )
     logger.info(summary(links, log, output, set(findings)))
     findings += (Finding(*row) for rows in state.legacy.values() for row in rows)
     warn(findings, declarations.conf, app.config)
 
 
 def _write_site(
-    app: Sphinx, writing: _Writing, state: SavedState, started_ns: int
+    app: Sphinx, writing: _Writing, state: SavedState, started_ns: int, reading_ns: int
 ) -> tuple[Output, SavedState]:
     declarations, canonicals, links = writing.declarations, writing.canonicals, writing.links
+    folder, hooks = OutputFolder(app.outdir), leftovers.hook_names(app)
     reader = OutputReader(
-        OutputFolder(app.outdir),
+        folder,
         links.project,
         writing.project_links,
         declarations.previous.site or Site(),
         state,
         started_ns,
+        hooks != state.hooks,
         links.resolver,
     )
     generated = writing.log.generated_pages(state)
     finished = reader.read(app.env, generated)
+    were_early = set(state.early_files)
+    early_files = [
+        file
+        for file in finished.foreign_files
+        if file in were_early or started_ns <= folder.changed_ns(file) < reading_ns
+    ]
     output = publish(app, declarations, links, canonicals, finished, Receipt(*state.receipt))
     # Sphinx always writes the indexes, so their stamps would be of no use.
     indexes = generated.difference(private_api.viewcode_pages(app.env))
@@ -248,5 +276,7 @@ def _write_site(
         stamps=reader.stamps(finished.pages.keys() - indexes),
         receipt=list(output.published.receipt),
         foreign_files=finished.foreign_files,
+        early_files=early_files,
+        hooks=hooks,
         chosen_links=finished.chosen_links,
     )

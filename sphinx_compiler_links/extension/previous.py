@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from sphinx_compiler_links.files import StrPath, read_bytes
+from sphinx_compiler_links.files import StrPath, read_bytes, walk_files
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.publish.folder import OutputFolder
-from sphinx_compiler_links.site.folder import FolderStore
+from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME, NewerRecordError, parse_record
 from sphinx_compiler_links.site.redirect import is_our_page
+from sphinx_compiler_links.site.versions import listed_files, nested_sites
 
 
 class Previous(NamedTuple):
@@ -54,10 +56,17 @@ def _set_aside(path: str) -> str | None:
 
 
 def _from_marks(folder: OutputFolder, layout: Layout) -> Site:
-    """Our redirect pages carry a mark, so they can be found again without the record."""
+    """Our redirect pages carry a mark, so they can be found again without the record.
+
+    So do those of a site in a subfolder, and those that a site above has written into this one.
+    """
+    files, root = list(walk_files(folder.root, ASSET_FOLDERS.__contains__)), Path(folder.root)
+    sites = nested_sites(files)
+    from_above = {above / file for above in root.parents for file in listed_files(str(above))}
     pages = [
         page
-        for file in FolderStore(folder.root).page_files()
+        for file in files
+        if not file.startswith(sites) and not (from_above and root / file in from_above)
         if (page := layout.page_of_file(file)) and is_our_page(folder.read(file) or b"")
     ]
     return Site(layout=layout, redirects=pages, source="folder")

@@ -26,6 +26,7 @@ from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.publish import script
 from sphinx_compiler_links.publish.aliases import with_aliases
+from sphinx_compiler_links.publish.file_names import unusable_files
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import set_script
 from sphinx_compiler_links.publish.publisher import LookAlikes, Published, Publisher, Receipt
@@ -48,6 +49,8 @@ class Output(NamedTuple):
     routes: dict[str, Route]
     own_redirects: Collection[str]
     live_files: set[str]
+    # Those of them that belong to a site in a subfolder.
+    other_sites: set[str]
     published: Published
     # False if the old names are past the limit, and so none has a page.
     is_planned: bool
@@ -78,13 +81,17 @@ def publish(
     findings += _drop_loops_by_url(plan, resolver, site.layout, declarations.settings.own_base)
     site.forwards = list(plan.forwards)
     live_files = {*map(site.layout.file, (*site.pages, *own)), *finished.files}
-    routes, in_the_way = _with_free_path(plan, resolver, site.layout, folder, live_files)
+    live_files |= finished.other_sites
+    routes, in_the_way = _with_free_path(
+        plan, resolver, site.layout, folder, live_files, finished.other_sites
+    )
     canonical_of = partial(_canonical_of, canonicals, finished) if canonicals.has_base else None
     rendered = render_pages(app, declarations, canonical_of, site, resolver, plan, routes)
     site.checksums = rendered.checksums
     published = Publisher(folder, site, previous.site, live_files).publish(
         rendered.pages,
         receipt,
+        lambda page: resolver.resolve(page).moved,
         keep_old=not (declarations.complete and is_planned),
         write_record=previous.may_write_record,
     )
@@ -106,6 +113,7 @@ def publish(
         routes,
         own,
         live_files,
+        finished.other_sites,
         published,
         is_planned,
         findings,
@@ -193,14 +201,22 @@ def _drop_loops_by_url(plan: Plan, resolver: Resolver, layout: Layout, base: str
 
 
 def _with_free_path(
-    plan: Plan, resolver: Resolver, layout: Layout, folder: OutputFolder, live_files: set[str]
+    plan: Plan,
+    resolver: Resolver,
+    layout: Layout,
+    folder: OutputFolder,
+    live_files: set[str],
+    other_sites: Container[str],
 ) -> tuple[dict[str, Route], list[Finding]]:
     """Leaves out each old page whose file is a live one's, or another old page's."""
     look_alikes, routes, findings = LookAlikes(folder, live_files), {}, []
-    for page, route in plan.redirects.items():
-        file = layout.file(page)
-        if file in live_files or look_alikes.hits_live_file(file):
-            findings += _shadowed_by_file(resolver, page, file)
+    files = list(map(layout.file, plan.redirects))
+    unusable = unusable_files(folder.root, files, live_files)
+    for file, (page, route) in zip(files, plan.redirects.items(), strict=True):
+        if file in unusable and file not in live_files:
+            findings += _without_file(resolver, page, unusable[file])
+        elif file in live_files or look_alikes.hits_live_file(file):
+            findings += _shadowed_by_file(resolver, page, file, file in other_sites)
         elif layout.folders and (other := folder_of(page)) and other in plan.redirects:
             if plan.redirects[other].target != route.target:
                 message = f"{shown(page)} and {shown(other)} are one URL, but move apart"
@@ -210,14 +226,25 @@ def _with_free_path(
     return routes, findings
 
 
-def _shadowed_by_file(resolver: Resolver, page: str, file: str) -> list[Finding]:
+def _without_file(resolver: Resolver, page: str, cause: str) -> list[Finding]:
+    step = resolver.page_step(page)
+    if step and step.move.origin is Origin.PRESET:
+        return []
+    message = f"{shown(page)} gets no redirect page: {cause}; build on another, or delete the move"
+    return [at_move(resolver, page, "invalid", message)]
+
+
+def _shadowed_by_file(
+    resolver: Resolver, page: str, file: str, is_other_sites: bool
+) -> list[Finding]:
     """The audit knows pages only, so it cannot see another kind of file at the old path."""
     step, live = resolver.page_step(page), resolver.live
     if not (step and step.move.is_declared and live) or "*" in step.move.old:
         return []
-    if file not in live.files or live.page_named(page):
+    if not (file in live.files or is_other_sites) or live.page_named(page):
         return []
-    message = f"this build also writes {shown(file)}, which is kept; delete it, or delete the move"
+    writer = "another site in this folder has" if is_other_sites else "this build also writes"
+    message = f"{writer} {shown(file)}, which is kept; delete it, or delete the move"
     return [step.move.finding("shadowed", message)]
 
 

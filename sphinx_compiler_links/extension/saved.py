@@ -38,6 +38,10 @@ class SavedState:
     receipt: list[Any] = field(default_factory=list)
     # What other extensions put straight into the folder.
     foreign_files: list[str] = field(default_factory=list)
+    # Those of them that were written before any document was read.
+    early_files: list[str] = field(default_factory=list)
+    # The `hook_names` of the build.
+    hooks: list[str] = field(default_factory=list)
     # The canonical links that the project chose, which redirect pages repeat.
     chosen_links: dict[str, str | None] = field(default_factory=dict)
 
@@ -70,7 +74,9 @@ def forget_state(app: Sphinx, state: SavedState) -> SavedState:
     """Every document is about to be written. If that is cut short, the next build must know."""
     with suppress(OSError):
         _path(app).unlink()
-    return SavedState(foreign_files=state.foreign_files)
+    return SavedState(
+        foreign_files=state.foreign_files, early_files=state.early_files, hooks=state.hooks
+    )
 
 
 def _path(app: Sphinx) -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from sphinx.application import Sphinx
 
@@ -10,11 +11,18 @@ from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.publish import Output, at_move
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError, counted
+from sphinx_compiler_links.moves.layout import folder_of
 from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.publish.folder import OutputFolder
-from sphinx_compiler_links.publish.servers.block import has_block, with_block, without_block
-from sphinx_compiler_links.publish.servers.dialects import SERVERS, Server
+from sphinx_compiler_links.publish.servers.block import (
+    blocks_in,
+    has_block,
+    with_block,
+    without_blocks,
+)
+from sphinx_compiler_links.publish.servers.dialects import SERVERS, Netlify, Server
 from sphinx_compiler_links.publish.servers.rules import ServedSite, base_path
+from sphinx_compiler_links.site.page import parse_redirect
 
 _SETTING = "compiler_links_server_files"
 # Past this many moves with one cause, a single warning stands for all.
@@ -38,12 +46,19 @@ def write_server_files(app: Sphinx, declarations: Declarations, output: Output) 
     folder, extra_files = OutputFolder(app.outdir), declarations.project.extra_files
     for file in dict.fromkeys(server.file for server in SERVERS.values()):
         try:
+            is_copy = file in extra_files
             if site and file in wanted:
-                findings += _refusals(output, _write(folder, extra_files, wanted[file], site))
-            else:
-                _withdraw(folder, extra_files, file)
+                own = _users_part(folder, extra_files, file, output)
+                findings += _refusals(output, _write(folder, own, wanted[file], site, is_copy))
+            elif has_block(folder.read(file) or b""):
+                if (own := _users_part(folder, extra_files, file, output)) or is_copy:
+                    folder.write(file, own)
+                else:
+                    folder.remove(file)
         except InputError as error:
             findings.append(conf.invalid(_SETTING, error.message))
+    if Netlify in wanted.values():
+        findings += _hidden_folders(folder, output)
     return findings
 
 
@@ -60,31 +75,49 @@ def _served_site(app: Sphinx, output: Output) -> tuple[ServedSite, str]:
 
 
 def _write(
-    folder: OutputFolder, extra_files: Mapping[str, str], server: type[Server], site: ServedSite
+    folder: OutputFolder, own: bytes, server: type[Server], site: ServedSite, is_copy: bool
 ) -> dict[str, list[str]]:
-    own = _users_part(folder, extra_files, server.file)
     rules = server(site, own).write()
-    is_copy = server.file in extra_files
     folder.write(
         server.file, with_block(own, rules.lines, first=server.goes_first, is_copy=is_copy)
     )
     return rules.refused
 
 
-def _withdraw(folder: OutputFolder, extra_files: Mapping[str, str], file: str) -> None:
-    if has_block(folder.read(file) or b""):
-        own = _users_part(folder, extra_files, file)
-        if own or file in extra_files:
-            folder.write(file, own)
-        else:
-            folder.remove(file)
-
-
-def _users_part(folder: OutputFolder, extra_files: Mapping[str, str], file: str) -> bytes:
+def _users_part(
+    folder: OutputFolder, extra_files: Mapping[str, str], file: str, output: Output
+) -> bytes:
     """From the source where there is one, since Sphinx 7.2 may not have copied it this time."""
     if source := extra_files.get(file):
         return read_bytes(source)
-    return without_block(folder.read(file) or b"")
+    others: set[bytes] = set()
+    for theirs in (name for name in output.other_sites if name.endswith(f"/{file}")):
+        with suppress(InputError):
+            others |= blocks_in(folder.read(theirs) or b"")
+    try:
+        return without_blocks(folder.read(file) or b"", others)
+    except InputError as error:
+        where, cure = f"{folder.root}{file}:{error.line}", "delete that block, or the file"
+        raise InputError(f"{where}: {error.message}, so the file is left alone; {cure}") from None
+
+
+def _hidden_folders(folder: OutputFolder, output: Output) -> Iterator[Finding]:
+    """Whoever wrote the redirect page, it is the file that does the harm, and not its rule."""
+    layout = output.site.layout
+    if not layout.folders:
+        return
+    files = {
+        f"{folder_of(page) or page}.html": page for page in output.site.pages if page != "index"
+    }
+    found = [file for file in files if (text := folder.read(file)) and parse_redirect(text)]
+    for file in found[: 1 if len(found) > _MAX_WARNINGS else None]:
+        more = f" (and so for {len(found) - 1:,} more)" if len(found) > _MAX_WARNINGS else ""
+        message = (
+            f"Netlify is reported to answer {shown(layout.url(files[file]))} with the redirect "
+            f"page {shown(file)}, so visitors would loop; remove that redirect, and write a rule "
+            f"for it in your own _redirects{more}"
+        )
+        yield at_move(output.resolver, file, "server_limit", message)
 
 
 def _refusals(output: Output, refused: dict[str, list[str]]) -> Iterator[Finding]:

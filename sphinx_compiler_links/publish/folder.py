@@ -59,6 +59,14 @@ class OutputFolder:
             return False
         return status.st_size == size and max(status.st_mtime_ns, status.st_ctime_ns) <= since_ns
 
+    def changed_ns(self, file: str) -> int:
+        """When a file was last written or put in place. 0 if there is none."""
+        try:
+            status = os.stat(self.root + file)
+        except OSError:
+            return 0
+        return max(status.st_mtime_ns, status.st_ctime_ns)
+
     def read(self, file: str) -> bytes | None:
         """None unless it is a regular file that is reached through no symlink."""
         path = self.root

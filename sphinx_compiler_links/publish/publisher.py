@@ -11,7 +11,7 @@ import os
 import time
 import unicodedata
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -43,6 +43,8 @@ class Published:
     removed: int = 0
     # Old pages whose file could not be written, each with the cause.
     refused: dict[str, str] = field(default_factory=dict)
+    # The redirect pages of a build with another layout or suffix, whose URLs still work.
+    in_former_layout: list[str] = field(default_factory=list)
 
 
 class Publisher:
@@ -60,13 +62,27 @@ class Publisher:
         self._live_files = live_files
 
     def publish(
-        self, pages: Mapping[str, bytes], last: Receipt, *, keep_old: bool, write_record: bool
+        self,
+        pages: Mapping[str, bytes],
+        last: Receipt,
+        has_moved: Callable[[str], bool],
+        *,
+        keep_old: bool,
+        write_record: bool,
     ) -> Published:
         """`pages` has the content for each old page. Raises `OSError` if the disk fails."""
         site, digest = self._site, _digest(pages)
         result = Published(last if last.digest == digest else Receipt(digest))
         claimed = set(self._previous.redirects)
         stale = sorted(claimed - pages.keys() if self._previous.layout == site.layout else claimed)
+        before, now = self._previous.layout, site.layout
+        if (before.folders, before.file_suffix) != (now.folders, now.file_suffix):
+            # Sphinx leaves that layout's real pages too, so these still lead somewhere.
+            kept = {
+                page for page in stale if before.file(page) != now.file(page) and has_moved(page)
+            }
+            result.in_former_layout = sorted(map(before.file, kept))
+            stale = [page for page in stale if page not in kept]
         site.redirects = [*site.redirects, *pages]
         if keep_old:
             present = {*site.redirects, *site.pages}
@@ -117,7 +133,11 @@ class Publisher:
         self._site.checksums |= {page: checksums[page] for page in pages if page in checksums}
 
     def _remove(self, page: str) -> bool:
-        file = self._previous.layout.file(page)
+        """In both layouts, since a folder may have gone back to one that it had before."""
+        files = {self._previous.layout.file(page), self._site.layout.file(page)}
+        return sum(self._remove_file(page, file) for file in files) > 0
+
+    def _remove_file(self, page: str, file: str) -> bool:
         if not is_safe_page(page) or file in self._live_files:
             return False
         content = self._folder.read(file)

@@ -18,6 +18,7 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, FolderStore
 from sphinx_compiler_links.site.infer_layout import OPTIONS_FILE
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+from sphinx_compiler_links.site.open import read_record
 from sphinx_compiler_links.site.page import parse_redirect
 from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.site.redirect import Redirect
@@ -75,6 +76,15 @@ def nested_sites(files: Iterable[str]) -> tuple[str, ...]:
     marks = (file for file in files if file.endswith(signs))
     folders = {file[: 1 - len(sign)] for file in marks for sign in signs if file.endswith(sign)}
     return tuple(sorted(folders))
+
+
+def listed_files(folder: str) -> list[str]:
+    """The pages and redirect pages of the site in a folder, by its record or its inventory."""
+    site = None
+    with suppress(InputError):
+        site = read_record(folder)
+    site = site or FolderStore(folder).inventory("")
+    return list(map(site.layout.file, (*site.pages, *site.redirects))) if site else []
 
 
 def read_versions(root: StrPath, also: Collection[str] = ()) -> list[VersionFolder]:

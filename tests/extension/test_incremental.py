@@ -97,10 +97,25 @@ def test_builders_that_share_doctrees_each_catch_up(project):
     assert project.build(*shared).links("user.html") == [("b.html", "Title of b")]
 
 
-def test_another_layout_in_the_same_folder_leaves_no_page_behind(project):
-    project.moves({"old": "index"}).build()
-    built = project.build(builder="dirhtml", out="html")
-    assert (built.has("old.html"), built.has("old/index.html")) == (False, True)
+@pytest.mark.parametrize(
+    ("builder", "flags", "file"),
+    [("dirhtml", [], "old/index.html"), ("html", ["-Dhtml_file_suffix=.htm"], "old.htm")],
+)
+def test_another_layout_in_the_same_folder_loses_no_url(project, builder, flags, file):
+    moves = {"old": "new", "api": "api/index", "dropped": "new"}
+    project.pages("new", "api/index").moves(moves).build()
+    del moves["dropped"]
+    built = project.moves(moves).build(*flags, builder=builder, out="html")
+    assert (built.refresh("old.html"), built.refresh("api.html")) == ("new.html", "api/index.html")
+    assert (built.has("new.html"), built.has(file), built.has("dropped.html")) == (
+        True,
+        True,
+        False,
+    )
+    assert "such as api.html, stay" in built.log
+    back = project.moves({}).build()
+    assert (back.has("old.html"), back.has(file)) == (False, False)
+    assert back.record == project.build(out="clean").record
 
 
 NAMES = ["a", "b", "c", "d/a", "d/index", "e/a"]

@@ -107,3 +107,61 @@ def test_no_rule_is_written_under_a_path_that_is_not_clear(moved, base):
     built = moved.configure(html_baseurl=base).build(strict=False)
     assert built.codes == ["invalid"]
     assert not any(b"301" in content for content in server_files(built).values())
+
+
+EDITS = {
+    "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "cr": lambda text: text.replace(b"\n", b"\r"),
+    "mark": lambda text: b"\xef\xbb\xbf" + text,
+    "utf-16": lambda text: text.decode().replace("\n", "\r\n").encode("utf-16"),
+    "no last newline": bytes.rstrip,
+    "blanks": lambda text: b"  " + text.replace(b"\n", b" \n\t") + b"\n",
+    "twice": lambda text: text.replace(b"\n", b"\r\n") + b"\n" + text,
+}
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+def test_a_file_that_git_or_an_editor_has_changed_gets_one_current_block(moved, edit):
+    out = moved.build().out
+    for file in FILES:
+        (out / file).write_bytes(edit((out / file).read_bytes()))
+    moved.moves({"older": "new"}).configure(compiler_links_server_files=["nginx", "netlify"])
+    assert sorted(assert_as_clean(moved, "clean")) == ["_redirects", "redirects.nginx.conf"]
+
+
+def test_in_such_a_file_the_users_rules_stay_and_a_copy_still_goes_with_its_source(moved):
+    moved.write("extra/_redirects", b"/a /b\n").configure(html_extra_path=["extra"])
+    out = moved.write("extra/robots.txt", "").build().out
+    (out / ".htaccess").write_bytes(b"Options None\n\n" + (out / ".htaccess").read_bytes())
+    for file in FILES:
+        (out / file).write_bytes(EDITS["crlf"]((out / file).read_bytes()))
+    moved.delete("extra/_redirects").configure(compiler_links_server_files=[])
+    assert server_files(moved.build()) == {".htaccess": b"Options None\r\n"}
+
+
+@pytest.mark.parametrize("marker", [b"# BEGIN", b"# END"])
+def test_half_a_block_is_reported_and_left(moved, marker):
+    path = moved.build().out / ".htaccess"
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(half := b"".join(line for line in lines if not line.startswith(marker)))
+    built = moved.build(strict=False)
+    assert (built.codes, path.read_bytes()) == (["invalid"], half)
+    assert ".htaccess:" in built.warnings[0]
+
+
+@pytest.mark.parametrize("source", ["reredirects", "extra", "former layout"])
+def test_netlify_would_loop_on_a_redirect_page_beside_a_live_folder(project, source):
+    project.page("new/index")
+    if source == "reredirects":
+        project.use("sphinx_reredirects").configure(redirects={"new.html": "new/"})
+    elif source == "extra":
+        project.write("new.html", '<meta http-equiv="refresh" content="0; url=new/">')
+        project.configure(html_extra_path=["new.html"])
+    else:
+        project.moves({"new": "new/index"}).configure(compiler_links_server_files=["netlify"])
+        project.build(out="dirhtml")
+    project.configure(compiler_links_server_files=["cloudflare"]).build(builder="dirhtml")
+    project.configure(compiler_links_server_files=["netlify"])
+    built = project.build(builder="dirhtml", strict=False)
+    assert built.codes == ["server_limit"]
+    assert "'new.html'" in built.warnings[0]

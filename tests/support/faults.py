@@ -1,7 +1,9 @@
 """Faults for `Project.build(prepare=...)`. Each runs in the build's own process."""
 
+import builtins
 import errno
 import os
+import re
 import signal
 
 
@@ -51,3 +53,26 @@ def without_the_rights_of_root():
         assert libc.capget(header, sets) == 0
         sets[0] &= ~(1 << 1)  # CAP_DAC_OVERRIDE, in the effective set.
         assert libc.capset(header, sets) == 0
+
+
+def on_a_file_system_like_windows():
+    """For new files: case is ignored, a last dot is dropped, and some names make no file."""
+    real_open, real_os_open = builtins.open, os.open
+
+    def as_stored(path):
+        folder, name = os.path.split(path)
+        if re.fullmatch(r"(?i)(aux|nul)(\..*)?|.*:.*", name):
+            return os.devnull
+        name = name.rstrip(". ")
+        alike = (other for other in os.listdir(folder) if other.lower() == name.lower())
+        return os.path.join(folder, next(alike, name))
+
+    def open_file(path, mode="r", *rest, **options):
+        return real_open(as_stored(path) if "x" in mode else path, mode, *rest, **options)
+
+    def open_descriptor(path, flags, *rest, **options):
+        return real_os_open(
+            as_stored(path) if flags & os.O_CREAT else path, flags, *rest, **options
+        )
+
+    builtins.open, os.open = open_file, open_descriptor
