@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.markup import Edit, Tag
@@ -22,9 +23,10 @@ def is_real_page(content: bytes) -> bool:
 
     Those are read by programs, which may compare every byte.
     """
-    end = _end_of_head(content)
-    if b"documentation_options" in content[:end].lower() and b"pathto(" not in content[:end]:
+    head = content[: content.find(b"</head>") + 1]
+    if b"documentation_options" in head.lower() and b"pathto(" not in head:
         return True  # Sphinx rendered it, whatever its title says.
+    end = _end_of_head(content)
     tags = list(markup.tags(content[:end]))
     # The text before the first tag, and that after each.
     edges = zip([0, *(tag.end for tag in tags)], [*(tag.start for tag in tags), end], strict=True)
@@ -60,6 +62,7 @@ def stated_urls(content: bytes) -> tuple[list[str], list[str]]:
     )
 
 
+@lru_cache(maxsize=1)  # A page is read, judged and edited in turn.
 def canonical_tags(content: bytes) -> tuple[list[Tag], list[Tag]]:
     """The page's canonical links, and its `og:url` tags."""
     links, og_urls = [], []
