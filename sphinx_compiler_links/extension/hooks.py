@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from docutils import nodes
@@ -21,7 +22,7 @@ from sphinx.util import logging
 from sphinx_compiler_links.extension import documents, incremental, leftovers
 from sphinx_compiler_links.extension.audit import audit
 from sphinx_compiler_links.extension.canonical import Canonicals, ProjectLinks
-from sphinx_compiler_links.extension.compat import git_builders, peers, private_api
+from sphinx_compiler_links.extension.compat import git_builders, notebooks, peers, private_api
 from sphinx_compiler_links.extension.declare import Declarations, declare
 from sphinx_compiler_links.extension.finished import OutputReader
 from sphinx_compiler_links.extension.link import Links, link
@@ -56,6 +57,8 @@ def register(app: Sphinx) -> None:
     add_settings(app)
     git_builders.extend(app, peers.load_rediraffe(app))
     hooks = _Hooks(app)
+    # Before nbsphinx rewrites links at 500, and warns of those to missing files at 600.
+    app.add_transform(_transform(490, partial(hooks.claim_links, app)))
     # MyST resolves its links at 9, and never emits `missing-reference` for them.
     app.add_post_transform(_transform(5, hooks.map_references))
     # After intersphinx has made its links, and before linkcheck collects them at 800.
@@ -118,6 +121,10 @@ class _Hooks:
         ):
             return sorted(env.found_docs)  # A hook may write its file for any one of them.
         return list(private_api.toctree_nodes(env)) if has_changed else []
+
+    def claim_links(self, app: Sphinx, document: nodes.document) -> None:
+        if self._reading:
+            notebooks.claim_links(app, self._reading[1].myst, document)
 
     def doctree_read(self, app: Sphinx, doctree: nodes.document) -> None:
         self._toctrees.map_urls(doctree)

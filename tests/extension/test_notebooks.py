@@ -72,3 +72,33 @@ def test_a_section_that_the_new_page_lacks_is_reported(site):
     site.write("guide/new.ipynb", TARGET).page("a", "`b <My_Old.ipynb#Nowhere>`_").moves(MOVES)
     [warning] = site.build(strict=False).warnings
     assert "undefined label: '/guide/new.ipynb#nowhere'" in warning
+
+
+LINKS = notebook(
+    "# Links\n\n[page](My_Old.ipynb) [part](My_Old.ipynb#The-Part)"
+    " [*moved*](My_Old.ipynb#Gone-Part) [text](text.rst)"
+)
+ENDS = [
+    ("guide/new.html", "page"),
+    ("guide/new.html#The-Part", "part"),
+    ("guide/new.html#Renamed", "moved"),
+    ("guide/new.html#The-Part", "text"),
+]
+
+
+def test_links_in_a_notebook_lead_to_the_new_page_with_no_warning(site):
+    site.write("guide/new.ipynb", TARGET).write("links.ipynb", LINKS).moves(MOVES)
+    assert site.build().links("links.html") == ENDS
+    assert len(site.moves({}).build(strict=False).warnings) == len(ENDS)
+
+
+def test_a_notebook_that_is_not_read_again_follows_the_move(site):
+    site.write("My_Old.ipynb", notebook("# Title\n\n## The Part\n\n## Gone Part"))
+    site.write("links.ipynb", LINKS).page("text").build()
+    site.delete("My_Old.ipynb").delete("text.rst").write("guide/new.ipynb", TARGET).moves(MOVES)
+    assert site.build().links("links.html") == ENDS
+
+
+def test_a_link_within_a_notebook_follows_its_section(site):
+    site.write("a.ipynb", notebook("# A\n\n[b](#Old-Name)\n\n## New")).moves("a#Old-Name a#New\n")
+    assert site.build().links("a.html") == [("#New", "b")]

@@ -178,7 +178,7 @@ def test_a_list_that_repeats_a_move_of_the_preset_keeps_its_sections(target, end
     assert where(tree, f"{old}#graph-breaks") == end.format(old)
 
 
-@pytest.mark.parametrize(("jit", "end"), [("jit", "jit#typo"), ("", "torch.compiler_api")])
+@pytest.mark.parametrize(("jit", "end"), [("jit", "LIVE"), ("", "torch.compiler_api")])
 def test_a_page_keeps_its_fragments_until_it_goes(jit, end):
     tree = resolver("", f"torch.compiler torch.compiler_api {jit}", preset="pytorch")
     assert where(tree, "jit#typo") == end

@@ -45,8 +45,8 @@ _CONTINUATION = re.compile(
 # What can stand in the middle of a word: inline tags, emphasis, TeX's commands, a soft line break.
 _MARKUP = r"""(?:
       </?(?:a|b|i|u|s|em|strong|span|mark|code|tt|font|su[bp]|small|ins|del|wbr)\b[^<>]{0,200}>
-    | <!--[^<>]{0,200}--> | [*^!~(] | \\(?:[ ,;]|text|[a-mo-qsu-z]|[a-z]+(?=[{_]))[a-z]*(?:\{\}|[ ])?
-    | %\r?\n
+    | <!--[^<>]{0,200}--> | [*^!~(] | %\r?\n
+    | \\(?:[ ,;]|text|[a-mo-qsu-z]|[a-z]+(?=[{_]))[a-z]*(?:\{\}|[ ])?
 ){1,20}"""
 _FRAGMENT_GOES_ON = re.compile(
     rf"[.#?]? {_MARKUP} [.#?-]? \w | (?<=[-=]) \r?\n\s*\w", re.VERBOSE | re.ASCII
