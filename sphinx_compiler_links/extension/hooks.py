@@ -90,6 +90,7 @@ class _Writing(NamedTuple):
     references: References
     saved: SavedState
     fingerprint: str
+    hooks: list[str]
     log: WriteLog
     findings: list[Finding]
 
@@ -146,7 +147,7 @@ class _Hooks:
         settings, project, last = declarations.settings, earlier.project, declarations.previous.site
         links = link(app, declarations, are_read=True, earlier=earlier)
         indexed, findings = indexed_version(app, declarations)
-        hooks = leftovers.hook_names(app)
+        hooks = private_api.hook_names(app)
         saved = leftovers.without_gone_hooks(load_state(app), hooks)
         fingerprint = digest([incremental.fingerprint_of(env, links, indexed)], hooks)
         has_record = last and last.source == "record" and last.layout == project.layout
@@ -166,6 +167,7 @@ class _Hooks:
             References(app, links, log),
             saved,
             fingerprint,
+            hooks,
             log,
             [*declarations.findings, *links.conflicts, *findings],
         )
@@ -255,7 +257,7 @@ def _write_site(
     app: Sphinx, writing: _Writing, state: SavedState, started_ns: int, reading_ns: int
 ) -> tuple[Output, SavedState]:
     declarations, canonicals, links = writing.declarations, writing.canonicals, writing.links
-    folder, hooks = OutputFolder(app.outdir), leftovers.hook_names(app)
+    folder, hooks = OutputFolder(app.outdir), writing.hooks
     reader = OutputReader(
         folder,
         links.project,

@@ -12,6 +12,8 @@ from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.link import Links
 from sphinx_compiler_links.extension.saved import SavedState
+from sphinx_compiler_links.moves.old_names import cannot_be_listed
+from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.redirect import is_our_page
@@ -35,17 +37,6 @@ def files_of_other_sites(
     return theirs - (ours - claimed)
 
 
-def hook_names(app: Sphinx) -> list[str]:
-    """What each `setup` function mentions. Sphinx has no public list of the hooks themselves."""
-    setups = {name: getattr(ext.module, "setup", None) for name, ext in app.extensions.items()}
-    names = set(setups)
-    for name, setup in (*setups.items(), ("conf.py", getattr(app.config, "setup", None))):
-        if (code := getattr(setup, "__code__", None)) and not name.startswith("sphinx."):
-            events = (text for text in code.co_consts if isinstance(text, str))
-            names.update(f"{name} {word}" for word in (*code.co_names, *events))
-    return sorted(names)
-
-
 def without_gone_hooks(state: SavedState, hooks: Collection[str]) -> SavedState:
     """Once a hook has gone, a file only counts as a hook's if it is written again."""
     if set(state.hooks).issubset(hooks):
@@ -64,7 +55,7 @@ def clear_old_paths(app: Sphinx, links: Links, state: SavedState, started_ns: in
         file
         for file in set(state.foreign_files).difference(state.early_files)
         if not file.startswith(sites) and (page := layout.page_of_file(file))
-        if links.resolver.resolve_any(layout.docnames(page)).moved
+        if any(_gets_redirect_page(name, links.resolver) for name in layout.docnames(page))
     ]
     is_cleared, folder = False, OutputFolder(app.outdir)
     for file in in_the_way:
@@ -73,3 +64,8 @@ def clear_old_paths(app: Sphinx, links: Links, state: SavedState, started_ns: in
                 os.unlink(folder.root + file)
                 is_cleared = True
     return is_cleared
+
+
+def _gets_redirect_page(page: str, resolver: Resolver) -> bool:
+    step = resolver.page_step(page)
+    return bool(step and not cannot_be_listed(step.move) and resolver.resolve(page).moved)

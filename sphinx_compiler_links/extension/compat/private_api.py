@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import pickle
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -49,6 +50,17 @@ def disconnect(app: Sphinx, event: str, *modules: str) -> None:
         # A function from conf.py has no module.
         if (getattr(listener.handler, "__module__", None) or "").startswith(modules):
             app.disconnect(listener.id)
+
+
+def hook_names(app: Sphinx) -> list[str]:
+    """The extensions, and each function that is connected to an event, but for Sphinx's own."""
+    names = Counter(app.extensions.keys())
+    for event, listeners in app.events.listeners.items():
+        for handler in (listener.handler for listener in listeners):
+            module = getattr(handler, "__module__", None) or ""
+            if not module.startswith("sphinx."):
+                names[f"{event} {module}.{getattr(handler, '__qualname__', '')}"] += 1
+    return sorted(f"{name} {number}" for name in names for number in range(names[name]))
 
 
 def registered_directive(name: str) -> Any:
