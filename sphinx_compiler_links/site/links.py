@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout, with_query
 from sphinx_compiler_links.moves.names import Kind, Place, normal_url, quote_url
+from sphinx_compiler_links.moves.old_names import OldAnchors
+from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.site import infer_layout
 from sphinx_compiler_links.site.url import Url, plain_host
@@ -25,6 +27,8 @@ class NewLink(NamedTuple):
 
     url: str
     guessed: bool = False
+    # The guess is a preset's, so what is live on this site does not settle it.
+    is_presets: bool = False
 
 
 class LinkMapper:
@@ -36,6 +40,7 @@ class LinkMapper:
         self._layout = layout
         self._url_moves = catalog.url_resolver()
         self.map = lru_cache(maxsize=65536)(self._map)
+        self._splits = cache(self._is_split)
 
     def hosts(self) -> set[str]:
         """The hosts whose URLs can change, for a quick search. One may hold a `*`."""
@@ -47,6 +52,18 @@ class LinkMapper:
         """The new URL, or the same one."""
         link = self.map(url)
         return link.url if link else url
+
+    def is_split(self, link: str) -> bool:
+        """Whether some section of the link's page has gone to another page than the rest."""
+        url = Url.parse(link, _ANY_PAGE)
+        sites = [(base, self._site) for base, _ in self._bases]
+        sites += ((base, resolver) for base, _, resolver in self._preset_bases)
+        return any(
+            self._splits(resolver, page)
+            for base, resolver in sites
+            if url and (path := url.below(base)) is not None
+            for page in (self._layout or infer_layout.from_link(path)).pages_at(path)
+        )
 
     def follow(self, place: Place) -> Place:
         """Take a move's external target on through the moves of the site that it lies on."""
@@ -71,6 +88,24 @@ class LinkMapper:
             for base in preset.bases
         ]
 
+    @cached_property
+    def _preset_anchors(self) -> set[str]:
+        """Those that a preset has seen, which makes a wildcard to one of them no guess."""
+        tables = (preset.table for preset in self._catalog.presets)
+        return {Place.of(move.new).anchor for t in tables for move in t.anchors.values()} - {""}
+
+    @cached_property
+    def _old_anchors(self) -> OldAnchors:
+        return OldAnchors(self._site, ())
+
+    def _is_split(self, resolver: Resolver, page: str) -> bool:
+        wildcards = (move.old for table in resolver.tables for move in table.wildcards)
+        samples = {Place.of(old).anchor.replace("*", ANY) for old in wildcards}
+        # Of a preset, only the API entries count, which are what code makes fragments of.
+        named = self._old_anchors.on_route(page) if resolver is self._site else ()
+        anchors = samples.union(named, [""])
+        return len({resolver.resolve(page, anchor).page for anchor in anchors}) > 1
+
     def _map(self, written: str) -> NewLink | None:
         """None if the link stays: it never moved, is gone, or leads nowhere."""
         start = Url.parse(written, _ANY_PAGE) if written[:8].lower().startswith(_STARTS) else None
@@ -82,7 +117,7 @@ class LinkMapper:
             onward = Url.parse(hop.url) if hop else None
             if hop is None or onward is None or onward == url:
                 break
-            url, link = onward, NewLink(hop.url, hop.guessed or bool(link and link.guessed))
+            url, link = onward, link._replace(url=hop.url) if link and not hop.guessed else hop
         else:
             return None
         if link and written.startswith("//") and url.host == start.host:
@@ -101,7 +136,10 @@ class LinkMapper:
         for base, new_base, resolver in self._preset_bases:
             if (path := url.below(base)) is not None:
                 end = resolver.resolve_any(Layout().pages_at(path), url.anchor)
-                return _link(url, end, new_base, Layout()) or own
+                if (link := _link(url, end, new_base, Layout())) and link.guessed:
+                    is_guess = end.anchor not in self._preset_anchors
+                    return NewLink(link.url, is_guess, is_guess)
+                return link or own
         return own
 
     def _by_url_moves(self, url: Url, written: str) -> tuple[Resolution, bool]:

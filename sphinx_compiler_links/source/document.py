@@ -31,6 +31,7 @@ _NO_IDS = frozenset(
 REFERENCE_ROLES = ("doc", "ref", "numref", "any")
 
 _TITLED = re.compile(r"(.+)(?<!\\)<([^<]*)>", re.DOTALL).fullmatch
+_HAS_ID = re.compile(r"\s(?:id|name)\s*=", re.IGNORECASE).search
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?").fullmatch
 
 
@@ -109,6 +110,8 @@ class Document(SourceOutline):
     # The targets of the hyperlinks that are no references, and the number of docutils' warnings.
     urls: list[str] = field(default_factory=list)
     problems: int = 0
+    # The URLs that each name of a hyperlink stands for.
+    named_urls: dict[str, set[str]] = field(default_factory=dict)
 
     def targets(self) -> list[str]:
         return [*(reference.target for reference in self.references), *self.urls]
@@ -120,7 +123,13 @@ class Document(SourceOutline):
             self.references.append(Reference(kind, split_title(content)[1]))
         elif name:  # With none, it may be the rest of a role that the parser did not see.
             self.code.append(content)
+            self.add_raw(content)
         return role_text(name, content)
+
+    def add_raw(self, text: str) -> None:
+        """For text that may reach the page as HTML."""
+        if _HAS_ID(text):
+            self.id_makers.append(text)
 
     def add_directive(self, name: str, directive: Directive, language: str) -> bool:
         """Notes a toctree or an include. True for a directive whose content is a document."""

@@ -33,7 +33,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     """The ids of each docname. A file is read only when something in it is asked for."""
 
     def __init__(self, folder: str) -> None:
-        self._folder = folder
+        self._folder, self._real_folder = folder, os.path.realpath(folder)
         self.settings = read_source_settings(folder)
         # `source_suffix` may be computed, but a project with .txt sources has such an index.
         has_txt = os.path.isfile(os.path.join(folder, "index.txt"))
@@ -67,6 +67,12 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
 
     def __getitem__(self, page: str) -> set[str]:
         return self._ids(page)
+
+    def file_at(self, path: str) -> str:
+        """From the root, with `../` for a file outside it. A path on another drive stays."""
+        with suppress(ValueError):
+            path = os.path.relpath(path, self._real_folder)
+        return path.replace(os.sep, "/")
 
     def suffix_of(self, page: str) -> str:
         return posixpath.splitext(self.files[page])[1]
@@ -108,6 +114,16 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         pages |= self._pages_by_included_file.get(file, {})
         return {page: how for page, how in pages.items() if not self.is_excluded(page)} or pages
 
+    def shared_urls(self, file: str) -> set[str]:
+        """The URLs of its named links whose name another file of one of its pages defines too."""
+        urls: set[str] = set()
+        for page, how in self.readers(file).items():
+            for other, suffix, _ in self._files_of(page, self._scanned):
+                if other != file and (names := self._parsed(other, suffix).named_urls):
+                    own = self._parsed(file, how.suffix).named_urls
+                    urls.update(*(own[name] for name in own.keys() & names.keys()))
+        return urls
+
     def may_generate(self, page: str) -> bool:
         """Whether Sphinx, one of its own extensions or a setting may make a page with no source."""
         extra = (posixpath.join(folder, f"{page}.html") for folder in self.settings.extra_paths)
@@ -129,7 +145,10 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         """The words of all on the page that may make ids which only a build shows."""
         if self.suffix_of(page) == ".ipynb":
             return {"ipynb"}
-        texts = (text for document in self._documents(page) for text in document.id_makers)
+        texts = [text for document in self._documents(page) for text in document.id_makers]
+        # A file that is not there may be written by the build.
+        files = (os.path.join(self._folder, how.path) for how in self._files_of(page, self._parsed))
+        texts += ("include" for file in files if not os.path.isfile(file))
         return set(re.findall(r"[\w-]+", " ".join(texts)))
 
     def _find_toctrees(self, page: str) -> Iterator[tuple[str, Document]]:
@@ -187,8 +206,8 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         for file, suffix, _ in files:
             for include in read(file, suffix).includes:
                 # Sphinx starts every path at the page, however deep the include.
-                path = posixpath.join(posixpath.dirname(own), include.path)
-                if (path := posixpath.normpath(path).lstrip("/")) not in seen:
+                path = posixpath.join(posixpath.dirname(own), include.path).lstrip("/")
+                if (path := self.file_at(os.path.join(self._real_folder, path))) not in seen:
                     seen.add(path)
                     files.append(include._replace(path=path))
         return files

@@ -34,7 +34,6 @@ from sphinx_compiler_links.source.rst import add_from_tree, add_label, new_tree,
 
 _DIRECTIVE = re.compile(r"\{([^\s{}]+)\}\s*(.*)", re.DOTALL).fullmatch
 _YAML_OPTION = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
-_HAS_ID = re.compile(r"\s(?:id|name)\s*=", re.IGNORECASE).search
 _CODE = frozenset({"code_inline", "code_block", "html_block", "html_inline", "myst_line_comment"})
 
 
@@ -112,8 +111,10 @@ class _MystReader:
     def _read_any(self, token: Token) -> None:
         text = "" if token.children else token.content
         self.document.shape += (token.type, token.info, text, *map(str, token.attrs.values()))
-        if token.type.startswith("html_") and _HAS_ID(text):
-            self.document.id_makers.append(text)
+        if token.type.startswith("html_"):
+            self.document.add_raw(text)
+        elif token.type == "text" and "{{" in text:
+            self.document.id_makers.append("substitution")
         if anchor := token.attrs.get("id"):
             add_label(self.tree, str(anchor))
 

@@ -84,7 +84,6 @@ def add_from_tree(tree: nodes.document, document: Document) -> None:
 def _add_shape(tree: nodes.document, document: Document) -> None:
     pending: list[nodes.Node] = [tree]
     labels: list[str] = []
-    urls_by_name: dict[str, set[str]] = {}
     while pending:
         node = pending.pop()
         if not isinstance(node, nodes.Element):
@@ -96,14 +95,14 @@ def _add_shape(tree: nodes.document, document: Document) -> None:
         if "refuri" in node:
             document.urls.append(node["refuri"])
             for name in (*node["names"], *node["dupnames"]):
-                urls_by_name.setdefault(name, set()).add(node["refuri"])
+                document.named_urls.setdefault(name, set()).add(node["refuri"])
         elif isinstance(node, nodes.target) and not children:
             labels += node["names"]
         else:
             document.titled.update(labels if isinstance(node, nodes.section) else ())
             labels = []
     # Not every release of docutils warns of this.
-    document.problems += sum(len(urls) > 1 for urls in urls_by_name.values())
+    document.problems += sum(len(urls) > 1 for urls in document.named_urls.values())
 
 
 @cache

@@ -164,7 +164,8 @@ class _Scanner:
     def _read_directive(self, name: str, argument: str, lines: list[str], language: str) -> None:
         # A signature or a long argument may stand before the options.
         first = next((n for n, line in enumerate(lines) if line.lstrip()[:1] in ":"), 0)
-        directive = Directive(argument.strip(), take_options(lines[first:])[0], (), 0)
+        argument = argument.strip() or "".join(lines[:1] if language == ".rst" else ()).strip()
+        directive = Directive(argument, take_options(lines[first:])[0], (), 0)
         if label := directive.label(name):
             self._add_label(label.strip("\"'"))
         self.outline.add_include(name, directive, language)

@@ -38,6 +38,8 @@ _CONTINUATION = re.compile(
     [.#?_-]? (?: %[\w(] | [{{$] | \\\r?\n | <\w+>[./] ) | [._-]\*(?!\*)
     | [\udc80-\udcff]
     | (?!\"\"\"|'''|'"(?!\w)|"'(?!\w)) \\?["'`] {_GAP} (?: \+ | [rbfuRBFU]{{0,2}}\\?["'] )
+    | ["'] \s+ (?:~|\.\.?|<<|\|\|) \s
+    | ["'] [^\w"']{{1,20}} ["'] (?: [\w./-]{{0,200}}\.html?\b | _\w )
     """,
     re.VERBOSE,
 )
@@ -51,12 +53,15 @@ _MARKUP = r"""(?:
 _FRAGMENT_GOES_ON = re.compile(
     rf"[.#?]? {_MARKUP} [.#?-]? \w | (?<=[-=]) \r?\n\s*\w", re.VERBOSE | re.ASCII
 )
-_FRAGMENT_FOLLOWS = re.compile(rf"(?: [#?] {_MARKUP} | {_MARKUP} [#?] ) \w", re.VERBOSE | re.ASCII)
+_FRAGMENT_FOLLOWS = re.compile(
+    rf"(?: [#?] {_MARKUP} | {_MARKUP} [#?] ) \w | \s+ [#?] [^\s<>]+ > | ['\"] [\s+]+ ['\"] \#\w",
+    re.VERBOSE | re.ASCII,
+)
 # Or else anything at all, a line break too, if the rest of a page's name comes after it.
 _PATH_GOES_ON = re.compile(
     rf"""
     [.#?]? (?: {_MARKUP} [.#?/-]? (?a:\w) | \\[ ] | \[\w )
-    | \.? (?: [^\w\s"'<>)\]] | <[^<>]{{1,200}}> | [ \t]*\r?\n[ \t>\#]{{0,200}} ){{1,4}}
+    | \.? (?: [^\w\s"'<>)\]] | <[^<>]{{1,200}}> | [ \t]*\r?\n[ \t>\#*/%;]{{0,200}} ){{1,4}}
       (?: [\w./-]{{0,200}}\.html?\b | (?<![\n ])_\w | _\w+(?!\w*_\b)\b )
     """,
     re.VERBOSE,

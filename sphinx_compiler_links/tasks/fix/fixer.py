@@ -19,6 +19,7 @@ from sphinx_compiler_links.tasks.fix.mend import Mend, mended
 from sphinx_compiler_links.tasks.fix.proof import proved
 from sphinx_compiler_links.tasks.fix.references import SourceRoot
 from sphinx_compiler_links.tasks.fix.selection import Selected
+from sphinx_compiler_links.tasks.fix.spelling import plain
 from sphinx_compiler_links.tasks.fix.urls import Urls
 from sphinx_compiler_links.tasks.rewrite import UNCERTAIN, Rewrite, unreadable
 
@@ -60,6 +61,8 @@ class Fixer:
             return None
         mends = list(self._urls.mends(text.content, file.path))
         if self._root:
+            shared = self._root.shared_urls(file.real_path) if mends else set()
+            mends = [_unless_shared(mend, text.content, shared) for mend in mends]
             mends += self._root.mends(file.real_path, text.content)
         mends = list(_apart(mends))
         if doubt := _doubt_about(file.path, text):
@@ -119,6 +122,12 @@ def _doubt_about(path: str, text: Text) -> str | None:
     if os.path.splitext(path)[1].lower() in {".po", ".pot"}:
         return "a message catalog splits long URLs, and must agree with its sources"
     return None
+
+
+def _unless_shared(mend: Mend, content: bytes, shared: set[str]) -> Mend:
+    if plain(content[mend.start : mend.end].decode(errors="replace")) not in shared:
+        return mend
+    return mend._replace(doubt="another file of its page has a link of that name; edit both")
 
 
 def _apart(mends: Iterable[Mend]) -> Iterator[Mend]:

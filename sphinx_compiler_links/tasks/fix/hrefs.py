@@ -47,6 +47,9 @@ class BuiltRoot:
     def language_of(self, real_path: str) -> None:
         """It has no sources."""
 
+    def shared_urls(self, real_path: str) -> set[str]:
+        return set()
+
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
         file = real_path.removeprefix(self._prefix).replace(os.sep, "/")
         if not real_path.startswith(self._prefix) or not self._store.is_page(file):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -33,7 +32,8 @@ from sphinx_compiler_links.tasks.fix.unseen import UNSEEN, resolvers
 # MyST takes these for addresses. A link with any other colon may name a page.
 _IS_ADDRESS = re.compile(r"(?:https?|mailto|ftp|inv|path):|(?:[\w+.-]+:)?//", re.IGNORECASE).match
 _NO_SOURCE = "no source under --root has the new name"
-_INCLUDED = "the pages that include this file read it in different ways; start it with /"
+_INCLUDED = "the pages that include this file may read it in different ways; start it with /"
+_UNKNOWN_PAGE = "\0/" * 32 + "page"
 
 
 class _Replacement(NamedTuple):
@@ -49,7 +49,6 @@ class SourceRoot:
     """A site record, if there is one, adds the layout and what only a build finds."""
 
     def __init__(self, folder: str, catalog: Catalog, record: Site | None) -> None:
-        self._prefix = os.path.join(os.path.realpath(folder), "")
         self._sources = sources = SourceFolder(folder)
         self._record = record
         self.catalog = catalog
@@ -69,6 +68,9 @@ class SourceRoot:
         """The suffix of the parser that reads a file, if a page is made of it."""
         return next((how.suffix for how in self._readers(real_path).values()), None)
 
+    def shared_urls(self, real_path: str) -> set[str]:
+        return self._sources.shared_urls(self._sources.file_at(real_path))
+
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
         has_moves = self.resolver.tables[0] or self.catalog.moves.labels
         if not has_moves or not (readers := self._readers(real_path)):
@@ -76,7 +78,10 @@ class SourceRoot:
         text, position, offset = source_text(content), 0, 0
         is_utf8 = not re.search("[\udc80-\udcff]", text)
         entries = [self._entries(page, how.path, text) for page, how in readers.items()]
-        found = self._references(readers, text) | _agreed(entries)
+        is_unbuilt = all(map(self._sources.is_excluded, readers))
+        if is_unbuilt:
+            entries.append({at: new for at, new in entries[0].items() if text[at[0]] == "/"})
+        found = self._references(readers, text, is_unbuilt) | _agreed(entries)
         for (start, end), (new, doubt) in sorted(found.items()):
             if new == text[start:end] or start < position:
                 continue
@@ -86,16 +91,22 @@ class SourceRoot:
             yield Mend(offset, offset + _size(text[start:end]), new, doubt)
 
     def _readers(self, real_path: str) -> dict[str, Include]:
-        if not real_path.startswith(self._prefix) or real_path.endswith(".ipynb"):
-            return {}
-        return self._sources.readers(real_path.removeprefix(self._prefix).replace(os.sep, "/"))
+        """A file outside the root is read elsewhere too, as a README is."""
+        file = self._sources.file_at(real_path)
+        return (
+            {} if file.startswith("../") or file.endswith(".ipynb") else self._sources.readers(file)
+        )
 
-    def _references(self, readers: dict[str, Include], text: str) -> _Replacements:
+    def _references(
+        self, readers: dict[str, Include], text: str, is_unbuilt: bool
+    ) -> _Replacements:
         """Only a file with something to mend is parsed."""
         file, suffix, _ = next(iter(readers.values()))
         possible = {(found.start, found.end): found for found in possible_references(text, suffix)}
         rewrites_links = any(how.rewrites_links for how in readers.values())
         pages = [*readers, *([posixpath.splitext(file)[0]] if rewrites_links else [])]
+        # What is excluded may still be included in a way that we cannot see, as by `rst_epilog`.
+        pages += [_UNKNOWN_PAGE] if is_unbuilt else []
         wanted = _agreed(
             [
                 {at: new for at, found in possible.items() if (new := self._reference(page, found))}

@@ -34,6 +34,7 @@ _TEX_SIGNS = frozenset("_#%&")
 
 _PART_OF_A_URL = "it may be part of a longer URL"
 _GUESSED = "only a wildcard matches it; give --root or a site record to say what is live"
+_UNKNOWN_ANCHOR = "the preset knows where its page went, but not its anchor"
 _ESCAPED = "its escapes or markup do not show how to spell the new URL"
 _STATES_THE_MOVE = "its line has the new address too, so the old one may be there on purpose"
 
@@ -92,8 +93,10 @@ class Urls:
     def _doubt(self, extent: Extent, link: NewLink, line: LineOfLink) -> str | None:
         old = extent.url
         keeps_ending = has_whole_path(old) and _ending(old) == _ending(link.url)
-        if extent.is_cut or (extent.is_open and not keeps_ending):
+        if extent.is_cut or (extent.is_open and (not keeps_ending or self._mapper.is_split(old))):
             return _PART_OF_A_URL
+        if link.is_presets:
+            return _UNKNOWN_ANCHOR
         if link.guessed and not self._knows_live:
             return _GUESSED
         if line.has_new_address:

@@ -31,6 +31,9 @@ def verdict(folder, moves, files, name, text):
         ("api.rst", ".. include:: objects.inc"),
         ("api.md", '<div id="stays"></div>'),
         ("api.md", "```{eval-rst}\n.. autofunction:: stays\n```"),
+        ("api.rst", ".. include:: generated.inc"),
+        ("api.rst", ':raw-html:`<a id="stays"></a>`'),
+        ("api.md", "{{ anchor }}"),
         ("api.ipynb", "{}"),
     ],
 )
@@ -114,6 +117,9 @@ def test_the_record_of_a_build_with_the_moves_says_which_ids_are_live(project):
         ("guide/x.rst", ["b"], ":doc:`old`", "uncertain"),
         ("guide/x.rst", ["b"], ".. toctree::\n\n   old", "uncertain"),
         ("x.rst", ["guide/a"], ":doc:`old`", "uncertain"),
+        ("parts/x.rst", [], ":doc:`../guide/old`", "uncertain"),
+        ("parts/x.rst", [], ".. toctree::\n\n   ../guide/old", "uncertain"),
+        ("parts/x.rst", [], ":doc:`/guide/old`", ":doc:`/guide/new`"),
         ("parts/x.inc", [], ":doc:`/guide/old`", None),
     ],
 )
@@ -123,6 +129,24 @@ def test_an_included_file_is_mended_only_as_every_page_reads_it(
     files = {f"{page}.rst": f".. include:: /{name}" for page in includers}
     files |= {"conf.py": "exclude_patterns = ['parts']", "guide/new.rst": ""}
     assert verdict(folder, "guide/old guide/new", files, name, text) == expected
+
+
+@pytest.mark.parametrize("path", [" ../../docs/parts/x.inc", "\n   /parts/x.inc"])
+def test_an_include_counts_however_its_path_is_written(folder, path):
+    files = {"guide/a.rst": f".. include::{path}", "guide/new.rst": ""}
+    assert (
+        verdict(folder, "guide/old guide/new", files, "parts/x.inc", ":doc:`old`") == ":doc:`new`"
+    )
+
+
+@pytest.mark.parametrize("name", ["a.rst", "../README.rst"])
+@pytest.mark.parametrize(("other", "expected"), [("Setup", "uncertain"), ("Other", "mended")])
+def test_a_link_name_keeps_one_address_across_the_files_of_a_page(folder, name, other, expected):
+    texts = {"a.rst": "\n\n.. include:: ../README.rst", "../README.rst": ""}
+    files = {file: f"`{other} <{BASE}old.html>`_{rest}" for file, rest in texts.items()}
+    text = f"`Setup <@old.html>`_{texts[name]}"
+    found = verdict(folder, "old index", files, name, text)
+    assert found == {"mended": text.replace("old", "index")}.get(expected, expected)
 
 
 def test_a_link_that_myst_reads_from_the_included_file_is_left(folder):

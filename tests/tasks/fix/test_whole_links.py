@@ -28,6 +28,20 @@ def test_an_escaped_link_to_pytorch_is_mended_with_no_option(folder):
     )
 
 
+@pytest.mark.parametrize("options", [(), ("--root", ".")])
+@pytest.mark.parametrize(
+    ("link", "code"),
+    [
+        ('"@export.html#torch.export.%s" % name', "uncertain"),
+        ("@export.html#torch.export.unheard_of", "uncertain"),
+        ("@user_guide/torch_compiler/export.html#torch.export.export", "fixed"),
+    ],
+)
+def test_only_an_anchor_that_the_preset_knows_leaves_a_split_page(folder, link, code, options):
+    folder.write("conf.py", link.replace("@", "https://docs.pytorch.org/docs/stable/"))
+    assert [found["code"] for found in folder.fix(".", *options).findings] == [code]
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
@@ -84,6 +98,13 @@ def test_a_link_with_escapes_is_mended_in_its_own_spelling(folder, name, old, ne
         ("a.tex", "@mid.html"),
         ("a.eml", "@a.html#c=\n_d"),
         ("a.txt", "> @a\n> _b.html"),
+        ("a.c", "// @a\n// _b.html"),
+        ("a.c", "/* @a.\n * b.html */"),
+        ("a.php", '"@a" . $rest'),
+        ("a.R", 'paste0("@a", "_b.html")'),
+        ("a.py", '("@a.html"\n "#c_d")'),
+        ("a.py", 'f"@a.html#{name}"'),
+        ("a.py", '"""`x <@a.html\n #c_d>`_"""'),
         ("a.txt", "@a,b.html"),
         ("a.txt", "@a.*"),
         ("a.txt", "@cafe\u0301.html"),
@@ -124,6 +145,16 @@ def test_whatever_stands_in_a_link_its_front_is_never_mended_alone(
         ("rules.csv", "@x.html,@a.html"),
         ("netlify.toml", 'from = "@a.html"\n  to = "@x.html"'),
         ("vercel.json", '"source": "@a.html",\n"destination": "/x"'),
+        ("conf.py", 'moves = {"@older.html": "new_page"}'),
+        ("conf.py", '"@a.html": (\n    "@x.html"\n),'),
+        ("redirects.list", "@older.html mid.rst"),
+        ("redirects.list", "@a.html\t../x.html"),
+        ("rules.csv", "@a.html,/elsewhere.html,301"),
+        ("_redirects", "@a.html /x.html 200 Country=us"),
+        ("Caddyfile", "redir @a.html /x.html permanent"),
+        ("rules.py", '("@a.html", "/x.html"),'),
+        ("rules.json", '{"source": "@a.html", "destination": "/x.html"}'),
+        ("rules.yaml", "- to: /x.html\n  status: 301\n  from: @a.html"),
         ("log", "fixed: @a.html -> @x.html"),
     ],
 )
@@ -131,7 +162,15 @@ def test_a_rule_keeps_its_old_url(folder, name, text):
     assert after_fix(folder, name, text) == (text, [])
 
 
-@pytest.mark.parametrize("text", ["Moved from @a.html to @x.html.", "[new](@x), was [old](@a)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Moved from @a.html to @x.html.",
+        "[new](@x), was [old](@a)",
+        "@a.html id=:id /x.html 301",
+        "@a.html#f, @x.html",
+    ],
+)
 def test_a_sentence_with_both_addresses_is_left_to_judge(folder, text):
     assert after_fix(folder, "a.md", text) == (text, ["uncertain"])
 
@@ -149,7 +188,15 @@ def test_a_link_with_another_servers_ending_gets_ours(folder):
 
 
 @pytest.mark.parametrize(
-    "text", ["@a.html\n@x.html", "@a.html @a.html", "@a.html#f @a.html#g", "@a.html#f, @x.html#g"]
+    "text",
+    [
+        "@a.html\n@x.html",
+        "@a.html @a.html",
+        "- @a.html - a",
+        "@a.html x marks the spot",
+        "@a.html#f @a.html#g",
+        "@a.html#f, @x.html#g",
+    ],
 )
 def test_links_that_only_stand_close_are_mended(folder, text):
     assert after_fix(folder, "a.md", text)[0] == text.replace("@a", "@x")
