@@ -13,7 +13,7 @@ from sphinx.application import Sphinx
 from sphinx_compiler_links.extension.settings import Settings
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.counterparts import Counterparts, IndexPages, old_pages_of
-from sphinx_compiler_links.moves.layout import Layout, without_slash
+from sphinx_compiler_links.moves.layout import Layout, without_page_ending, without_slash
 from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, bare, kind_of
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
 from sphinx_compiler_links.moves.wildcards import stem_of
@@ -83,8 +83,10 @@ class Canonicals:
         if path is None:
             return links.new_url(link)
         is_indexed, name = base == urls.root, self._layout.page_at(path, live.pages)
+        is_respelled = name not in live.pages and _loosely(path) == _loosely(self._layout.url(page))
+        name = page if is_respelled else name
         if is_indexed and self._indexed:
-            names = self._indexed.layout.pages_at(path)
+            names = (page,) if is_respelled else self._indexed.layout.pages_at(path)
             if name in live.pages and name == names[0] and not self._indexed.layout.folders:
                 names = names[:1]  # Where a host hides `.html`, `orm` is not `orm/index`.
             is_there = any(name in self._indexed.pages for name in names)
@@ -119,9 +121,10 @@ class Canonicals:
 
     def _is_in_another_site(self, path: str, page: str) -> bool:
         """As `de/setup.html` is for `setup`, where this site has no folder `de`."""
-        folder = path.partition("/")[0]
-        is_same_name = "/" in path and f"/{path}".endswith(f"/{self._layout.url(page)}")
-        return is_same_name and unquote(folder) not in self._top_folders
+        own, named = _loosely(self._layout.url(page)), _loosely(path)
+        is_same_name = named.endswith(own) if own else path.endswith(("/", self._layout.url(page)))
+        folder, slash, _ = path.partition("/")
+        return is_same_name and bool(slash) and unquote(folder) not in self._top_folders
 
     @cached_property
     def _top_folders(self) -> set[str]:
@@ -174,6 +177,11 @@ class Canonicals:
             stem_of(pattern, page) is not None and self._to_the_end.page_step(page) is None
             for page in (self._documents if "*" in pattern else ())
         )
+
+
+def _loosely(path: str) -> str:
+    """A path from the root, without what hosts respell: its ending and its letter case."""
+    return without_page_ending(f"/{unquote(path)}").lower()
 
 
 class ProjectLinks(NamedTuple):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.extension.canonical import ProjectLinks
 from sphinx_compiler_links.extension.compat import private_api
-from sphinx_compiler_links.extension.leftovers import files_of_other_sites
 from sphinx_compiler_links.extension.project import Project
 from sphinx_compiler_links.extension.saved import SavedState
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
@@ -24,8 +24,8 @@ from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_page, parse_redirect
-from sphinx_compiler_links.site.redirect import Redirect
-from sphinx_compiler_links.site.versions import nested_sites
+from sphinx_compiler_links.site.redirect import Redirect, is_our_page
+from sphinx_compiler_links.site.versions import listed_files, nested_sites
 
 
 class Finished(NamedTuple):
@@ -65,7 +65,7 @@ class OutputReader(NamedTuple):
         on_disk = list(walk_files(root, ASSET_FOLDERS.__contains__))
         known = {*taken, *self.project.extra_files}
         sites = nested_sites(file for file in on_disk if file not in known)
-        theirs = files_of_other_sites(self.folder, on_disk, sites, self.last) - known
+        theirs = _files_of_other_sites(self.folder, on_disk, sites, self.last) - known
         foreign = self._written_by_others(on_disk, known, sites)
         copied = [file for file in (*self.project.extra_files, *foreign) if file not in taken]
         others = {name for name in map(layout.page_of_file, copied) if name and is_safe_page(name)}
@@ -157,3 +157,20 @@ class OutputReader(NamedTuple):
                 with suppress(InputError):  # A page behind a symlink is outside the output folder.
                     self.folder.write(file, text.stored(edited))
         return summarize(content, page, url)
+
+
+def _files_of_other_sites(
+    folder: OutputFolder, files: Iterable[str], sites: tuple[str, ...], last: Site
+) -> set[str]:
+    """All that lies in those subfolders, but for what the `last` build of this site put there."""
+    if not sites:
+        return set()
+    theirs = {file for file in files if file.startswith(sites)}
+    claimed = {site + file for site in sites for file in listed_files(folder.root + site)}
+    ours = set(map(last.layout.file, last.pages))
+    for page in last.redirects:
+        if (file := last.layout.file(page)) in theirs and file not in claimed:
+            content = folder.read(file) or b""
+            if is_our_page(content) or zlib.crc32(content) == last.checksums.get(page):
+                ours.add(file)
+    return theirs - (ours - claimed)

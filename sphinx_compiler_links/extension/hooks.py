@@ -64,6 +64,7 @@ def register(app: Sphinx) -> None:
     # After intersphinx has made its links, and before linkcheck collects them at 800.
     app.add_post_transform(_transform(700, hooks.map_urls))
     app.connect("config-inited", peers.guard_their_linkcheck, priority=900)
+    app.connect("builder-inited", hooks.before_other_hooks, priority=0)
     app.connect("builder-inited", hooks.builder_inited, priority=100)
     app.connect("env-get-outdated", hooks.before_reading)
     app.connect("env-purge-doc", documents.purge)
@@ -103,24 +104,26 @@ class _Hooks:
         self._reading: tuple[Declarations, Links] | None = None
         self._writing: _Writing | None = None
         # From here on, a file in the output folder is this build's work.
-        self._started_ns = self._reading_ns = time.time_ns()
+        self._started_ns = time.time_ns()
+        self._must_read_all = False
+
+    def before_other_hooks(self, app: Sphinx) -> None:
+        # A hook may write its file for any one document.
+        self._must_read_all = leftovers.clear_old_paths(app, self._started_ns)
 
     def builder_inited(self, app: Sphinx) -> None:
         peers.stop_their_writers(app)
         self._toctrees.extend_directive()
 
     def before_reading(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
-        self._reading_ns = time.time_ns()
         declarations = declare(app)
         links = link(app, declarations, are_read=False)
         self._reading = declarations, links
         self._toctrees.use(links)
         # Toctrees are mapped as they are read, so they must be read again after a change.
         has_changed = incremental.note_moves(env, declarations, links)
-        if links.project.writes_site and leftovers.clear_old_paths(
-            app, links, load_state(app), self._started_ns
-        ):
-            return sorted(env.found_docs)  # A hook may write its file for any one of them.
+        if self._must_read_all:
+            return sorted(env.found_docs)
         return list(private_api.toctree_nodes(env)) if has_changed else []
 
     def claim_links(self, app: Sphinx, document: nodes.document) -> None:
@@ -207,7 +210,7 @@ class _Hooks:
         writing, self._reading, self._writing = self._writing, None, None
         self._toctrees.use(None)
         if writing and exception is None:
-            _finish(app, writing, self._started_ns, self._reading_ns)
+            _finish(app, writing, self._started_ns)
         self._started_ns = time.time_ns()
 
 
@@ -221,7 +224,7 @@ def _transform(priority: int, work: Callable[[nodes.document], None]) -> type[Sp
     return LegacyLinks
 
 
-def _finish(app: Sphinx, writing: _Writing, started_ns: int, reading_ns: int) -> None:
+def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
     """Writes every file, and then warns. With `-W`, Sphinx 7.2 stops at the first warning."""
     declarations, links, log = writing.declarations, writing.links, writing.log
     findings, output = list(writing.findings), None
@@ -230,7 +233,7 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int, reading_ns: int) ->
     )
     try:
         if links.project.writes_site:
-            output, state = _write_site(app, writing, state, started_ns, reading_ns)
+            output, state = _write_site(app, writing, state, started_ns)
             findings += [*output.findings, *write_server_files(app, declarations, output)]
         if not log.unwritten:  # Or else only some files were built.
             anchors = state.anchors | incremental.anchors_relied_on(app.env, links.anchors)
@@ -246,7 +249,7 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int, reading_ns: int) ->
         logger.info(
             "compiler-links: this folder had another layout or suffix. Its redirect pages, such as "
             "%s, stay, but are no longer kept up to date and get no server rules",
-            kept[0],
+            min(kept),
         )
     logger.info(summary(links, log, output, set(findings)))
     findings += (Finding(*row) for rows in state.legacy.values() for row in rows)
@@ -254,7 +257,7 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int, reading_ns: int) ->
 
 
 def _write_site(
-    app: Sphinx, writing: _Writing, state: SavedState, started_ns: int, reading_ns: int
+    app: Sphinx, writing: _Writing, state: SavedState, started_ns: int
 ) -> tuple[Output, SavedState]:
     declarations, canonicals, links = writing.declarations, writing.canonicals, writing.links
     folder, hooks = OutputFolder(app.outdir), writing.hooks
@@ -270,13 +273,10 @@ def _write_site(
     )
     generated = writing.log.generated_pages(state)
     finished = reader.read(app.env, generated)
-    were_early = set(state.early_files)
-    early_files = [
-        file
-        for file in finished.foreign_files
-        if file in were_early or started_ns <= folder.changed_ns(file) < reading_ns
-    ]
     output = publish(app, declarations, links, canonicals, finished, Receipt(*state.receipt))
+    former = state.former_layout | output.published.in_former_layout
+    if declarations.complete:
+        former = leftovers.clear_former_layout(folder, former, output)
     # Sphinx always writes the indexes, so their stamps would be of no use.
     indexes = generated.difference(private_api.viewcode_pages(app.env))
     return output, replace(
@@ -285,7 +285,7 @@ def _write_site(
         stamps=reader.stamps(finished.pages.keys() - indexes),
         receipt=list(output.published.receipt),
         foreign_files=finished.foreign_files,
-        early_files=early_files,
+        former_layout=former,
         hooks=hooks,
         chosen_links=finished.chosen_links,
     )

@@ -1,69 +1,68 @@
-"""Which files in the output folder are another site's, and which a hook has left behind."""
+"""What hooks and earlier layouts have left in the output folder."""
 
 from __future__ import annotations
 
 import os
-import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from sphinx.application import Sphinx
 
-from sphinx_compiler_links.extension.link import Links
-from sphinx_compiler_links.extension.saved import SavedState
+from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.declare import declare
+from sphinx_compiler_links.extension.link import link
+from sphinx_compiler_links.extension.publish import Output
+from sphinx_compiler_links.extension.saved import SavedState, load_state
 from sphinx_compiler_links.moves.old_names import cannot_be_listed
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.publish.folder import OutputFolder
-from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.redirect import is_our_page
-from sphinx_compiler_links.site.versions import listed_files, nested_sites
-
-
-def files_of_other_sites(
-    folder: OutputFolder, files: Iterable[str], sites: tuple[str, ...], last: Site
-) -> set[str]:
-    """All that lies in those subfolders, but for what the `last` build of this site put there."""
-    if not sites:
-        return set()
-    theirs = {file for file in files if file.startswith(sites)}
-    claimed = {site + file for site in sites for file in listed_files(folder.root + site)}
-    ours = set(map(last.layout.file, last.pages))
-    for page in last.redirects:
-        if (file := last.layout.file(page)) in theirs and file not in claimed:
-            content = folder.read(file) or b""
-            if is_our_page(content) or zlib.crc32(content) == last.checksums.get(page):
-                ours.add(file)
-    return theirs - (ours - claimed)
+from sphinx_compiler_links.site.versions import nested_sites
 
 
 def without_gone_hooks(state: SavedState, hooks: Collection[str]) -> SavedState:
     """Once a hook has gone, a file only counts as a hook's if it is written again."""
-    if set(state.hooks).issubset(hooks):
-        return state
-    return replace(state, foreign_files=[], early_files=[])
+    return state if set(state.hooks).issubset(hooks) else replace(state, foreign_files=[])
 
 
-def clear_old_paths(app: Sphinx, links: Links, state: SavedState, started_ns: int) -> bool:
+def clear_old_paths(app: Sphinx, started_ns: int) -> bool:
     """Removes what a hook once wrote where a redirect page belongs. True if there was any.
 
     Many hooks leave a file alone that is already there, so only its absence shows whether they
-    still write it. Those that run before this point would get no chance to.
+    still write it. So this runs before them.
     """
-    layout, sites = links.project.layout, nested_sites(state.foreign_files)
-    in_the_way = [
-        file
-        for file in set(state.foreign_files).difference(state.early_files)
-        if not file.startswith(sites) and (page := layout.page_of_file(file))
-        if any(_gets_redirect_page(name, links.resolver) for name in layout.docnames(page))
-    ]
+    layout, files = private_api.site_layout(app.builder), load_state(app).foreign_files
+    sites = nested_sites(files)
+    pages = {f: layout.page_of_file(f) for f in files if layout and not f.startswith(sites)}
+    if layout is None or not any(pages.values()):
+        return False
+    app.env.find_files(app.config, app.builder)
+    resolver = link(app, declare(app), are_read=False).resolver
     is_cleared, folder = False, OutputFolder(app.outdir)
-    for file in in_the_way:
-        if folder.read(file) is not None and folder.changed_ns(file) < started_ns:
+    for file, page in pages.items():
+        names = layout.docnames(page) if page else ()
+        is_in_the_way = any(_gets_redirect_page(name, resolver) for name in names)
+        if is_in_the_way and folder.read(file) is not None and folder.changed_ns(file) < started_ns:
             with suppress(OSError):
                 os.unlink(folder.root + file)
                 is_cleared = True
     return is_cleared
+
+
+def clear_former_layout(
+    folder: OutputFolder, pages: Mapping[str, str], output: Output
+) -> dict[str, str]:
+    """`pages` are redirect pages of another layout, by file. Returns those whose move remains."""
+    current = {*output.live_files, *map(output.site.layout.file, output.routes if pages else ())}
+    kept = {}
+    for file, page in pages.items():
+        if file not in current and is_our_page(folder.read(file) or b""):
+            if output.resolver.resolve(page).moved:
+                kept[file] = page
+            else:
+                folder.remove(file)
+    return kept
 
 
 def _gets_redirect_page(page: str, resolver: Resolver) -> bool:

@@ -38,8 +38,8 @@ class SavedState:
     receipt: list[Any] = field(default_factory=list)
     # What other extensions put straight into the folder.
     foreign_files: list[str] = field(default_factory=list)
-    # Those of them that were written before any document was read.
-    early_files: list[str] = field(default_factory=list)
+    # By file, the old page of each redirect page that a build with another layout wrote.
+    former_layout: dict[str, str] = field(default_factory=dict)
     # The `hook_names` of the build.
     hooks: list[str] = field(default_factory=list)
     # The canonical links that the project chose, which redirect pages repeat.
@@ -75,7 +75,7 @@ def forget_state(app: Sphinx, state: SavedState) -> SavedState:
     with suppress(OSError):
         _path(app).unlink()
     return SavedState(
-        foreign_files=state.foreign_files, early_files=state.early_files, hooks=state.hooks
+        foreign_files=state.foreign_files, former_layout=state.former_layout, hooks=state.hooks
     )
 
 

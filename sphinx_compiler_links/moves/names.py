@@ -229,6 +229,8 @@ def parse_name(text: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
     if _OTHER_SCHEME.match(text):
         raise InputError(f"{shown(text)} is not a page name, nor a URL with http:// or https://")
     page, _, anchor = text.partition("#")
+    if re.match(r"[^?,;]*://", page):
+        raise InputError(f"{shown(text)} has something in front of its URL; take that away")
     if not page or "#" in anchor:
         raise InputError(f"{shown(text)} needs the form page or page#anchor")
     if anchor in suffixes:

@@ -109,7 +109,8 @@ def _page_key(move: Move) -> tuple[str, Move]:
     key = key_of(move.old)
     if "*" not in key:
         return key, move
-    new = move.new if "*" not in move.new or kind_of(move.new) is Kind.URL else key_of(move.new)
+    is_fixed = "*" not in Place.of(move.new).page or kind_of(move.new) is Kind.URL
+    new = move.new if is_fixed else key_of(move.new)
     return key, move._replace(old=key, new=new)
 
 

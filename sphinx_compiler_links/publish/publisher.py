@@ -43,8 +43,8 @@ class Published:
     removed: int = 0
     # Old pages whose file could not be written, each with the cause.
     refused: dict[str, str] = field(default_factory=dict)
-    # The redirect pages of a build with another layout or suffix, whose URLs still work.
-    in_former_layout: list[str] = field(default_factory=list)
+    # By file, the old pages of a build with another layout or suffix, whose URLs still work.
+    in_former_layout: dict[str, str] = field(default_factory=dict)
 
 
 class Publisher:
@@ -81,7 +81,7 @@ class Publisher:
             kept = {
                 page for page in stale if before.file(page) != now.file(page) and has_moved(page)
             }
-            result.in_former_layout = sorted(map(before.file, kept))
+            result.in_former_layout = {before.file(page): page for page in kept}
             stale = [page for page in stale if page not in kept]
         site.redirects = [*site.redirects, *pages]
         if keep_old:

@@ -71,10 +71,12 @@ class OwnSite:
         """The moves with pages for the site's own URLs, and with the aliases that serve those."""
         moves, findings = list(declared.moves), list(declared.findings)
         aliases: list[Move] = []
-        refused = set()
+        refused, by_query = set(), _told_apart_by_query(declared.moves)
         for index, move in enumerate(declared.moves):
             is_plain = _DOCNAME(move.old) and not ("." in move.old and _ENDS_AS_PAGE(move.old))
             if is_plain and not (move.written or "").startswith(self._base_paths):
+                continue
+            if move in by_query:
                 continue
             try:
                 old, *others = dict.fromkeys(self._old_names(move))
@@ -156,16 +158,27 @@ class OwnSite:
         own = self._own_url(move.new) if is_external(move.new) else None
         if own and (own[0], own[1].query, own[1].fragment) == (path, url.query, url.fragment):
             return True  # Only the base differs.
-        if "*" in url.query and is_external(move.new):
+        if is_external(move.new) and self._names_no_old_page(path, url):
             return True
         # A last `*` stands for a URL's ending too, which a docname lacks.
         is_open = path.endswith("*") and is_external(move.new) and "*" in move.new
         return is_open and not (own and self.has(unquote(own[0])))
 
+    def _names_no_old_page(self, path: str, url: Url) -> bool:
+        """True of a script's answer, and of a page that is live under a newer base."""
+        is_page = not path or path.endswith("/") or _ENDS_AS_PAGE(path)
+        if "*" in url.query or (url.query and not is_page):
+            return True
+        pages = (self._layout or infer_layout.from_link(path)).pages_at(path)
+        is_live = not url.fragment and "*" not in path and any(map(self.has, pages))
+        is_legacy = url.below(Url.of(self._bases[0])) is None
+        return is_live and (is_legacy or bool(url.query))
+
     def _path_after_base(self, path: str) -> str | None:
         """For `host/base/a.html` and `/base/a.html`."""
-        if _HOST(path) and (own := self._own_url(f"https://{path}")):
-            return own[0]
+        for address in (path, path.removeprefix("www."), f"www.{path}") if _HOST(path) else ():
+            if own := self._own_url(f"https://{address}"):
+                return own[0]
         start = next(filter(path.startswith, self._base_paths), None)
         return start and self._path_of(path.removeprefix(start))
 
@@ -226,6 +239,8 @@ class OwnSite:
             return move
         layout = self._layout or infer_layout.from_link(path)
         for name in layout.pages_at(path) if is_external(page) else [key_of(_decoded(path))]:
+            if key_of(move.old) in {name, str(Place(name, anchor))} and is_external(page):
+                return move  # To its own copy, as on a legacy base that is still served.
             if is_safe_page(name) and self._leads_on(name, resolver):
                 with suppress(InputError):
                     check_move(move.old, new := str(Place(name, anchor)))
@@ -245,6 +260,15 @@ class OwnSite:
         # A wildcard also matches what was never a page.
         end = resolver().resolve(name)
         return end.moved and not end.guessed
+
+
+def _told_apart_by_query(moves: list[Move]) -> set[Move]:
+    """The moves between URLs that one redirect page could not serve together."""
+    by_path: dict[str, list[Move]] = {}
+    for move in moves:
+        if "?" in move.old and is_external(move.old) and is_external(move.new):
+            by_path.setdefault(re.sub(r"\?[^#]*", "", move.old), []).append(move)
+    return {m for same in by_path.values() if len({m.new for m in same}) > 1 for m in same}
 
 
 def _decoded(text: str) -> str:

@@ -35,8 +35,9 @@ _WIRING = ("for", "aria-controls", "aria-labelledby", "data-target", "data-bs-ta
 _DIGIT = re.compile(r"\d").search
 # docutils' one counter, in both spellings, and Sphinx's for index entries. Their ids show gaps.
 _SERIAL = re.compile(r"(?:id|(?:index|footnote(?:-reference)?|toc-entry)-)\d+").fullmatch
-_NUMBER = re.compile(r"(?<=-)\d+(?![^-])")
-_HASH = re.compile(r"(?=[a-f]{0,32}\d)[0-9a-f]{6,}").search
+_NUMBER = re.compile(r"(?<=-)(?<![a-z]\d-)\d+(?![^-])")
+# Shorter runs are as often words and numbers: `ed25519`, `bug-1234567`.
+_HASH = re.compile(r"(?=[a-f]{0,32}\d)(?=\d{0,32}[a-f]|\d{10})[0-9a-f]{8,}").search
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").search
 
 
@@ -121,9 +122,7 @@ class _Ids:
             return False
         if _is_raw(node):
             # People write dates and issue numbers too, and charts are raw HTML as well.
-            found = _HASH(anchor)
-            is_hash = bool(found and (len(found[0]) > 8 or not found[0].isdigit()))
-            return node.tag != "a" and (is_hash or anchor in self._wired)
+            return node.tag != "a" and bool(_HASH(anchor) or anchor in self._wired)
         if _SERIAL(anchor) or is_unlabelled_equation(anchor, self._anchors, self._url):
             return True
         if anchor.startswith("equation-"):
@@ -148,7 +147,8 @@ class _Ids:
         texts = [node.text() for node in self._main.css("script, style")]
         for node in self._main.css(", ".join(f"[{name}]" for name in _WIRING)):
             texts += filter(None, map(node.attributes.get, _WIRING))
-        return set(re.findall(r"[\w-]+", " ".join(texts)))
+        text = " ".join(texts)
+        return {*re.findall(r"[\w-]+", text), *text.replace("#", " ").split()}
 
 
 def _is_a(node: LexborNode, kinds: Set[str]) -> bool:
@@ -202,7 +202,14 @@ def is_unlabelled_equation(anchor: str, anchors: Collection[str], url: str) -> b
         return bool(_UUID(anchor))
     path = unquote(url)
     names = (path, f"{path}index", path.rpartition(".")[0])
-    return any(letters_of(label) == letters_of(name) for name in names)
+    return any(letters_of(label) in {letters_of(name), _id_letters(name)} for name in names)
+
+
+def _id_letters(text: str) -> str:
+    """docutils spells out letters such as `ß`. Imported late, since few sites come this far."""
+    from docutils.nodes import make_id
+
+    return letters_of(make_id(f"x{text}"))[1:]
 
 
 def is_spelled_from(anchor: str, text: str) -> bool:

@@ -20,7 +20,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from sphinx_compiler_links import __version__
-from sphinx_compiler_links.files import MAX_BYTES, TOO_LARGE
+from sphinx_compiler_links.files import MAX_BYTES, TOO_LARGE, Text
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.content import visible_text
 from sphinx_compiler_links.site.page import Page, parse_page
@@ -112,7 +112,7 @@ class _HostState:
     not_before: float = 0
     failures: int = 0
     last_code: str = ""
-    # The last URL that gave a page. A redirect shows less, since it may come before a bot check.
+    # The last URL that was served. A redirect shows less, since it may come before a bot check.
     served: Url | None = None
 
 
@@ -173,7 +173,7 @@ class HttpStore:
             response, pause = self._once(url, as_page)
             if as_page and response.status in _REFUSALS and not response.failure:
                 response, pause = self._after_refusal(url, host, response)
-            if response.page:
+            if response.status in FOUND:
                 host.served = url
             if response.failure is None or not response.failure.may_pass:
                 host.failures = 0
@@ -193,7 +193,7 @@ class HttpStore:
     def _after_refusal(self, url: Url, host: _HostState, refusal: Response) -> _Reply:
         """A refusal is the URL's fault only if it lasts while the host serves another one."""
         other = host.served or (self.urls.root if url.is_on_host_of(self.urls.root) else None)
-        if other and self._once(other, True).response.page:
+        if other and self._once(other, True).response.status in FOUND:
             return self._once(url, True)
         cause = f"answers {refusal.status}, and its host may be refusing this client"
         return _Reply(refusal._replace(failure=Failure("unavailable", cause)))
@@ -271,6 +271,15 @@ def _may_be_html(answer: requests.Response) -> bool:
     return not _media_type(answer) or "html" in _media_type(answer)
 
 
+def _reads_as_html(body: bytes) -> bool:
+    """Whatever its type says, and not as packed data, JSON or a storage service's XML error."""
+    text = Text.of(body)
+    start = text.content[:1024].lstrip().lower()
+    is_data = start.startswith((b'{"', b"{\n", b'{ "', b"[{", b"\x1f\x8b"))
+    is_xml = start.startswith(b"<?xml") and b"html" not in start
+    return b"<" in text.content and not is_data and not is_xml
+
+
 def _response(url: Url, answer: requests.Response, body: bytes | None, as_page: bool) -> Response:
     status = answer.status_code
     if answer.is_redirect:
@@ -287,7 +296,9 @@ def _response(url: Url, answer: requests.Response, body: bytes | None, as_page: 
 
 def _as_seen(url: Url, answer: requests.Response, body: bytes | None) -> Response:
     """The digest is equal for bodies that read the same, whichever path each was asked by."""
-    if body and b"<" in body and _may_be_html(answer):
+    if answer.headers.get("content-disposition", "").strip().lower().startswith("attachment"):
+        return Response(answer.status_code, media_type="a download", is_empty=body == b"")
+    if body and _may_be_html(answer) and _reads_as_html(body):
         page, text, media_type = parse_page(body), visible_text(body), ""
     else:
         page, text = Page(), (body or b"").decode(errors="replace")

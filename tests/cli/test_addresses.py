@@ -77,3 +77,36 @@ def test_a_record_that_has_a_target_as_its_url_agrees_with_the_file(project):
     record.write_text(json.dumps(built.record | {"moves": moves}))
     ran = run("check", built.out, "--moves", record, "--moves", project.source / "moves.txt")
     assert ran.status == 0, ran
+
+
+def test_moves_that_can_only_be_meant_for_links_rewrite_those_alone(project):
+    moves = {
+        f"{BASE}view?id=1": "https://a.example/one",
+        f"{BASE}show.php?id=1": "https://a.example/1",
+        f"{BASE}show.php?id=2": "https://a.example/2",
+        f"{BASE}?p=12": "https://a.example/12",
+        f"{LEGACY}faq.html": f"{BASE}index.html",
+    }
+    project.configure(html_baseurl=BASE, compiler_links_legacy_baseurls=[LEGACY]).moves(moves)
+    links = [*moves, f"{BASE}view?id=7"]
+    built = project.page("faq", " ".join(f"`x <{link}>`__" for link in links)).build()
+    assert [url for url, _ in built.links("faq.html")] == [*moves.values(), links[-1]]
+    assert built.record["redirects"] == []
+
+
+@pytest.mark.parametrize(
+    ("move", "old", "target"),
+    [
+        (f"removed {LEGACY}removed.html", "removed.html", f"{LEGACY}removed.html"),
+        ("www.own.example/docs/old.html index", "old.html", "index.html"),
+        ("api/pkg.* api/#pkg.*", "api/pkg.f.html", "index.html#pkg.f"),
+    ],
+)
+def test_the_old_url_arrives(project, move, old, target):
+    project.configure(html_baseurl=BASE, compiler_links_legacy_baseurls=[LEGACY]).moves(move)
+    assert project.page("api/index", ".. function:: pkg.f").build().refresh(old) == target
+
+
+def test_a_url_in_brackets_is_no_page(project):
+    built = project.moves(f"<{BASE}old.html> index").build(strict=False)
+    assert (built.codes, built.record["redirects"]) == (["invalid"], [])

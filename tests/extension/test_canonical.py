@@ -219,6 +219,15 @@ def test_a_hooks_spelling_is_kept_and_redirect_pages_repeat_it(chooser, priority
     assert_a_rebuild_changes_nothing(chooser, built)
 
 
+@pytest.mark.parametrize("folder", ["", "latest/"])
+def test_so_is_any_spelling_that_a_host_may_have(project, folder):
+    urls = {"index": "", "API": "api.html", "a": "a/", "b": "b", "g/index": "g/"}
+    urls = {page: OWN + folder + url for page, url in urls.items()}
+    project.pages("API", "a", "b", "g/index").configure(html_baseurl=OWN)
+    built = project.configure(hook(f'context["pageurl"] = {urls}.get(page)')).build()
+    assert {page: built.canonicals(f"{page}.html")[0] for page in urls} == urls
+
+
 def test_a_hook_may_take_the_link_away(chooser):
     built = chooser.configure(hook('if page == "new": context["pageurl"] = None')).build()
     assert built.canonicals("new.html") == built.canonicals("old.html") == []

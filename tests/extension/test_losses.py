@@ -232,3 +232,20 @@ def test_html_with_no_docname_is_said_to_be_left_out(project, baseline):
     assert (
         f"{note}; the new site lacks 1 of them, such as a.html" in run("diff", old, new.out).stderr
     )
+
+
+def test_the_pages_that_a_wildcard_makes_of_automatic_ids_are_no_losses(project):
+    project.page("faq", ".. index:: word\n\nText.", sections=["Why"]).moves("faq/* faq#*")
+    before = project.build(out="before")
+    assert before.has("faq/index-0.html")
+    project.page("faq").configure(compiler_links_baseline=str(before.out))
+    lost = re.findall(r"'(faq.*?)' is lost", project.build(strict=False).log)
+    assert sorted(lost) == ["faq#why", "faq/why"]
+
+
+def test_nor_is_the_page_that_an_earlier_release_made_of_a_query(project):
+    name = "old.html?highlight=x"
+    before = project.pages("new").moves({name: "new"}).build(out="before")
+    record = before.out / "compiler-links.json"
+    record.write_text(json.dumps(before.record | {"moves": {name: "new"}, "redirects": [name]}))
+    assert project.configure(compiler_links_baseline=str(record)).build().codes == []

@@ -154,3 +154,20 @@ def test_a_new_hook_may_write_over_a_redirect_page(project):
     project.pages("new").moves({"report": "new"}).build()
     project.configure(writing("build-finished").replace(" and not path.exists()", ""))
     assert assert_as_clean(project).codes == ["shadowed"]
+
+
+@pytest.mark.parametrize("event", EVENTS)
+def test_taking_one_of_sphinxs_extensions_away_costs_no_hook_its_file(project, event):
+    project.pages("new").moves({"old": "report"}).use("sphinx.ext.todo")
+    project.configure(writing(event)).build()
+    built = project.configure(extensions=["sphinx_compiler_links"]).build()
+    assert built.refresh("old.html") == "report.html"
+
+
+@pytest.mark.parametrize(("first", "then"), [("html", "dirhtml"), ("dirhtml", "html")])
+def test_a_redirect_page_of_an_earlier_layout_goes_with_its_move(project, first, then):
+    file = {"html": "old.html", "dirhtml": "old/index.html"}[first]
+    project.pages("new").moves({"old": "new"}).build(builder=first, out="site")
+    for _ in range(2):
+        assert project.build(builder=then, out="site").has(file)
+    assert not project.moves({}).build(builder=then, out="site").has(file)

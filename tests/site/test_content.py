@@ -18,7 +18,7 @@ CONTENT = """
 <dl><dt id="pkg.load">load()</dt></dl>
 <figure id="chart"></figure><p id="remark">Text</p>
 <div class="highlight-python" id="listing"><pre><span id="code-1">pass</span></pre></div>
-<div class="plot" id="f3a9c1"></div><input id="tab-1"><a name="named"></a>
+<div class="plot" id="f3a9c1e0"></div><input id="tab-1"><a name="named"></a>
 </section>
 <section id="id3"><h2>Usage</h2></section>
 </section>
@@ -47,6 +47,33 @@ def test_sections_are_the_lasting_anchors_of_the_content(frame):
         "named": "",
     }
     assert {"logo", "title", "top-label", "id3", "code-1", "named"} <= page.anchors
+
+
+@pytest.mark.parametrize(
+    ("element", "is_authored"),
+    [
+        ('<h2 id="ieee754-floats">Floats</h2>', True),
+        ('<p id="bug-1234567"></p>', True),
+        ('<div id="ed25519"></div>', True),
+        ('<a class="reference" href="x" id="rfc2616"></a>', True),
+        ('<span id="v3-0"></span><span id="v3-1"></span>', True),
+        ('<div id="chart-9f86d081884c"></div>', False),
+        ('<div id="out1697040000123"></div>', False),
+        (
+            '<div class="panel" id="panel-1-TGludXg="></div><b aria-controls="panel-1-TGludXg=">',
+            False,
+        ),
+    ],
+)
+def test_digits_alone_do_not_make_an_id_automatic(element, is_authored):
+    page = read_page(f"<main><section><h1>T</h1><p>A</p>{element}</main>".encode(), "a.html")
+    assert page.sections.keys() == (page.anchors if is_authored else set())
+
+
+def test_an_equation_is_numbered_by_its_docname_as_docutils_spells_that():
+    content = b'<main><div class="math" id="equation-grosze-0"></div></main>'
+    assert read_page(content, "gr%C3%B6%C3%9Fe.html").sections == {}
+    assert read_page(content, "size.html").sections == {"equation-grosze-0": ""}
 
 
 def test_highlighted_source_has_no_sections():

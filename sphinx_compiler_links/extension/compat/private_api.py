@@ -54,7 +54,7 @@ def disconnect(app: Sphinx, event: str, *modules: str) -> None:
 
 def hook_names(app: Sphinx) -> list[str]:
     """The extensions, and each function that is connected to an event, but for Sphinx's own."""
-    names = Counter(app.extensions.keys())
+    names = Counter(name for name in app.extensions if not name.startswith("sphinx."))
     for event, listeners in app.events.listeners.items():
         for handler in (listener.handler for listener in listeners):
             module = getattr(handler, "__module__", None) or ""

@@ -134,7 +134,9 @@ class Choice:
         there = self._versions.folders.get(folder)
         name = there and there.site.layout.page_of_file(file)
         found = self._live[there].page_named(name) if there and name else None
-        return self.url(there, found) if there and found else None
+        if not (there and found and (url := self.url(there, found))):
+            return None
+        return self._named_by(there, found) if url == self._versions.url(there, found) else url
 
     def _better_places(self, here: BuiltVersion, page: str) -> Iterator[tuple[BuiltVersion, str]]:
         for there in self._preferred:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 from sphinx_compiler_links.moves.layout import Layout, quote_fragment
-from sphinx_compiler_links.moves.names import Place, is_external
+from sphinx_compiler_links.moves.names import SURE_QUERY, Place, is_external
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import Table
@@ -198,12 +199,11 @@ def _working_redirects(before: Serving) -> Iterator[tuple[Place, Place]]:
     if not old.redirects and not old.forwards:
         return
     anchors = OldAnchors(resolver, old.redirects).by_page
-    for name in (*old.redirects, *old.forwards):
+    # The first release wrote pages for names with a query, where no visitor ever came.
+    for name in filterfalse(SURE_QUERY, (*old.redirects, *old.forwards)):
         for anchor in ("", *sorted(anchors.get(name, ()))):
             end = resolver.resolve(name, anchor)
-            if end.moved and (
-                not anchor or _is_worth_keeping(Place(name, anchor), end, old, resolver)
-            ):
+            if end.moved and _is_worth_keeping(Place(name, anchor), end, old, resolver):
                 yield Place(name, anchor), end.place
 
 
@@ -211,6 +211,9 @@ def _is_worth_keeping(place: Place, end: Resolution, old: Site, resolver: Resolv
     """A wildcard forwards the theme's ids too, and nobody links to those."""
     page = old.pages.get(end.page)
     is_furniture = page and end.anchor and end.anchor not in page.sections
+    if not place.anchor:
+        step = resolver.page_step(place.page)
+        return not (is_furniture and step and "*" in Place.of(step.move.new).anchor)
     return _has_anchor(resolver, place, end) and (str(place) in old.moves or not is_furniture)
 
 

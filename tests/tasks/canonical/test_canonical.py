@@ -354,3 +354,11 @@ def test_a_canonical_link_always_names_a_real_page_that_names_itself(tmp_path_fa
         assert named in real
         assert site.named_by(named) == named
         assert named == page or not named.startswith(("3.0", "main"))
+
+
+def test_a_redirect_page_repeats_the_link_that_its_target_chose(site):
+    link = f'<link rel="canonical" href="{BASE}stable/new">'
+    site.version("stable").write("stable/new.html", f"<head><title>New</title>{link}</head>")
+    site.write("stable/old.html", f'{link}<meta http-equiv=refresh content="0;url=new.html">')
+    site.mend()
+    assert html.canonicals(site.read("stable/old.html")) == [f"{BASE}stable/new"]

@@ -151,3 +151,9 @@ def test_a_403_is_a_fault_if_it_lasts_while_other_urls_answer(verify):
 def test_a_time_out_is_retried(verify):
     with scripted(GOOD | {"a.html": in_turn(slow(5, drop), TO_NEW)}) as site:
         assert verify(site.url, "a new", "--timeout", 1).found == []
+
+
+def test_a_served_record_shows_that_a_403_is_no_bot_check(verify, project):
+    record = project.pages("new").moves({"old": "new"}).build().read("compiler-links.json")
+    with scripted({"compiler-links.json": answer(200, record)}, answer(403)) as site:
+        assert ("broken_redirect", "old.html") in verify(site.url, None).found
