@@ -24,7 +24,6 @@ from sphinx_compiler_links.site.open import looks_like_site, open_site, parse_si
 from sphinx_compiler_links.site.record import RECORD_NAME, parse_record
 from sphinx_compiler_links.site.url import base_url, is_remote
 from sphinx_compiler_links.site.versions import is_built_site, read_versions
-from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 # The arguments by which the subcommands name the folder of the site that the moves are for.
@@ -121,6 +120,9 @@ def _own_site(arguments: argparse.Namespace, bases: list[str], records: list[Sit
     folder = next(filter(None, (getattr(arguments, name, None) for name in _SITE_FOLDERS)), "")
     pages: list[str] = []
     if folder and os.path.isfile(os.path.join(folder, "conf.py")):
+        # Imported late, since most commands need no docutils.
+        from sphinx_compiler_links.source.folder import SourceFolder
+
         pages += SourceFolder(folder)
     elif os.path.isdir(folder):
         # The command itself reports a folder or a record that cannot be read.

@@ -20,9 +20,8 @@ from sphinx_compiler_links.tasks.fix.spelling import plain
 _LANGUAGES = {".rst": ".rst", ".rest": ".rst", ".md": ".md", ".markdown": ".md", ".myst": ".md"}
 # These may hold reStructuredText or anything else, so only their tables and titles are parsed.
 _MAY_HOLD_RST = re.compile(r"\.(?:txt|inc|pyi?)$|\.rst[._]\w+$").search
-_HAS_COLUMNS = re.compile(
-    rb"\+[-=]+\+|== +=|^[ \t#]*([!-/:-@\[-`{-~])\1{3,}\s*$", re.MULTILINE
-).search
+_TABLE_BORDER = re.compile(rb"\+[-=]+\+|= +=")
+_IS_UNDERLINED = re.compile(rb"[^\r\n]{0,500}\r?\n[ \t#]*([!-/:-@\[-`{-~])\1{3}").match
 
 # docutils reads 0.25 MB a second, in a hundred times as much memory.
 MAX_PARSED_BYTES = 4 * 1024 * 1024
@@ -91,8 +90,13 @@ def _harm_to_columns(content: bytes, mends: list[Mend], *, is_python: bool) -> d
     texts = (found.span(found.lastgroup or 0) for found in _IN_PYTHON.finditer(content))
     doubts: dict[Mend, str] = {}
     for (start, end), inside in _by_span(list(texts) if is_python else _blocks(content), mends):
-        if _HAS_COLUMNS(content[start:end]):
-            doubts |= _Excerpt(content, start, end, syntax).search([[mend] for mend in inside])
+        borders = [found.start() for found in _TABLE_BORDER.finditer(content, start, end)] or [0]
+        at_risk = [
+            [mend]
+            for mend in inside
+            if borders[0] < mend.start < borders[-1] or _IS_UNDERLINED(content, mend.end, end)
+        ]
+        doubts |= _Excerpt(content, start, end, syntax).search(at_risk)
     return doubts
 
 
