@@ -13,7 +13,8 @@ from sphinx_compiler_links.moves.old_names import cannot_be_listed
 
 
 def summary(links: Links, log: WriteLog, output: Output | None, faults: Collection[Finding]) -> str:
-    moves = [move for move in links.catalog.moves.moves() if move.origin is not Origin.ALIAS]
+    alias = Origin.ALIAS  # Looking up an enum's member is slow, and there may be a million moves.
+    moves = [move for move in links.catalog.moves.moves() if move.origin is not alias]
     parts = [
         counted(len(moves), "move"),
         f"{counted(log.mapped_links, 'link')} mapped",
@@ -34,5 +35,5 @@ def _unchecked(moves: list[Move]) -> Iterator[str]:
     """The moves that may not work, though nothing warns of them."""
     if unlisted := sum(cannot_be_listed(move) for move in moves if "*" in move.old):
         yield f"{counted(unlisted, 'wildcard')} with no redirect pages"
-    if outside := sum(is_external(move.new) for move in moves):
+    if outside := sum(is_external(move.new) for move in moves if ":" in move.new):
         yield f"{counted(outside, 'target')} outside the build not checked"
