@@ -57,11 +57,13 @@ class Declarations(NamedTuple):
         return MoveSet()
 
 
-def declare(app: Sphinx) -> Declarations:
+def declare(app: Sphinx, *, with_record: bool = True) -> Declarations:
+    """Only one call of a build may be `with_record`, since that sets a damaged one aside."""
     conf = ConfFile(app.confdir)
     settings, findings = read_settings(app, conf)
     project = read_project(app)
-    previous = read_previous(app.outdir, project.layout) if project.writes_site else Previous()
+    reads_record = with_record and project.writes_site
+    previous = read_previous(app.outdir, project.layout) if reads_record else Previous()
     live = Live(
         dict.fromkeys(foreseen_pages(app, project)), project.copied_files, project.layout.folders
     )

@@ -38,7 +38,7 @@ def clear_old_paths(app: Sphinx, started_ns: int) -> bool:
     if layout is None or not any(pages.values()):
         return False
     app.env.find_files(app.config, app.builder)
-    resolver = link(app, declare(app), are_read=False).resolver
+    resolver = link(app, declare(app, with_record=False), are_read=False).resolver
     is_cleared, folder = False, OutputFolder(app.outdir)
     for file, page in pages.items():
         names = layout.docnames(page) if page else ()

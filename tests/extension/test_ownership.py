@@ -171,3 +171,10 @@ def test_a_redirect_page_of_an_earlier_layout_goes_with_its_move(project, first,
     for _ in range(2):
         assert project.build(builder=then, out="site").has(file)
     assert not project.moves({}).build(builder=then, out="site").has(file)
+
+
+def test_a_damaged_record_is_reported_beside_a_hooks_page(project):
+    project.pages("new").moves({"old": "new"}).configure(writing("build-finished"))
+    (project.build().out / "compiler-links.json").write_text("broken")
+    built = project.moves({}).build(strict=False)
+    assert (built.codes, built.has("old.html")) == (["invalid"], False)
