@@ -66,8 +66,11 @@ class Canonicals:
         return new is not None and old in {None, new}
 
     def absolute(self, link: str, page: str) -> str | None:
-        url = Url.parse(link, Url.parse((self._own_base or self._base) + self._layout.url(page)))
+        url = self._on_page(link, page)
         return str(url) if url else None
+
+    def _on_page(self, link: str, page: str) -> Url | None:
+        return Url.parse(link, Url.parse((self._own_base or self._base) + self._layout.url(page)))
 
     def mended(self, link: str, page: str, links: LinkMapper, site: Resolver) -> str | None:
         """A URL that the project chose for a page, or what replaces it if its page has moved.
@@ -75,7 +78,7 @@ class Canonicals:
         None if it names a page that is known to be missing. `site` knows this build's pages.
         """
         live = site.live or Live()
-        url = Url.parse(self.absolute(link, page) or "")
+        url = self._on_page(link, page)
         if url is None or not link.strip():
             return None
         urls = SiteUrls(self._base, [self._own_base])
@@ -108,7 +111,7 @@ class Canonicals:
         if self._own_base in {"", self._base}:
             return link
         urls = SiteUrls(self._own_base, [self._base])
-        url = Url.parse(self.absolute(link, page) or "")
+        url = self._on_page(link, page)
         path = url.below(urls.root) if url and urls.base_of(url) == urls.root else None
         name = None if path is None else self._layout.page_at(path, pages)
         if name is None or name not in pages:

@@ -17,6 +17,7 @@ from sphinx_compiler_links.extension.previous import Previous, read_previous
 from sphinx_compiler_links.extension.project import Project, foreseen_pages, read_project
 from sphinx_compiler_links.extension.settings import Settings, read_settings, wrong_type
 from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import (
     MAX_MOVES,
     TOO_MANY,
@@ -78,7 +79,8 @@ def declare(app: Sphinx, *, with_record: bool = True) -> Declarations:
         # Its targets are URLs, so they need the layout, which then also has its literal files.
         olds = (without_slash(move.old) for move in declared.moves)
         pages = {*live.pages, *olds}
-        theirs, layout = read_reredirects(app, conf, project.layout, pages)
+        presets = Catalog(presets=settings.presets, bases=settings.bases).resolver(Live(live.pages))
+        theirs, layout = read_reredirects(app, conf, project, pages, presets)
         declared.extend(theirs)
         project = project._replace(layout=layout)
     declared = site.read_addresses(declared)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,11 +19,12 @@ from sphinx_compiler_links.moves.names import is_safe_page
 from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import is_real_page, set_canonical, set_script
+from sphinx_compiler_links.publish.publisher import is_redirect_page_of
 from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_page, parse_redirect
-from sphinx_compiler_links.site.redirect import Redirect, is_our_page
+from sphinx_compiler_links.site.redirect import Redirect
 from sphinx_compiler_links.site.versions import listed_files, nested_sites
 
 
@@ -169,8 +169,7 @@ def _files_of_other_sites(
     claimed = {site + file for site in sites for file in listed_files(folder.root + site)}
     ours = set(map(last.layout.file, last.pages))
     for page in last.redirects:
-        if (file := last.layout.file(page)) in theirs and file not in claimed:
-            content = folder.read(file) or b""
-            if is_our_page(content) or zlib.crc32(content) == last.checksums.get(page):
-                ours.add(file)
+        is_inside = (file := last.layout.file(page)) in theirs and file not in claimed
+        if is_inside and is_redirect_page_of(last, page, folder.read(file) or b""):
+            ours.add(file)
     return theirs - (ours - claimed)

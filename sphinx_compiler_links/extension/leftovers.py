@@ -54,7 +54,9 @@ def clear_former_layout(
     folder: OutputFolder, pages: Mapping[str, str], output: Output
 ) -> dict[str, str]:
     """`pages` are redirect pages of another layout, by file. Returns those whose move remains."""
-    current = {*output.live_files, *map(output.site.layout.file, output.routes if pages else ())}
+    if not pages:
+        return {}
+    current = {*output.live_files, *map(output.site.layout.file, output.routes)}
     kept = {}
     for file, page in pages.items():
         if file not in current and is_our_page(folder.read(file) or b""):

@@ -114,7 +114,7 @@ class Layout:
 
     def pages_at(self, url_path: str) -> tuple[str, ...]:
         """The docnames that a percent-encoded path from the site's root may stand for."""
-        path = unicodedata.normalize("NFC", unquote(url_path))
+        path = decoded(url_path)
         if not path or path in self.verbatim:
             return (path or "index",)
         if path.endswith("/"):
@@ -136,6 +136,11 @@ class Layout:
         """Of those docnames, the first that is known; or else the likeliest."""
         pages = self.pages_at(url_path)
         return next((page for page in pages if any(page in names for names in known)), pages[0])
+
+
+def decoded(text: str) -> str:
+    """A URL's path or fragment, as a name spells it."""
+    return unicodedata.normalize("NFC", unquote(text))
 
 
 def quote_fragment(anchor: str) -> str:

@@ -144,14 +144,18 @@ class Publisher:
         if content is None:
             return False
         # An empty file is one that a killed build had only just made.
-        ours = not content or is_our_page(content)
-        if ours or zlib.crc32(content) == self._previous.checksums.get(page):
+        if not content or is_redirect_page_of(self._previous, page, content):
             self._folder.remove(file)
             return True
         return False
 
     def _write_record(self) -> None:
         self._folder.write(RECORD_NAME, dump_record(self._site))
+
+
+def is_redirect_page_of(site: Site, page: str, content: bytes) -> bool:
+    """Whether that site's build wrote it: by our mark, or by the checksum of a template's page."""
+    return is_our_page(content) or zlib.crc32(content) == site.checksums.get(page)
 
 
 def _digest(pages: Mapping[str, bytes]) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +11,7 @@ from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.file import Declared
-from sphinx_compiler_links.moves.layout import FILE_FOLDERS, Layout, files_named, folder_of
+from sphinx_compiler_links.moves.layout import FILE_FOLDERS, Layout, decoded, files_named, folder_of
 from sphinx_compiler_links.moves.names import (
     GONE,
     OTHER_PAGE_ENDING,
@@ -111,6 +110,9 @@ class OwnSite:
         paths = {url.path for url in map(Url.parse, self._bases) if url} - {"/"}
         return tuple(sorted(paths, key=len, reverse=True))
 
+    def _layout_of(self, path: str) -> Layout:
+        return self._layout or infer_layout.from_link(path)
+
     def _find_own_url(self, text: str) -> tuple[str, Url] | None:
         """For a URL of this site: its encoded path from the root, and the URL."""
         # Parsing is slow, and only a host in another script can be spelled in another way.
@@ -169,7 +171,7 @@ class OwnSite:
         is_page = not path or path.endswith("/") or _ENDS_AS_PAGE(path)
         if "*" in url.query or (url.query and not is_page):
             return True
-        pages = (self._layout or infer_layout.from_link(path)).pages_at(path)
+        pages = self._layout_of(path).pages_at(path)
         is_live = not url.fragment and "*" not in path and any(map(self.has, pages))
         is_legacy = url.below(Url.of(self._bases[0])) is None
         return is_live and (is_legacy or bool(url.query))
@@ -189,8 +191,8 @@ class OwnSite:
 
     def _names_at(self, url_path: str, fragment: str, written: str) -> list[str]:
         """The page at an encoded path, and one whose file answers there if that page's does not."""
-        layout = self._layout or infer_layout.from_link(url_path)
-        path, page = _decoded(url_path), layout.pages_at(url_path)[0]
+        layout = self._layout_of(url_path)
+        path, page = decoded(url_path), layout.pages_at(url_path)[0]
         anchor = _id_in(fragment)
         is_folder = path.endswith("/") or (layout.folders and path == layout.file(page) != "")
         pages = [page]
@@ -237,8 +239,8 @@ class OwnSite:
             path = page
         else:
             return move
-        layout = self._layout or infer_layout.from_link(path)
-        for name in layout.pages_at(path) if is_external(page) else [key_of(_decoded(path))]:
+        layout = self._layout_of(path)
+        for name in layout.pages_at(path) if is_external(page) else [key_of(decoded(path))]:
             if key_of(move.old) in {name, str(Place(name, anchor))} and is_external(page):
                 return move  # To its own copy, as on a legacy base that is still served.
             if is_safe_page(name) and self._leads_on(name, resolver):
@@ -271,9 +273,5 @@ def _told_apart_by_query(moves: list[Move]) -> set[Move]:
     return {m for same in by_path.values() if len({m.new for m in same}) > 1 for m in same}
 
 
-def _decoded(text: str) -> str:
-    return unicodedata.normalize("NFC", unquote(text))
-
-
 def _id_in(fragment: str) -> str:
-    return _decoded(split_directive(fragment)[0])
+    return decoded(split_directive(fragment)[0])

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.layout import relative_url, without_page_ending
-from sphinx_compiler_links.moves.names import Kind, kind_of, normal_url, shown
+from sphinx_compiler_links.moves.layout import decoded, relative_url, without_page_ending
+from sphinx_compiler_links.moves.names import Kind, kind_of, normal_url, shown, split_directive
 
 _PADDING = "".join(map(chr, range(0x21)))
 _BREAKS = dict.fromkeys(map(ord, "\t\n\r"))
-_DIRECTIVE = ":~:"
 # After a `:` that starts no port comes a password, which people paste with its spaces and slashes.
 _CREDENTIALS = re.compile(
     r"(?<=://)(?:[^/\s:\[]*:(?!\d*(?:[/\s]|$))[^@\n]{0,1000}@(?:[^/\n]*@)?|[^/\s]*@)"
@@ -58,9 +56,9 @@ class Url(NamedTuple):
             return None
         authority, _, path = rest.partition("/")
         credentials, _, host = authority.rpartition("@")
-        fragment, mark, directive = fragment.partition(_DIRECTIVE)
+        fragment, directive = split_directive(fragment)
         query = base.query if base and not address and not has_query else query
-        return cls(scheme, host, f"/{path[:-1]}", query, fragment, mark + directive, credentials)
+        return cls(scheme, host, f"/{path[:-1]}", query, fragment, directive, credentials)
 
     @classmethod
     def of(cls, text: str) -> Url:
@@ -82,7 +80,7 @@ class Url(NamedTuple):
     @property
     def anchor(self) -> str:
         """The fragment, as a move names it."""
-        return unicodedata.normalize("NFC", unquote(self.fragment))
+        return decoded(self.fragment)
 
     def __str__(self) -> str:
         fragment = self.fragment + self.directive

@@ -6,17 +6,15 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fnmatch import fnmatch
-from functools import cached_property
 from urllib.parse import unquote
 
 from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.compat.peers import REREDIRECTS_MOVES
 from sphinx_compiler_links.extension.conf_file import ConfFile
-from sphinx_compiler_links.extension.project import Project, foreseen_pages, read_project
-from sphinx_compiler_links.extension.settings import read_settings, wrong_type
+from sphinx_compiler_links.extension.project import Project
+from sphinx_compiler_links.extension.settings import wrong_type
 from sphinx_compiler_links.findings import Finding, InputError, counted
-from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import Declared
 from sphinx_compiler_links.moves.layout import Layout, relative_url, without_slash
 from sphinx_compiler_links.moves.names import (
@@ -31,17 +29,17 @@ from sphinx_compiler_links.moves.names import (
     parse_name,
     shown,
 )
-from sphinx_compiler_links.moves.resolver import Live, Resolver
+from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.site.url import is_absolute, join_path
 
 _WILDCARD = re.compile(r"[*?\[\]]")
 
 
 def read_reredirects(
-    app: Sphinx, conf: ConfFile, layout: Layout, pages: Collection[str]
+    app: Sphinx, conf: ConfFile, project: Project, pages: Collection[str], presets: Resolver
 ) -> tuple[Declared, Layout]:
     """`pages` are the names that a target can be: the live ones, and other lists' old ones."""
-    read = _Reredirects(app, conf, layout, pages)
+    read = _Reredirects(app, conf, project, pages, presets)
     return read.declared, read.layout
 
 
@@ -50,11 +48,18 @@ def _path_of(link: str) -> str:
 
 
 class _Reredirects:
-    def __init__(self, app: Sphinx, conf: ConfFile, layout: Layout, pages: Collection[str]) -> None:
+    def __init__(
+        self,
+        app: Sphinx,
+        conf: ConfFile,
+        project: Project,
+        pages: Collection[str],
+        presets: Resolver,
+    ) -> None:
         value = app.config[REREDIRECTS_MOVES] or {}
-        self._app, self._conf, self._file = app, conf, conf.file
+        self._project, self._file = project, conf.file
         self._documents = app.env.found_docs
-        self.layout = layout
+        self.layout = layout = project.layout
         self.declared = Declared()
         if not isinstance(value, Mapping):
             self.declared.complete = False
@@ -75,19 +80,9 @@ class _Reredirects:
                 continue
             if kind_of(new) is Kind.HREF and (meant := self._page_from_root(old, value[key], new)):
                 new = self._mend(key, old, value[key], meant)
-                if self._presets.resolve(old).moved:
+                if presets.resolve(old).moved:
                     continue
             self.declared.moves.append(Move(old, new, Origin.REREDIRECTS, self._file, None, key))
-
-    @cached_property
-    def _project(self) -> Project:
-        return read_project(self._app)
-
-    @cached_property
-    def _presets(self) -> Resolver:
-        settings, _ = read_settings(self._app, self._conf)
-        live = Live(dict.fromkeys(foreseen_pages(self._app, self._project)))
-        return Catalog(presets=settings.presets, bases=settings.bases).resolver(live)
 
     def _old_page(self, key: object, target: object) -> str | None:
         try:

@@ -29,7 +29,7 @@ _UNSPACED_WORD = re.compile(
 )
 # Korean particles follow a URL directly, and are no page's name.
 _PARTICLE = re.compile(r"(?:[을를이가은는의와과도만]|에서?|으?로)(?![\w/-]|\.\w)")
-_PUNCTUATION = ".,:;?#~"
+PUNCTUATION = ".,:;?#~"
 
 # Between two strings: space, a comment, a continued line, or a notebook's line break.
 _GAP = r"""(?:\s|\\\r?\n|\\n",\s*"|(?:\#|//)[^\n]{0,200}\n){0,200}"""
@@ -101,7 +101,7 @@ def readings(text: str, opener: str) -> list[Extent]:
         elif before[-1].isalnum():
             urls = [before]
     # An underscore at each end is Markdown's emphasis; elsewhere it ends many a Python name.
-    trimmed = [url.rstrip(_PUNCTUATION + ("_" if opener == "_" else "")) for url in urls]
+    trimmed = [url.rstrip(PUNCTUATION + ("_" if opener == "_" else "")) for url in urls]
     return [Extent(url, _is_open(url, text, opener), _is_cut(url, text, opener)) for url in trimmed]
 
 

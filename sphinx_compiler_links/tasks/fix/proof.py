@@ -14,6 +14,7 @@ from typing import NamedTuple
 from sphinx_compiler_links.source.document import Document
 from sphinx_compiler_links.source.folder import source_text
 from sphinx_compiler_links.source.parse import TooDeepError, parse
+from sphinx_compiler_links.tasks.fix.extent import PUNCTUATION
 from sphinx_compiler_links.tasks.fix.mend import Mend, mended
 from sphinx_compiler_links.tasks.fix.spelling import plain
 
@@ -56,11 +57,12 @@ def proved(content: bytes, mends: Sequence[Mend], path: str, language: str | Non
     """The mends, each with a doubt if it does harm. `language` overrules the file's suffix."""
     sure = [mend for mend in mends if mend.is_sure]
     name = path.lower()
-    # Elsewhere, the id of a heading with a URL in it is only the link once more.
-    keeps_ids = bool(language) or any((above / "conf.py").is_file() for above in Path(path).parents)
+    is_page = language is not None
     language = language or _LANGUAGES.get(name[name.rfind(".") :])
     doubts: dict[Mend, str] = {}
     if sure and language:
+        # Elsewhere, the id of a heading with a URL in it is only the link once more.
+        keeps_ids = is_page or any((above / "conf.py").is_file() for above in Path(path).parents)
         doubts = _harm_to_source(content, sure, _Syntax(language, keeps_ids))
     elif sure and _MAY_HOLD_RST(name):
         doubts = _harm_to_columns(content, sure, is_python=name.endswith((".py", ".pyi")))
@@ -190,7 +192,7 @@ class _Links:
     def has(self, old: str, new: str) -> bool:
         """Whether a whole link has changed. A parser may count the punctuation after it."""
         if old[-1:] == new[-1:] and not old[-1:].isalnum() and old not in self._new:
-            old, new = (link.rstrip(".,:;?#~_") for link in (old, new))
+            old, new = (link.rstrip(f"{PUNCTUATION}_") for link in (old, new))
         return new in self._new.get(old, ())
 
     def explain(self, before: str, after: str) -> bool:

@@ -29,7 +29,7 @@ def resolvers(
     """
     folders = bool(record and record.layout.folders)
     by_sources = catalog.resolver(Live(sources, folders=folders))
-    if record and has_the_moves(record, catalog):
+    if record and _has_the_moves(record, catalog):
         built = _Widened(
             sources,
             lambda page: page in record.pages and not _is_named(by_sources, page),
@@ -44,7 +44,7 @@ def resolvers(
     return by_sources, Resolver(by_sources.tables, Live(possible, folders=folders))
 
 
-def has_the_moves(record: Site, catalog: Catalog) -> bool:
+def _has_the_moves(record: Site, catalog: Catalog) -> bool:
     """A record from before a move has the old names as live ones."""
     return record.source == "record" and catalog.moves.pairs().keys() <= record.moves.keys()
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import secrets
-import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import Finding
-from sphinx_compiler_links.moves.layout import Layout, other_docname
+from sphinx_compiler_links.moves.layout import Layout, decoded, other_docname
 from sphinx_compiler_links.moves.names import Kind, Place, is_external
 from sphinx_compiler_links.site.url import Url, as_served
 from sphinx_compiler_links.site.visit import Stop, Store, Trouble, Visit, visit
@@ -208,7 +207,7 @@ def _respells(stop: Stop, onward: Url) -> bool:
 
 def _folded(url: Url) -> Url:
     """Without what only some hosts tell apart: letter case, Unicode forms and doubled slashes."""
-    return url._replace(path=unicodedata.normalize("NFC", unquote(as_served(url.path))).lower())
+    return url._replace(path=decoded(as_served(url.path)).lower())
 
 
 def _route(visited: Visit) -> str:
