@@ -80,6 +80,7 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
     catalog = Catalog(MoveSet(declared.moves), presets, Bases(tuple(current), tuple(legacy)))
     for site in records:
         catalog = catalog.over(replace(site, moves={}).catalog())
+    catalog = replace(catalog, places=record.places() if record else None)
     loops = find_loops(catalog.moves.urls, catalog.url_resolver())
     if problems := (*declared.findings, *catalog.moves.conflicts, *loops):
         raise FaultyMovesError(problems)

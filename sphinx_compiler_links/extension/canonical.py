@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -13,8 +14,9 @@ from sphinx.application import Sphinx
 from sphinx_compiler_links.extension.settings import Settings
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.counterparts import Counterparts, IndexPages, old_pages_of
+from sphinx_compiler_links.moves.derived import is_way_out
 from sphinx_compiler_links.moves.layout import Layout, without_page_ending, without_slash
-from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, bare, kind_of
+from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, bare, is_reference, kind_of
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
 from sphinx_compiler_links.moves.wildcards import stem_of
 from sphinx_compiler_links.publish.head import stated_urls, wants_no_link
@@ -45,7 +47,7 @@ class Canonicals:
         self._counterparts = None
         if indexed:
             theirs = indexed.catalog()
-            their_tables = [table for table in (theirs.moves.pages, *theirs.recorded) if table]
+            their_tables = [table for table in (theirs.page_moves.table, *theirs.recorded) if table]
             old_pages = old_pages_of(tables, documents)
             there = indexed.live()
             self._counterparts = Counterparts(documents, tables, old_pages, there, their_tables)
@@ -58,12 +60,20 @@ class Canonicals:
         known = self._counterparts
         return known is not None and known.has_moved(without_slash(page), anchor)
 
-    def label_moved_there(self, move: Move) -> bool:
+    def reference_moved_there(self, move: Move) -> bool:
         if self._indexed is None:
             return False
-        old, new = (self._indexed.labels.get(bare(name)) for name in (move.old, move.new))
-        # An old label stays in the inventory, at the place of the new one.
-        return new is not None and old in {None, new}
+        places = self._places_there
+        old = places.get(move.old)
+        if not is_reference(move.new):
+            return old is None or old == move.new or is_way_out(old)
+        # An old name stays in the inventory, at the place of the new one.
+        return move.new in places and old in {None, places[move.new]}
+
+    @cached_property
+    def _places_there(self) -> Mapping[str, str]:
+        site = self._indexed or Site()
+        return replace(site, objects=site.objects or {}).places() or {}
 
     def absolute(self, link: str, page: str) -> str | None:
         url = self._on_page(link, page)

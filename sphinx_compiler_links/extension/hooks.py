@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from docutils import nodes
+from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
@@ -74,6 +75,8 @@ def register(app: Sphinx) -> None:
     # First, since it may read documents again; and last, to see what others have added.
     app.connect("env-updated", hooks.after_reading, priority=100)
     app.connect("env-updated", hooks.before_writing, priority=900)
+    # Last, so that it captures nothing that intersphinx or another extension resolves.
+    app.connect("missing-reference", hooks.missing_reference, priority=sys.maxsize)
     app.connect("html-collect-pages", hooks.html_collect_pages)
     # Last, to see what every theme and hook has made of `pageurl`.
     app.connect("html-page-context", hooks.html_page_context, priority=sys.maxsize)
@@ -137,8 +140,8 @@ class _Hooks:
         if self._reading is None:
             return []
         declarations, links = self._reading
-        if documents.declared_moves(env) != links.from_documents:
-            links = link(app, declarations, are_read=False)
+        if links.defined or documents.declared_moves(env) != links.from_documents:
+            links = link(app, declarations, are_read=False, earlier=links)
             self._reading = declarations, links
             incremental.note_moves(env, declarations, links)
         return self._toctrees.settle(links)
@@ -180,6 +183,11 @@ class _Hooks:
         if writing := self._writing:
             writing.log.note_written()
             writing.references.map_all(document)
+
+    def missing_reference(
+        self, app: Sphinx, env: BuildEnvironment, node: pending_xref, text: nodes.Element
+    ) -> Any:
+        return self._writing.references.link_to_object(node, text) if self._writing else None
 
     def map_urls(self, document: nodes.document) -> None:
         if writing := self._writing:

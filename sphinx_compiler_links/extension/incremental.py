@@ -6,7 +6,6 @@ from typing import Any
 
 from sphinx.environment import BuildEnvironment
 
-from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.link import Links, SourceAnchors
 from sphinx_compiler_links.extension.saved import SavedState, digest
@@ -20,6 +19,9 @@ _STATE_FORMAT = "3"
 def note_moves(env: BuildEnvironment, declarations: Declarations, links: Links) -> bool:
     """Whether they differ from those that the environment's toctrees were mapped with."""
     settings, project, moves = declarations.settings, links.project, links.catalog.moves.pairs()
+    moves |= {
+        old: move.new for old, move in links.catalog.page_moves.derived.items() if "#" not in old
+    }
     presets = [f"{site.current_base} {len(site.table)}" for site in settings.presets]
     options = [settings.bases, settings.own_base, settings.warn_legacy, project.writes_site]
     options += [project.layout.folders, project.layout.file_suffix, project.layout.link_suffix]
@@ -34,11 +36,11 @@ def note_moves(env: BuildEnvironment, declarations: Declarations, links: Links) 
 
 def fingerprint_of(env: BuildEnvironment, links: Links, indexed: Site | None) -> str:
     """Of all that the written pages depend on, but for anchors. It follows `note_moves`."""
-    labels = private_api.local_labels(env) if links.catalog.moves.labels else {}
+    places = links.references.places
     return digest(
         [_STATE_FORMAT, vars(env)[_ON_ENV], _of_site(indexed)],
         sorted(links.anchors),
-        sorted(map(repr, labels.items())),
+        sorted(map(" ".join, places.items())),
     )
 
 

@@ -12,10 +12,13 @@ from sphinx.environment import BuildEnvironment
 from sphinx_compiler_links.extension import documents
 from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.declare import Declarations
+from sphinx_compiler_links.extension.objects import Defined, foreign_targets, foreign_urls
 from sphinx_compiler_links.extension.project import Project, foreseen_pages
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.derived import needs_places
 from sphinx_compiler_links.moves.names import Move
+from sphinx_compiler_links.moves.references import ReferenceResolver
 from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.links import LinkMapper
@@ -30,9 +33,12 @@ class Links(NamedTuple):
     # Those of the catalog's moves that documents declare, and the conflicts among all of them.
     from_documents: tuple[Move, ...]
     conflicts: list[Finding]
+    # The labels and objects that the catalog goes by. None if no move has to do with any.
+    defined: Defined | None
     anchors: SourceAnchors
     resolver: Resolver
-    labels: Resolver
+    # Unlike the catalog's, it knows all that intersphinx resolves.
+    references: ReferenceResolver
     urls: LinkMapper
     myst: MystLinks
     toctrees: ToctreeRules
@@ -41,7 +47,10 @@ class Links(NamedTuple):
 def link(
     app: Sphinx, declarations: Declarations, *, are_read: bool, earlier: Links | None = None
 ) -> Links:
-    """Before the documents `are_read`, it knows no anchors. `earlier` may spare some work."""
+    """Before the documents `are_read`, it knows no anchors, and the last build's objects.
+
+    `earlier` may spare some work.
+    """
     env, project, settings = app.env, declarations.project, declarations.settings
     from_documents = documents.declared_moves(env)
     if earlier and earlier.from_documents == from_documents:
@@ -50,6 +59,11 @@ def link(
         moves = MoveSet([*declarations.moves, *from_documents])
         catalog = Catalog(moves.over(declarations.stand_ins()), settings.presets, settings.bases)
         conflicts = moves.conflicts
+    defined = Defined(env) if needs_places(catalog.moves) else None
+    if earlier and earlier.catalog is catalog and defined and defined.is_same(earlier.defined):
+        defined, references = earlier.defined, earlier.references
+    else:
+        catalog, references = _with_places(env, catalog, defined)
     pages = foreseen_pages(app, project)
     anchors = SourceAnchors(env, pages)
     # A builder that writes no site cannot know whether the site has `a.html` or `a/`.
@@ -61,13 +75,26 @@ def link(
         catalog,
         from_documents,
         conflicts,
+        defined,
         anchors,
         resolver,
-        catalog.label_resolver(_all_labels(env) if are_read and catalog.moves.labels else None),
+        references,
         LinkMapper(catalog, resolver, project.layout if project.writes_site else None),
         MystLinks(resolver, suffixes, lambda page: private_api.myst_slugs(env, page)),
         ToctreeRules(resolver, env.found_docs, suffixes, app.config.root_doc),
     )
+
+
+def _with_places(
+    env: BuildEnvironment, catalog: Catalog, defined: Defined | None
+) -> tuple[Catalog, ReferenceResolver]:
+    if defined is None:
+        return catalog, catalog.references
+    own, foreign = defined.places(), foreign_urls(env)
+    catalog = catalog.at(foreign_targets(catalog.moves, foreign, own) | own)
+    if not foreign:
+        return catalog, catalog.references
+    return catalog, ReferenceResolver(catalog.references.tables, foreign | own)
 
 
 class SourceAnchors(Mapping[str, Collection[str] | None]):
@@ -109,10 +136,3 @@ def _anchors(doctree: nodes.document) -> dict[str, str]:
             content = node.astext().encode("utf-8-sig", "replace")
             anchors |= dict.fromkeys(parse_page(content).anchors, "")
     return anchors
-
-
-def _all_labels(env: BuildEnvironment) -> list[str]:
-    return [
-        *private_api.local_labels(env),
-        *private_api.intersphinx_names(env).get("std:label", ()),
-    ]

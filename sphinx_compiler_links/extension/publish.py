@@ -14,12 +14,13 @@ from sphinx_compiler_links.extension.compat.private_api import local_labels
 from sphinx_compiler_links.extension.declare import MOVES_SETTING, Declarations
 from sphinx_compiler_links.extension.finished import Finished
 from sphinx_compiler_links.extension.link import Links
+from sphinx_compiler_links.extension.objects import Defined
 from sphinx_compiler_links.extension.templates import render_pages
 from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout, files_named, folder_of
-from sphinx_compiler_links.moves.names import Move, Origin, Place, shown
+from sphinx_compiler_links.moves.names import Move, Origin, Place, is_external, shown
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
 from sphinx_compiler_links.moves.resolver import Resolver
@@ -43,7 +44,7 @@ class Output(NamedTuple):
     site: Site
     resolver: Resolver
     plan: Plan
-    # The page moves that the user wrote.
+    # The page moves that the user wrote, and those that follow from them.
     declared: Table
     # The routes that have a redirect page of ours. A live page's URL is never among them.
     routes: dict[str, Route]
@@ -68,11 +69,14 @@ def publish(
     """`receipt` is the last build's. Raises `OSError` if the disk fails."""
     folder, previous, own = OutputFolder(app.outdir), declarations.previous, finished.redirects
     declared, served = _declared_and_served(links, finished, declarations.settings.own_base)
-    catalog = replace(links.catalog, moves=served.over(declared))
-    site = _site(app, catalog, links.project.layout, finished)
+    as_declared = _with_moves(links.catalog, declared)
+    catalog = _with_moves(as_declared, served.over(declared))
+    site = _site(app, catalog, links, finished)
     resolver = catalog.resolver(replace(site.live(), files=finished.files))
     findings, is_planned = [], True
     try:
+        if catalog.page_moves.refusal:
+            raise catalog.page_moves.refusal
         plan = plan_redirects(resolver, LinkMapper(catalog, resolver, site.layout).follow)
     except InputError as error:
         findings.append(declarations.conf.invalid(MOVES_SETTING, error.message))
@@ -104,12 +108,12 @@ def publish(
     stale = [page for page in (previous.site or site).forwards if page in links.anchors]
     _forward_anchors(folder, site.layout, {**dict.fromkeys(stale), **plan.forwards}, own)
     if INVENTORY_NAME not in links.project.extra_files:
-        findings += _add_aliases(app, folder, site, plan, catalog)
+        findings += _add_aliases(folder, site, plan, catalog, resolver)
     return Output(
         site,
         resolver,
         plan,
-        declared.pages,
+        as_declared.page_moves.table,
         routes,
         own,
         live_files,
@@ -123,6 +127,11 @@ def publish(
 def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
     step = resolver.page_step(page)
     return step.move.finding(code, message) if step else Finding(code, message)
+
+
+def _with_moves(catalog: Catalog, moves: MoveSet) -> Catalog:
+    """A catalog remembers what it has worked out, so the same one is best."""
+    return catalog if moves is catalog.moves else replace(catalog, moves=moves)
 
 
 def _canonical_of(canonicals: Canonicals, finished: Finished, page: str) -> str | None:
@@ -145,16 +154,22 @@ def _declared_and_served(links: Links, finished: Finished, base: str) -> tuple[M
     return moves, MoveSet.of(served, Origin.SITE)
 
 
-def _site(app: Sphinx, catalog: Catalog, layout: Layout, finished: Finished) -> Site:
-    pages = finished.pages
+def _site(app: Sphinx, catalog: Catalog, links: Links, finished: Finished) -> Site:
+    pages, places = finished.pages, catalog.places or {}
+    objects, types = (links.defined or Defined(app.env)).objects
     site = Site(
         pages=pages,
-        layout=layout,
+        layout=links.project.layout,
         bases=catalog.bases,
         labels={
             name: str(Place(*at)) for name, at in local_labels(app.env).items() if at[0] in pages
         },
+        objects=objects,
+        object_types=types,
+        foreign_places={name: url for name, url in places.items() if is_external(url)},
         moves=catalog.moves.pairs(),
+        derived_moves={move.old: move.new for move in catalog.page_moves.derived.values()},
+        assets=[f for f in finished.files if f[0] != "." or f in links.project.extra_files],
         redirects=list(finished.redirects),
     )
     for table in reversed(catalog.preset_tables(pages)):
@@ -261,14 +276,14 @@ def _forward_anchors(
 
 
 def _add_aliases(
-    app: Sphinx, folder: OutputFolder, site: Site, plan: Plan, catalog: Catalog
+    folder: OutputFolder, site: Site, plan: Plan, catalog: Catalog, resolver: Resolver
 ) -> Iterator[Finding]:
-    content = folder.read(INVENTORY_NAME) if plan.redirects or catalog.moves.labels else None
+    references, file = catalog.references, folder.root + INVENTORY_NAME
+    content = folder.read(INVENTORY_NAME) if plan.redirects or references.old_names else None
     if content is None:
         return
-    labels = catalog.label_resolver(local_labels(app.env))
     try:
-        updated = with_aliases(content, folder.root + INVENTORY_NAME, site, plan.redirects, labels)
+        updated = with_aliases(content, file, site, plan.redirects, references, resolver)
     except InputError as error:
         yield Finding("invalid", f"{error.message}; build again with -a")
     else:

@@ -1,4 +1,4 @@
-"""Cross-references by an old name: `:doc:`, `:ref:`, `:any:`, MyST links and intersphinx."""
+"""Cross-references by an old name: roles, types in signatures, MyST links and intersphinx."""
 
 from __future__ import annotations
 
@@ -13,9 +13,19 @@ from sphinx.util.nodes import clean_astext, make_refnode
 
 from sphinx_compiler_links.extension.compat import notebooks, private_api
 from sphinx_compiler_links.extension.link import Links
+from sphinx_compiler_links.extension.objects import OldObjects
 from sphinx_compiler_links.extension.write_log import WriteLog
-from sphinx_compiler_links.moves.names import Kind, Place, bare, is_external, label_name
-from sphinx_compiler_links.moves.resolver import Live, Resolution, Resolver
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    Kind,
+    Place,
+    bare,
+    is_external,
+    is_reference,
+    kind_of,
+    label_name,
+)
+from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
 from sphinx_compiler_links.publish.script import link_to
 from sphinx_compiler_links.source.document import docname_at
 
@@ -25,6 +35,7 @@ class References:
         self._app, self._env = app, app.env
         self._links, self._resolver, self._myst = links, links.resolver, links.myst
         self._log = log
+        self._old_objects = OldObjects(app.env, links.references)
         self._other_projects: dict[str, Resolver] = {}
 
     def map_all(self, document: nodes.document) -> None:
@@ -32,6 +43,29 @@ class References:
         notebooks.claim_links(self._app, self._myst, document)
         for node in list(document.findall(pending_xref)):
             self._map(node)
+
+    def link_to_object(self, node: pending_xref, text: nodes.Node) -> nodes.Element | None:
+        """For a reference that nothing has resolved. It keeps its text."""
+        references = self._links.references
+        old = self._old_objects.meant_by(node) if self._links.defined else None
+        if old is None or (place := self._place_of(old)) is None:
+            return None
+        if not isinstance(text, nodes.Element):  # A type in a signature.
+            text = nodes.inline("", "", text)
+        end = references.resolve(old)
+        self._log.note_legacy(node, old, str(end.place))
+        link = self._link_around(text, node, place)
+        if is_reference(end.page):
+            link["reftitle"] = bare(end.page)
+        return link
+
+    def _place_of(self, name: str) -> Place | None:
+        """Where an old label or object is, unless that is nowhere."""
+        place = Place.of(self._links.references.place_of(name) or GONE)
+        end = self._resolver.resolve(*place)
+        if end.moved or end.outcome is Outcome.LIVE:
+            return end.place
+        return place if is_external(place.page) else None
 
     def _map(self, node: pending_xref) -> None:
         role, domain = node.get("reftype"), node.get("refdomain")
@@ -78,7 +112,7 @@ class References:
         if self._resolver.resolve(docname_at(self._document(node), target)).moved:
             if not self._is_live_elsewhere(node):
                 self._map_document(node, target)
-        elif self._new_label(target) and not self._is_live_elsewhere(node):
+        elif self._is_old_label(target) and not self._is_live_elsewhere(node):
             self._map_label(node)
 
     def _map_unknown_myst(self, node: pending_xref) -> None:
@@ -95,11 +129,20 @@ class References:
         elif self._myst.resolve(page, slug).moved:
             if not self._is_live_elsewhere(node):
                 self._map_myst(node, page, slug)
-        elif self._new_label(target):
+        elif self._is_old_label(target):
             if not self._is_live_elsewhere(node):
                 self._map_label(node)
         elif self._myst.resolve(document, target).moved and not self._is_live_elsewhere(node):
             self._map_myst(node, document, target)
+        elif self._links.defined and self._old_objects.meant_by(node):
+            self._map_myst_to_object(node)
+
+    def _map_myst_to_object(self, node: pending_xref) -> None:
+        text = nodes.literal("", node["reftarget"], classes=["xref", "myst"])
+        if not self._is_live_elsewhere(node) and (
+            link := self.link_to_object(node, _own_text(node) or text)
+        ):
+            node.replace_self(link)
 
     def _map_document(self, node: pending_xref, target: str) -> None:
         end = self._resolver.resolve(docname_at(self._document(node), target))
@@ -138,15 +181,20 @@ class References:
             node.replace_self(self._link(node, end.place))
 
     def _map_label(self, node: pending_xref) -> None:
-        if new := self._new_label(node["reftarget"]):
-            self._log.note_legacy(node, node["reftarget"], new)
-            node["reftarget"] = new
+        label = node["reftarget"]
+        if not self._is_old_label(label):
+            return
+        end = self._links.references.resolve(label_name(label))
+        if kind_of(end.page) is Kind.LABEL:
+            self._log.note_legacy(node, label, bare(end.page))
+            node["reftarget"] = bare(end.page)
+        elif place := self._place_of(label_name(label)):
+            self._log.note_legacy(node, label, str(end.place))
+            node.replace_self(self._link(node, place))
 
-    def _new_label(self, label: str) -> str | None:
-        if not self._links.catalog.moves.labels:
-            return None
-        end = self._links.labels.resolve(label_name(label))
-        return bare(end.page) if end.moved else None
+    def _is_old_label(self, label: str) -> bool:
+        has_moves = bool(self._links.catalog.moves.references)
+        return has_moves and self._links.references.resolve(label_name(label)).moved
 
     def _is_live_elsewhere(self, node: pending_xref) -> bool:
         """`:any:` and MyST try every kind of target, and a move must not take a live one."""
@@ -169,14 +217,13 @@ class References:
 
     def _link(self, node: pending_xref, place: Place) -> nodes.Element:
         """A link to what Sphinx's roles cannot name: a section, a generated page or a URL."""
+        text = _own_text(node) or nodes.inline("", self._title(place))
+        text["classes"] = ["doc"]
+        return self._link_around(text, node, place)
+
+    def _link_around(self, text: nodes.Element, node: pending_xref, place: Place) -> nodes.Element:
         project, document = self._links.project, self._document(node)
-        text = nodes.inline(classes=["doc"])
-        if node.get("refexplicit"):
-            # nbsphinx puts no element around the text.
-            text.extend(node.children if isinstance(node[0], nodes.Text) else node[0].children)
-        else:
-            text += nodes.Text(self._title(place))
-        link: nodes.Element = text
+        link = text
         if place.page in self._env.all_docs:
             with suppress(NoUri):
                 link = make_refnode(self._app.builder, document, place.page, place.anchor, text)
@@ -202,3 +249,10 @@ class References:
     def _document(self, node: pending_xref) -> str:
         # singlehtml and latex resolve one tree that holds many documents.
         return str(node.get("refdoc", self._env.docname))
+
+
+def _own_text(node: pending_xref) -> nodes.inline | None:
+    if not node.get("refexplicit"):
+        return None
+    # nbsphinx puts no element around the text.
+    return nodes.inline("", "", *(node if isinstance(node[0], nodes.Text) else node[0]).children)

@@ -31,6 +31,9 @@ DEFAULTS: dict[str, Any] = {
     "canonical_baseurl": "",
     "canonical_inventory": None,
     "baseline": "",
+    "baseline_files": [],
+    "legacy_layouts": [],
+    "follow_inventories": False,
     "warn_legacy": False,
     "redirect_template": "",
     "server_files": [],
@@ -46,6 +49,9 @@ class Settings(NamedTuple):
     legacy_bases: tuple[str, ...]
     canonical_inventory: str
     baseline: str
+    baseline_files: tuple[str, ...]
+    legacy_layouts: tuple[str, ...]
+    follow_inventories: bool
     warn_legacy: bool
     redirect_template: Path | None
     server_files: tuple[str, ...]
@@ -80,6 +86,9 @@ def read_settings(app: Sphinx, conf: ConfFile) -> tuple[Settings, list[Finding]]
         legacy_bases=tuple(read.many("legacy_baseurls", read.base)),
         canonical_inventory=read.inventory(canonical_base if canonical_base != own_base else ""),
         baseline=read.one("baseline", read.location) or "",
+        baseline_files=tuple(read.many("baseline_files", _glob)),
+        legacy_layouts=tuple(dict.fromkeys(read.many("legacy_layouts", _layout))),
+        follow_inventories=read.flag("follow_inventories"),
         warn_legacy=read.flag("warn_legacy"),
         redirect_template=Path(template) if template else None,
         server_files=tuple(dict.fromkeys(read.many("server_files", _server))),
@@ -171,6 +180,20 @@ def _preset(value: object) -> tuple[PresetSite, ...]:
     if not isinstance(value, str):
         raise wrong_type(value, "a list of names")
     return load_preset(value)
+
+
+def _glob(value: object) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(value, "a list of globs")
+    return value
+
+
+def _layout(value: object) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(value, "a list of names")
+    if value not in ("html", "dirhtml"):
+        raise InputError(f"there is no layout {shown(value)}; choose from html, dirhtml")
+    return value
 
 
 def _server(value: object) -> str:

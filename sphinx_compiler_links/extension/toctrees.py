@@ -27,6 +27,8 @@ from sphinx_compiler_links.source.toctrees import INDEXES, Claim, Entry, surplus
 LEGACY_ENTRIES = "compiler_links_legacy"
 # On a toctree node: each `Claim` as a plain tuple, with whether its page is listed.
 _CLAIMS = "compiler_links_claims"
+# On a toctree node with an entry that is no document: its lines, and what was made of them.
+_MAPPED = "compiler_links_mapped"
 
 logger = logging.getLogger(__name__)
 
@@ -64,9 +66,12 @@ class Toctrees:
     def settle(self, links: Links) -> list[str]:
         """Reads again, and returns, the documents whose toctrees were mapped on too little."""
         env, outdated = self._app.env, set()
-        if self._links and links.from_documents != self._links.from_documents:
+        if self._links and links.catalog is not self._links.catalog:
             self.use(links)
-            outdated = set(private_api.toctree_nodes(env))
+            trees = private_api.toctree_nodes(env).items()
+            outdated = {
+                name for name, own in trees if any(_is_outdated(t, name, links) for t in own)
+            }
             self._read_again(outdated)
         claims = [
             (Claim(*claim), is_listed)
@@ -96,8 +101,8 @@ class Toctrees:
         if links is None:
             return run_original()
         rows = [row for row in directive.content.xitems() if row[2]]
-        lines = (line for _, _, line in rows)
-        entries = links.toctrees.entries(env.docname, lines, "glob" in directive.options)
+        lines, has_globs = [line for _, _, line in rows], "glob" in directive.options
+        entries = links.toctrees.entries(env.docname, lines, has_globs)
         moved = [entry for entry in entries if entry.moved]
         number = env.new_serialno(_CLAIMS)
         if moved:
@@ -113,7 +118,11 @@ class Toctrees:
         else:
             result = run_original()
         claims = links.toctrees.claims(env.docname, number, moved)
-        for tree in (t for node in result if moved for t in node.findall(addnodes.toctree)):
+        trees = [tree for node in result for tree in node.findall(addnodes.toctree)]
+        if any(entry.name and not entry.live for entry in entries):
+            for tree in trees:
+                tree[_MAPPED] = lines, has_globs, _ends(entries)
+        for tree in trees if moved else ():
             tree[_CLAIMS] = [(*claim, claim.key not in self._surplus) for claim in claims]
             tree[LEGACY_ENTRIES] = [
                 (entry.name, ", ".join(dict.fromkeys(end.page for end in entry.moved)))
@@ -135,3 +144,17 @@ class Toctrees:
         # With a suffix, or Sphinx would take one off a docname like `notes.md`.
         suffixes = tuple(self._app.config.source_suffix)
         return f"/{end.page}{suffixes[0] if end.page.endswith(suffixes) else ''}"
+
+
+def _ends(entries: list[Entry]) -> list[list[str]]:
+    return [[str(end.place) for end in entry.moved] for entry in entries]
+
+
+def _is_outdated(tree: addnodes.toctree, document: str, links: Links) -> bool:
+    """Whether these moves would make other entries of it."""
+    urls = [(target, target) for _, target in tree["entries"] if "://" in target]
+    urls += (pair for pair in tree.attributes.get(LEGACY_ENTRIES, ()) if "://" in pair[0])
+    if any(links.urls.new_url(old) != new for old, new in urls):
+        return True
+    lines, has_globs, ends = tree.attributes.get(_MAPPED, ([], False, []))
+    return bool(_ends(links.toctrees.entries(document, lines, has_globs)) != ends)

@@ -20,13 +20,17 @@ from sphinx_compiler_links.moves.names import (
     Place,
     bare,
     is_external,
+    is_reference,
+    kind_of,
+    prefix_of,
     shown,
     split_directive,
 )
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.redirects import ANY
+from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of, untyped
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
-from sphinx_compiler_links.moves.table import Step, Table
+from sphinx_compiler_links.moves.table import MoveSet, Step, Table
 from sphinx_compiler_links.moves.wildcards import Patterns
 
 _LISTED_STEPS = 40
@@ -46,8 +50,10 @@ class Suggester:
             return ""
         self._comparisons_left -= len(names) + 100
         missing = unquote(missing.partition("?")[0]) or missing
-        last_part = missing.rpartition("/")[2]
-        namesakes = [name for name in names if name.rpartition("/")[2] == last_part]
+        # An object keeps its last name when it moves, as a page does.
+        mark = "." if kind_of(missing) is Kind.OBJECT else "/"
+        last_part = missing.rpartition(mark)[2]
+        namesakes = [name for name in names if name.rpartition(mark)[2] == last_part]
         nearest = difflib.get_close_matches(missing, namesakes, 1, 0) or difflib.get_close_matches(
             missing, names, 1, 0.4
         )
@@ -82,21 +88,58 @@ def find_dead_ends(
 
     `excused` tells a move from a live page that has happened in another version.
     """
+
+    def is_checked(move: Move) -> bool:
+        is_its_kind = is_reference(move.new) == isinstance(resolver, ReferenceResolver)
+        return is_its_kind and move.origin is not Origin.ALIAS
+
     suggester = Suggester()
     ahead = _not_yet_in_force(table, resolver, excused)
     for move in (*table.pages.values(), *table.anchors.values()):
         if (
             move.new not in resolver.pages
             and move not in ahead
-            and move.origin is not Origin.ALIAS
+            and is_checked(move)
             and not _starts_live(move, resolver)
         ):
             yield from _dead_end(Step(move, move.new), resolver, suggester)
-    wildcards = [
-        move for move in table.wildcards if move not in ahead and move.origin is not Origin.ALIAS
-    ]
+    wildcards = [move for move in table.wildcards if move not in ahead and is_checked(move)]
     if wildcards:
         yield from _wildcard_dead_ends(wildcards, resolver, old_pages, suggester)
+
+
+def find_missing_references(
+    moves: MoveSet, references: ReferenceResolver, excused: Callable[[Move], bool]
+) -> Iterator[Finding]:
+    """`missing_target` for each move to a label or an object that does not exist."""
+    # A package need not be an object itself to have members.
+    owners = cache(lambda: {owner for name in references.pages for owner, _, _ in owners_of(name)})
+    for table in (moves.references, moves.pages):
+        unsure = {
+            old: move
+            for old, move in table.by_old.items()
+            if is_reference(move.new) and move.new not in references.pages
+            if move.kind is not Kind.OBJECT or untyped(move.new) not in owners()
+        }
+        if unsure:
+            yield from find_dead_ends(Table(unsure), references, references.old_names, excused)
+
+
+def find_missing_places(
+    table: Table, references: ReferenceResolver, resolver: Resolver
+) -> Iterator[Finding]:
+    """The same for the moves of labels and objects to pages."""
+    unsure = {}
+    for old, move in table.by_old.items():
+        if is_reference(move.new) or old in references.pages:
+            continue
+        meant = prefix_of(old) + move.new
+        if meant in references.pages and move.new not in resolver.pages:
+            message = f"{shown(old)} moves to the page {shown(move.new)}, which does not exist"
+            yield move.finding("missing_target", f"{message}; did you mean {shown(meant)}?")
+        else:
+            unsure[old] = move
+    yield from find_dead_ends(Table(unsure), resolver) if unsure else ()
 
 
 def find_shadowed(
@@ -104,7 +147,7 @@ def find_shadowed(
 ) -> Iterator[Finding]:
     """`shadowed` for each exact move that starts at a live place and does not come back to it."""
     live = resolver.pages
-    names = [*live, *map(other_docname, live)]
+    names = live if isinstance(resolver, ReferenceResolver) else [*live, *map(other_docname, live)]
     candidates = dict.fromkeys(table.pages[name] for name in names if name in table.pages)
     for move in (*candidates, *table.anchors.values()):
         start = _starts_live(move, resolver)
@@ -113,7 +156,7 @@ def find_shadowed(
         target = resolver.target_of(Step(move, move.new))
         if resolver.resolve(*target).place == start:
             continue
-        kind = "label" if move.kind is Kind.LABEL else "anchor" if start.anchor else "page"
+        kind = "anchor" if start.anchor else move.kind.name.lower()
         yield move.finding(
             "shadowed",
             f"{shown(str(start))} still exists, so it is kept and does not move to "

@@ -23,6 +23,7 @@ from sphinx_compiler_links.moves.layout import without_slash
 from sphinx_compiler_links.moves.names import (
     GONE,
     PLAIN_NAME,
+    PLAIN_OBJECT,
     SUFFIXES,
     Kind,
     Move,
@@ -33,6 +34,7 @@ from sphinx_compiler_links.moves.names import (
     parse_move,
     parse_name,
     plain_pair,
+    prefix_of,
     reads_as_address,
     shown,
 )
@@ -45,6 +47,7 @@ _CLOSING = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“"}
 _CLOSING_QUOTE = {opening: re.compile(rf"{end}(?=\s|$)") for opening, end in _CLOSING.items()}
 _WORD = re.compile(r"\S+")
 _TWO_NAMES = re.compile(rf'("?)({PLAIN_NAME})\1[ \t]+("?)({PLAIN_NAME})\3', re.ASCII).fullmatch
+_TWO_OBJECTS = re.compile(rf"({PLAIN_OBJECT})[ \t]+({PLAIN_OBJECT})", re.ASCII).fullmatch
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})", re.IGNORECASE)
 _ARROW = re.compile(r"[-=\u2010-\u2015\u2212]>|[→⇒⟶➔➜]")
 # Nobody can tell these from `-`, or see them at all, so no file is named with one on purpose.
@@ -112,6 +115,9 @@ def parse_moves(
             old, new = plain_pair(written := plain[2], plain[4], suffixes)
             declared.moves.append(Move(old, new, origin, file, number, written))
             continue
+        if plain := _TWO_OBJECTS(line):
+            declared.moves.append(Move(plain[1], plain[2], origin, file, number, plain[1]))
+            continue
         try:
             old, new, in_row = _two_names(line)
             declared.moves.append(parse_move(old, new, suffixes, file, number, is_own=is_own))
@@ -147,7 +153,7 @@ def refuse_dashes(name: str) -> None:
 
 def format_move(old: str, new: str) -> str:
     """A line of a moves file that reads back as these two names."""
-    page, anchor = Place.of(parse_name(old))
+    page, _, anchor = parse_name(old).partition("#")
     if kind_of(page) is Kind.PAGE and reads_as_address(page) and page == without_slash(page):
         old = str(Place(f"{page}.rst", anchor))
     return f"{_quoted(old)} {_quoted(new)}"
@@ -241,7 +247,7 @@ def _foreign_format(line: str, words: list[str], bare: list[str]) -> str | None:
     if (
         line[0] in "{}"
         or re.match(r"""(["'])[^"']*\1\s*:""", line)
-        or (first_is_bare and words[0].endswith(":") and kind_of(words[0]) is not Kind.LABEL)
+        or (first_is_bare and words[0].endswith(":") and not _may_end_in_colon(words[0]))
         or (len(words) > 2 and words[1] in {"=", ":"})
     ):
         return _MAPPING
@@ -254,6 +260,11 @@ def _foreign_format(line: str, words: list[str], bare: list[str]) -> str | None:
     ):
         return _CSV
     return None
+
+
+def _may_end_in_colon(name: str) -> bool:
+    """A label may, and a mere prefix gets a better message later."""
+    return kind_of(name) is Kind.LABEL or name == prefix_of(name)
 
 
 def _csv_rows(

@@ -2,7 +2,7 @@
 
 A name is text, since there may be a million and the site record stores them. Its `Kind` shows in
 its spelling, and only this file knows how. A page that was written with a last `/` keeps it; see
-`layout.docnames`.
+`layout.docnames`. Labels and objects together are references, since other projects refer to them.
 """
 
 from __future__ import annotations
@@ -39,6 +39,11 @@ _OTHER_SCHEME = re.compile(
 _DRIVE = re.compile(r"[A-Za-z]:/")
 _LABEL, _HREF, _URL = "ref:", "href:", ("https://", "http://")
 _EXTERNAL = (*_URL, _HREF)
+# Python's objects need no type, since no two have one name.
+PYTHON = "py:"
+_OBJECT = re.compile(r"py:|rst:directive:option:|(?:std|c|cpp|js|rst|math):[\w-]+:").match
+PLAIN_OBJECT = r"py:\w+(?:\.\w+){0,20}"
+_PLAIN_OBJECT = re.compile(PLAIN_OBJECT, re.ASCII).fullmatch
 # Endings of pages on other servers. As part of a docname they are rare, but do occur.
 OTHER_PAGE_ENDING = r"\.(?i:[sx]?html?|php|aspx?|jsp|cfm)"
 # A `?` that starts a query for sure, and a name that may have one, or another sign of an address.
@@ -51,6 +56,7 @@ class Kind(Enum):
 
     PAGE = "page or page#anchor"
     LABEL = "ref:label"
+    OBJECT = "py:pkg.Name, or DOMAIN:TYPE:name"
     URL = "an absolute URL"
     # Other tools' redirects have these. Users cannot write one.
     HREF = "href:url, which starts at the site's root and is not checked"
@@ -64,7 +70,14 @@ def kind_of(name: str) -> Kind:
         return Kind.URL
     if name.startswith(_LABEL):
         return Kind.LABEL
+    if _OBJECT(name):
+        return Kind.OBJECT
     return Kind.HREF if name.startswith(_HREF) else Kind.PAGE
+
+
+def is_reference(name: str) -> bool:
+    """Whether it is a label or an object."""
+    return ":" in name and (name.startswith((PYTHON, _LABEL)) or bool(_OBJECT(name)))
 
 
 def is_external(name: str) -> bool:
@@ -74,7 +87,25 @@ def is_external(name: str) -> bool:
 
 def label_name(label: str) -> str:
     """The name of a label. As in Sphinx, case and the width of spaces do not count."""
-    return _LABEL + " ".join(label.lower().split())
+    return _LABEL + _escaped(" ".join(label.lower().split()))
+
+
+def object_name(object_type: str, name: str) -> str:
+    """The name of an inventory's entry. `object_type` is as there: `py:class`, `std:term`."""
+    prefix = PYTHON if object_type.startswith(PYTHON) else f"{object_type}:"
+    return prefix + _escaped(name)
+
+
+def page_name(place: str) -> str:
+    """The name of a page or `page#anchor`: with a first `/` if it would read as an object."""
+    return f"/{place}" if _OBJECT(place) else place
+
+
+def prefix_of(name: str) -> str:
+    """What shows a name's kind, such as `ref:` or `std:term:`. A page has none."""
+    if found := _OBJECT(name):
+        return found[0]
+    return next(filter(name.startswith, (_LABEL, _HREF)), "")
 
 
 def href_name(url: str) -> str:
@@ -83,7 +114,14 @@ def href_name(url: str) -> str:
 
 def bare(name: str) -> str:
     """A name without the prefix of its kind."""
-    return name.partition(":")[2] if name.startswith((_LABEL, _HREF)) else name
+    text = name[len(prefix_of(name)) :]
+    is_escaped = "%2" in text and is_reference(name)
+    return text.replace("%23", "#").replace("%2a", "*") if is_escaped else text
+
+
+def _escaped(text: str) -> str:
+    """In a move, these two would be an anchor and a wildcard."""
+    return text.replace("#", "%23").replace("*", "%2a")
 
 
 class Origin(Enum):
@@ -96,7 +134,7 @@ class Origin(Enum):
     # A built site's record, inventory or redirect pages.
     SITE = auto()
     PRESET = auto()
-    # A second reading of a written old name, such as `a b` for `a%20b`. It never warns.
+    # What follows from a written move, such as `a b` for `a%20b`. It never warns.
     ALIAS = auto()
 
 
@@ -137,11 +175,14 @@ class Place(NamedTuple):
     @classmethod
     def of(cls, name: str) -> Place:
         page, _, anchor = name.partition("#")
-        return cls(page, anchor)
+        return cls(
+            page[1:] if ":" in page and page[0] == "/" and _OBJECT(page, 1) else page, anchor
+        )
 
     @property
     def kind(self) -> Kind:
-        return kind_of(self.page)
+        kind = kind_of(self.page)
+        return Kind.PAGE if kind is Kind.OBJECT else kind
 
     def __str__(self) -> str:
         return f"{self.page}#{self.anchor}" if self.anchor else self.page
@@ -197,6 +238,8 @@ def parse_move(
     """
     if _PLAIN(old) and _PLAIN(new):
         return Move(*plain_pair(old, new, suffixes), origin, file, line, old)
+    if _PLAIN_OBJECT(old) and _PLAIN_OBJECT(new):
+        return Move(old, new, origin, file, line, old)
     try:
         move = Move(parse_name(old, suffixes), parse_name(new, suffixes), origin, file, line, old)
         _check_pair(move.old, move.new, is_own)
@@ -224,6 +267,10 @@ def parse_name(text: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
         return text
     if text.startswith(_LABEL):
         return _label(text)
+    if _OBJECT(text):
+        return _object(text, suffixes)
+    if re.match(r":[\w:-]+:`", text):
+        raise InputError(f"{shown(text)} is a role; write page, ref:label or py:pkg.Name")
     if _HTTP.match(text):
         return normal_url(text)
     if _OTHER_SCHEME.match(text):
@@ -235,7 +282,7 @@ def parse_name(text: str, suffixes: tuple[str, ...] = SUFFIXES) -> str:
         raise InputError(f"{shown(text)} needs the form page or page#anchor")
     if anchor in suffixes:
         raise InputError(f"{shown(text)} has a # in its page's name, where it means an anchor")
-    return str(Place(_page(page, suffixes), anchor))
+    return page_name(str(Place(_page(page, suffixes), anchor)))
 
 
 def normal_url(text: str) -> str:
@@ -266,10 +313,31 @@ def shown(text: str) -> str:
 
 
 def _label(text: str) -> str:
-    name = label_name(bare(text))
-    if not bare(name) or "#" in name:
+    label = " ".join(text.removeprefix(_LABEL).lower().split())
+    if not label or "#" in label:
         raise InputError(f"{shown(text)} needs the form ref:label, with no anchor")
-    return name
+    return _LABEL + label
+
+
+def _object(text: str, suffixes: tuple[str, ...]) -> str:
+    prefix = prefix_of(text)
+    name = " ".join(text.removeprefix(prefix).split()).replace("%2A", "%2a")
+    if prefix == "std:label:":
+        return _label(_LABEL + name)
+    if prefix == "std:doc:":
+        return parse_name(f"/{name}", suffixes)
+    if prefix == PYTHON:
+        # As an inventory or a role spells it: `py:function:pkg.run`, `py:~pkg.run()`.
+        name = re.sub(r"^[a-z]+:|\(\)$", "", name).lstrip("~")
+        if re.search("[#`]|^[.:]", name):
+            name = ""
+    if not name:
+        example = "py:pkg.Name" if prefix == PYTHON else f"{prefix}name"
+        raise InputError(
+            f"{shown(text)} needs the form {example}, with no anchor; "
+            f"for a page of this name, write {shown(f'/{text}')}"
+        )
+    return prefix + name.replace("#", "%23")
 
 
 def _page(text: str, suffixes: tuple[str, ...]) -> str:
@@ -303,8 +371,13 @@ def _check_pair(old: str, new: str, is_own: Callable[[str], bool]) -> None:
         raise InputError(f"{shown(new)} has a *, but the old name {shown(old)} has none")
     if new == GONE:
         return
-    if (kind_of(old) is Kind.LABEL) != (kind_of(new) is Kind.LABEL):
-        raise InputError(f"{shown(old)} cannot move to {shown(new)}: write ref: before both labels")
+    # With no anchor, the new name is more likely a label that lacks its prefix than a page.
+    is_section = kind_of(new) is Kind.PAGE and "#" in new
+    if kind_of(old) is Kind.LABEL and not (is_reference(new) or is_section):
+        raise InputError(
+            f"{shown(old)} cannot move to {shown(new)}: write ref: before both labels, "
+            "or name a section as page#anchor"
+        )
     if kind_of(old) is Kind.URL and kind_of(new) is not Kind.URL and not is_own(old):
         raise InputError(
             f"the URL {shown(old)} can only move to a URL, not to {shown(new)}; for a page of this "

@@ -15,6 +15,7 @@ from sphinx_compiler_links.moves.names import (
     Origin,
     Place,
     is_external,
+    is_reference,
     is_safe_page,
 )
 from sphinx_compiler_links.moves.resolver import Resolver
@@ -22,11 +23,11 @@ from sphinx_compiler_links.moves.table import Step
 from sphinx_compiler_links.moves.wildcards import Patterns, stem_of, widens
 
 # Wildcards like `a/* *` fit every name, so a trail takes just one of them; they share this bit.
-_WIDENING = 1
+WIDENING = 1
 
 
 class OldPages:
-    """Lists old pages and labels. A trail takes each wildcard once, or it would have no end."""
+    """Lists old pages. A trail takes each wildcard once, or it would have no end."""
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
@@ -38,8 +39,11 @@ class OldPages:
             if "#" not in move.old and "*" in move.new.partition("#")[0]
             if not is_external(move.new)
         ]
+        # The first bit that no wildcard takes.
+        self._next_bit = 2 << len(listable)
+        self._has_patterns = bool(listable)
         self._by_target = Patterns(
-            (move.new.partition("#")[0], (move, _WIDENING if widens(move) else 2 << index))
+            (move.new.partition("#")[0], (move, WIDENING if widens(move) else 2 << index))
             for index, move in enumerate(listable)
         )
 
@@ -55,15 +59,15 @@ class OldPages:
             for move in to_sections:
                 olds = anchors.old_names(move)
                 names |= {old: None for old in olds if is_safe_page(old) and self._takes(old, move)}
-                _check_limit(names)
-        if self._by_target:
+                check_limit(names)
+        if self._has_patterns:
             trails = [(page, 0) for page in (*self._live, *names)]
             while trails:
                 for earlier in self._through_wildcards(*trails.pop()):
                     if earlier[0] not in names:
                         names[earlier[0]] = None
                         trails.append(earlier)
-                _check_limit(names)
+                check_limit(names)
         return [page for page in names if page not in self._live]
 
     def earlier_names(self, page: str) -> Iterator[list[str]]:
@@ -104,12 +108,12 @@ class OldPages:
 
     def _through_wildcards(self, page: str, used: int) -> Iterator[tuple[str, int]]:
         for (move, bit), stem in self._by_target.matches(page):
-            old = move.old.replace("*", stem)
+            old = Place.of(move.old).page.replace("*", stem)
             if used & bit or old in self._live or not self._takes(old, move):
                 continue
             if move.origin is Origin.ALIAS and old.endswith(f"/{Layout().index_file('')}"):
                 continue  # That is the file of the folder's own redirect page.
-            if move.kind is Kind.LABEL or is_safe_page(old):
+            if is_reference(move.old) or is_safe_page(old):
                 yield old, used | bit
 
     def _takes(self, page: str, move: Move) -> bool:
@@ -124,7 +128,7 @@ def cannot_be_listed(move: Move) -> bool:
     return "*" not in move.new or is_external(move.new)
 
 
-def _check_limit(names: Collection[str]) -> None:
+def check_limit(names: Collection[str]) -> None:
     if len(names) > MAX_MOVES:
         raise InputError("the wildcards stand for more than the limit of 1,000,000 moves")
 

@@ -27,7 +27,7 @@ from sphinx_compiler_links.moves.names import (
     Place,
     href_name,
     is_external,
-    kind_of,
+    is_reference,
     split_directive,
 )
 from sphinx_compiler_links.moves.table import Step, Table
@@ -58,6 +58,7 @@ class Outcome(Enum):
     MOVED = "moves lead to a live page or an external URL"
     GONE = "gone on purpose"
     DANGLING = "moves lead to a page that does not exist"
+    UNPLACED = "moves lead to a label or an object, and nothing says where that is"
     CYCLE = "moves lead round in a loop"
     ENDLESS = "wildcards feed each other ever new names"
 
@@ -84,11 +85,11 @@ class Resolution(NamedTuple):
 
     @property
     def kind(self) -> Kind:
-        return kind_of(self.page)
+        return self.place.kind
 
 
 # A search yields each place that it needs resolved, with the move that leads there.
-_Search = Generator[tuple[Place, Move], Resolution, Resolution]
+Search = Generator[tuple[Place, Move], Resolution, Resolution]
 
 
 class Resolver:
@@ -199,7 +200,7 @@ class Resolver:
         assert answer is not None
         return answer
 
-    def _search(self, page: str, anchor: str) -> _Search:
+    def _search(self, page: str, anchor: str) -> Search:
         is_live = page in self.pages
         if is_live and (not anchor or anchor in (self.pages[page] or ())):
             return Resolution(Outcome.LIVE, page, anchor, anchor_found=bool(anchor))
@@ -223,8 +224,10 @@ class Resolver:
                 yield table
             is_taken = is_taken or bool(step)
 
-    def _follow(self, step: Step, carried: str) -> _Search:
+    def _follow(self, step: Step, carried: str) -> Search:
         """Take one hop with the visitor's anchor, and resolve the rest."""
+        if is_reference(step.move.new):  # The catalog has put a place for each that it knows.
+            return Resolution(Outcome.UNPLACED, step.target)
         page, own = self.target_of(step)
         if page == GONE:
             end = Resolution(Outcome.GONE, GONE)
@@ -234,13 +237,17 @@ class Resolver:
             end = yield Place(page, carried or own), step.move
             if own and not (carried and end.anchor_found and end.outcome is not Outcome.GONE):
                 end = (yield Place(page, own), step.move)._replace(anchor_found=False)
-            if end.outcome is Outcome.LIVE:
-                end = end._replace(outcome=Outcome.MOVED)
-            elif end.outcome is Outcome.UNKNOWN:
-                end = end._replace(outcome=Outcome.DANGLING if self.live else Outcome.MOVED)
         keeps_own_anchor = carried and (end.anchor_found or not own)
         if DIRECTIVE in step.target and not (keeps_own_anchor or DIRECTIVE in own):
             end = end._replace(directive=split_directive(Place.of(step.target).anchor)[1])
+        return self._arrived(end, step)
+
+    def _arrived(self, end: Resolution, step: Step) -> Resolution:
+        """What the end of a step's target means for the name that the step starts at."""
+        if end.outcome is Outcome.LIVE:
+            end = end._replace(outcome=Outcome.MOVED)
+        elif end.outcome is Outcome.UNKNOWN:
+            end = end._replace(outcome=Outcome.DANGLING if self.live else Outcome.MOVED)
         if self.live is None and "*" in step.move.old:
             end = end._replace(guessed=True)
         return end

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves import wildcards
 from sphinx_compiler_links.moves.layout import docnames, folder_of, without_slash
-from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, kind_of, shown
+from sphinx_compiler_links.moves.names import Kind, Move, Origin, Place, kind_of, page_name, shown
 from sphinx_compiler_links.moves.wildcards import Patterns
 
 
@@ -20,15 +20,17 @@ class Step(NamedTuple):
 
 
 class Table:
-    """Moves of one kind of name: pages, URLs or labels. Each old name is there once."""
+    """Moves of one kind of name: pages, URLs or references. Each old name is there once."""
 
     def __init__(self, moves: dict[str, Move]) -> None:
+        self.by_old = moves
         self.pages = {old: move for old, move in moves.items() if "#" not in old and "*" not in old}
         rest = [] if len(self.pages) == len(moves) else sorted(moves.keys() - self.pages.keys())
         self.anchors = {old: moves[old] for old in rest if "*" not in old}
         self.wildcards = [moves[old] for old in rest if "*" in old]
-        self._page_patterns = Patterns((m.old, m) for m in self.wildcards if "#" not in m.old)
-        self._anchor_patterns = Patterns((m.old, m) for m in self.wildcards if "#" in m.old)
+        patterns = [(old, moves[old]) for old in rest if "*" in old]
+        self._page_patterns = Patterns(entry for entry in patterns if "#" not in entry[0])
+        self._anchor_patterns = Patterns(entry for entry in patterns if "#" in entry[0])
         self.has_anchor_moves = bool(self.anchors or self._anchor_patterns)
 
     def __len__(self) -> int:
@@ -57,7 +59,14 @@ class MoveSet:
 
     def __init__(self, moves: Iterable[Move] = ()) -> None:
         pages: dict[str, Move] = {}
-        by_kind: dict[Kind, dict[str, Move]] = {Kind.PAGE: pages, Kind.URL: {}, Kind.LABEL: {}}
+        urls: dict[str, Move] = {}
+        references: dict[str, Move] = {}
+        by_kind = {
+            Kind.PAGE: pages,
+            Kind.URL: urls,
+            Kind.LABEL: references,
+            Kind.OBJECT: references,
+        }
         rivals: dict[str, list[Move]] = {}
         for move in moves:
             key, table = move.old, pages
@@ -74,20 +83,21 @@ class MoveSet:
             winner = min(same_old, key=lambda move: (move.new, -len(move.old)))
             by_kind[winner.kind][key] = winner
             self.conflicts += _conflicts(winner, same_old)
-        self._tables = {kind: Table(table) for kind, table in by_kind.items()}
-        self.pages = self._tables[Kind.PAGE]
-        self.urls = self._tables[Kind.URL]
-        self.labels = self._tables[Kind.LABEL]
+        self._tables = self.pages, self.urls, self.references = (
+            Table(pages),
+            Table(urls),
+            Table(references),
+        )
 
     @classmethod
     def of(cls, pairs: Mapping[str, str], origin: Origin) -> MoveSet:
         return cls(Move(old, new, origin) for old, new in pairs.items())
 
     def __len__(self) -> int:
-        return sum(map(len, self._tables.values()))
+        return sum(map(len, self._tables))
 
     def moves(self) -> list[Move]:
-        return [move for table in self._tables.values() for move in table.moves()]
+        return [move for table in self._tables for move in table.moves()]
 
     def pairs(self) -> dict[str, str]:
         return {move.old: move.new for move in self.moves()}
@@ -96,8 +106,8 @@ class MoveSet:
         """The moves of both. For an old name that both have, ours counts, and it is no conflict."""
         if not weaker or not self:
             return self or weaker
-        taken = {key_of(move.old) for move in self.moves()}
-        rest = (move for move in weaker.moves() if key_of(move.old) not in taken)
+        taken = {_without_last_slash(move.old) for move in self.moves()}
+        rest = (move for move in weaker.moves() if _without_last_slash(move.old) not in taken)
         return MoveSet([*rest, *self.moves()])
 
 
@@ -110,8 +120,13 @@ def _page_key(move: Move) -> tuple[str, Move]:
     if "*" not in key:
         return key, move
     is_fixed = "*" not in Place.of(move.new).page or kind_of(move.new) is Kind.URL
-    new = move.new if is_fixed else key_of(move.new)
-    return key, move._replace(old=key, new=new)
+    new = move.new if is_fixed else _without_last_slash(move.new)
+    return key, move._replace(old=page_name(key), new=new)
+
+
+def _without_last_slash(name: str) -> str:
+    page, mark, anchor = name.partition("#")
+    return without_slash(page) + mark + anchor
 
 
 def key_of(name: str) -> str:

@@ -1,49 +1,99 @@
-"""Old docnames and labels in `objects.inv`, so that other projects' references keep resolving."""
+"""Old names in `objects.inv`, so that other projects' references keep resolving."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-from sphinx_compiler_links.moves.names import Place, bare, is_external
-from sphinx_compiler_links.moves.old_names import OldPages
+from sphinx_compiler_links.moves.derived import is_way_out, way_out
+from sphinx_compiler_links.moves.names import (
+    PYTHON,
+    Kind,
+    Place,
+    bare,
+    is_external,
+    kind_of,
+    prefix_of,
+)
 from sphinx_compiler_links.moves.redirects import Route
+from sphinx_compiler_links.moves.references import ReferenceResolver
 from sphinx_compiler_links.moves.resolver import Resolver
-from sphinx_compiler_links.site.inventory import VIA_REDIRECT, entries, unpack
+from sphinx_compiler_links.site.inventory import DOC, LABEL, VIA_REDIRECT, entries, unpack
 from sphinx_compiler_links.site.model import Site
+
+# intersphinx looks a name up by type, and nothing says which one an object had that became a page.
+_ANY_PYTHON_TYPE = [
+    f"py:{kind}" for kind in ("class", "function", "method", "attribute", "data", "module", "type")
+]
 
 
 def with_aliases(
-    content: bytes, file: str, site: Site, routes: Mapping[str, Route], labels: Resolver
+    content: bytes,
+    file: str,
+    site: Site,
+    routes: Mapping[str, Route],
+    references: ReferenceResolver,
+    resolver: Resolver,
 ) -> bytes:
     """The inventory with each old name once. Raises `InputError`."""
     header, body = unpack(content, file)
-    listed = {(entry.kind, entry.name): entry for entry in entries(body)}
-    docs = {name for kind, name in listed if kind == "doc"}
-    lines = list(_doc_lines((name for name in sorted(routes) if name not in docs), site, routes))
-    for old in sorted(OldPages(labels).all()):
-        end = labels.resolve(old)
-        new = listed.get(("label", bare(end.page)))
-        name = bare(old)
-        if end.moved and new and ("label", name) not in listed:
-            lines.append(f"{name} std:label -1 {new.url} {new.title}\n")
-    if not lines:
-        return content
-    return header + zlib.compress(body + "".join(lines).encode(errors="replace"), 1)
+    present = body.split(b"\n")
+    standard = entries(b"\n".join(line for line in present if b" std:" in line))
+    titles = {(entry.kind, entry.name): entry.title for entry in standard}
+    pages = {old: routes[old] for old in routes if (DOC, old) not in titles and not is_way_out(old)}
+    lines = [*_doc_lines(pages, site)]
+    for old, new in sorted(references.old_names.items()):
+        if (end := _end_of(old, references.places.get(new, new), site, resolver)) is None:
+            continue
+        url, title = _address(end, site), "-"
+        if kind_of(old) is Kind.LABEL:
+            own = titles.get((LABEL, bare(new))) if kind_of(new) is Kind.LABEL else None
+            title = own or _title(end, site)
+        lines += (f"{bare(old)} {kind} -1 {url} {title}" for kind in _types(old, new, site))
+    # Sphinx 7.2 leaves the inventory as it is when nothing has changed.
+    known = set(present)
+    added = [line for text in lines if (line := text.encode(errors="replace")) not in known]
+    return header + zlib.compress(body + b"\n".join(added) + b"\n", 1) if added else content
 
 
-def _doc_lines(names: Iterable[str], site: Site, routes: Mapping[str, Route]) -> Iterator[str]:
+def _doc_lines(routes: Mapping[str, Route], site: Site) -> Iterator[str]:
     endings: dict[Place, str] = {}
-    for name in names:
+    for name in sorted(routes):
         target = routes[name].target
         if target is None or is_external(target.page):
-            # intersphinx puts every address below the site's base, so use the redirect page.
-            yield f"{name} std:doc -1 {VIA_REDIRECT}{site.layout.url(name)} -\n"
+            yield f"{name} {DOC} -1 {_address(Place(name), site)} -"
             continue
         if target not in endings:
-            page = site.pages[target.page]
-            title = page.sections.get(target.anchor) or page.title or "-"
-            # A last `$` would stand for the entry's name.
-            url = site.layout.address(target).replace("$", "%24")
-            endings[target] = f" std:doc -1 {url} {title}\n"
+            endings[target] = f" {DOC} -1 {_address(target, site)} {_title(target, site)}"
         yield name + endings[target]
+
+
+def _end_of(old: str, where: str, site: Site, resolver: Resolver) -> Place | None:
+    """intersphinx puts every address below the site's base, so a URL takes a redirect page."""
+    place = Place(way_out(old)) if is_external(where) else Place.of(where)
+    if place.page in site.pages and place.anchor in (site.pages[place.page].anchors or ()):
+        return place
+    end = resolver.resolve(*place)
+    if end.page in site.pages:
+        return end.place
+    return place if end.moved else None
+
+
+def _address(place: Place, site: Site) -> str:
+    # A last `$` would stand for the entry's name.
+    url = site.layout.address(place).replace("$", "%24")
+    return url if place.page in site.pages else VIA_REDIRECT + url
+
+
+def _title(place: Place, site: Site) -> str:
+    page = site.pages.get(place.page)
+    return (page and (page.sections.get(place.anchor) or page.title)) or "-"
+
+
+def _types(old: str, new: str, site: Site) -> list[str]:
+    theirs = site.object_types.get(new, "")
+    if old.startswith(PYTHON):
+        return [theirs] if theirs.startswith(PYTHON) else _ANY_PYTHON_TYPE
+    own = LABEL if kind_of(old) is Kind.LABEL else prefix_of(old).removesuffix(":")
+    is_kin = own != LABEL and theirs.partition(":")[0] == own.partition(":")[0]
+    return [own, theirs] if is_kin and theirs != own else [own]

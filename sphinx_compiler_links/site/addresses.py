@@ -15,14 +15,17 @@ from sphinx_compiler_links.moves.layout import FILE_FOLDERS, Layout, decoded, fi
 from sphinx_compiler_links.moves.names import (
     GONE,
     OTHER_PAGE_ENDING,
+    PYTHON,
     SURE_QUERY,
     Kind,
     Move,
     Origin,
     Place,
     is_external,
+    is_reference,
     is_safe_page,
     kind_of,
+    page_name,
     parse_name,
     reads_as_address,
     shown,
@@ -73,6 +76,8 @@ class OwnSite:
         refused, by_query = set(), _told_apart_by_query(declared.moves)
         for index, move in enumerate(declared.moves):
             is_plain = _DOCNAME(move.old) and not ("." in move.old and _ENDS_AS_PAGE(move.old))
+            if move.old.startswith(PYTHON):
+                continue
             if is_plain and not (move.written or "").startswith(self._base_paths):
                 continue
             if move in by_query:
@@ -142,7 +147,7 @@ class OwnSite:
             address, is_sure = self._path_of(path), is_html or bool(SURE_QUERY(path))
         # A `/` stands for two docnames, and a wildcard finds both without help.
         if address is None or ("*" in page and path.endswith("/") and "%" not in page):
-            return [move.old, str(Place(page, _id_in(anchor)))]
+            return [move.old, page_name(str(Place(page, _id_in(anchor))))]
         try:
             names = self._names_at(address, anchor, written)
             # A docname with escapes has no ending that a further page would have to answer for.
@@ -230,9 +235,9 @@ class OwnSite:
 
     def _with_own_target(self, move: Move, resolver: Callable[[], Resolver]) -> Move:
         """An address is a page only if that is live or moved. A query keeps it an address."""
-        page, anchor = Place.of(move.new)
-        if move.kind is not Kind.PAGE:
+        if is_reference(move.new) or move.kind not in (Kind.PAGE, Kind.OBJECT):
             return move
+        page, anchor = Place.of(move.new)
         if kind_of(page) is Kind.URL and (own := self._own_url(move.new)) and not own[1].query:
             path, anchor = own[0], _id_in(anchor) + split_directive(anchor)[1]
         elif kind_of(page) is Kind.PAGE and "%" in page and not self._leads_on(page, resolver):
@@ -245,7 +250,7 @@ class OwnSite:
                 return move  # To its own copy, as on a legacy base that is still served.
             if is_safe_page(name) and self._leads_on(name, resolver):
                 with suppress(InputError):
-                    check_move(move.old, new := str(Place(name, anchor)))
+                    check_move(move.old, new := page_name(str(Place(name, anchor))))
                     return move._replace(new=new)
         return move
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import io
 import re
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from sphinx_compiler_links.files import MAX_BYTES
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import Place, href_name, is_safe_page
+from sphinx_compiler_links.moves.names import Place, href_name, is_safe_page, object_name, page_name
 from sphinx_compiler_links.site import infer_layout
 from sphinx_compiler_links.site.model import PageSummary, Site
 
@@ -21,13 +21,15 @@ SIGNATURE = b"# Sphinx inventory version"
 # An alias of a page that left the site names its redirect page, marked so that it is no real page.
 VIA_REDIRECT = "./"
 
-_ENTRY = re.compile(r"(.+?) std:(doc|label) -?\d+ (\S*) (.*)").match
+DOC, LABEL = "std:doc", "std:label"
+
+_ENTRY = re.compile(r"^(.+?) ([^\s:]+:\S+) -?\d+ (\S*) ([^\r\n]*)", re.MULTILINE)
 # Pages that are listed as labels. Not `py-modindex`: it is listed even where it was not written.
 _INDEX_LABELS = frozenset({"genindex", "search"})
 
 
 class InventoryEntry(NamedTuple):
-    """A `std:doc` or `std:label` line, with `$` and `-` written out."""
+    """A line, with `$` and `-` written out. `kind` is its `DOMAIN:TYPE`."""
 
     name: str
     kind: str
@@ -53,36 +55,51 @@ def unpack(content: bytes, file: str) -> tuple[bytes, bytes]:
 
 
 def entries(body: bytes) -> Iterator[InventoryEntry]:
-    for line in io.BytesIO(body):
-        if b" std:" in line and (found := _ENTRY(line.decode(errors="replace").rstrip("\r\n"))):
-            name, kind, url, title = found.groups()
-            url = url[:-1] + name if url.endswith("$") else url
-            yield InventoryEntry(name, kind, url, name if title == "-" else title)
+    for found in _ENTRY.finditer(body.decode(errors="replace")):
+        name, kind, url, title = found.groups()
+        url = url[:-1] + name if url.endswith("$") else url
+        yield InventoryEntry(name, kind, url, name if title == "-" else title)
 
 
 def parse_inventory(content: bytes, file: str) -> Site:
     """Names and titles. An entry that points at another page's URL is an old name: a move."""
     listed = list(entries(unpack(content, file)[1]))
-    docs = [entry for entry in listed if entry.kind == "doc" and is_safe_page(entry.name)]
-    labels = [entry for entry in listed if entry.kind == "label"]
+    docs = [entry for entry in listed if entry.kind == DOC and is_safe_page(entry.name)]
+    labels = [entry for entry in listed if entry.kind == LABEL]
     layout = infer_layout.from_urls((entry.name, entry.url) for entry in docs)
     site = Site(layout=layout, source="inventory")
     aliases = []
     for entry in (*docs, *(label for label in labels if label.name in _INDEX_LABELS)):
         if _is_own_url(entry, site.layout):
             site.pages.setdefault(entry.name, PageSummary(site.layout.url(entry.name), entry.title))
-        elif entry.kind == "doc":
+        elif entry.kind == DOC:
             aliases.append(entry)
     for entry in aliases:
         place = _place_at(entry.url, site)
-        site.moves[entry.name] = str(place) if place else href_name(entry.url)
-    site.redirects = list(site.moves)
+        site.moves[page_name(entry.name)] = page_name(str(place)) if place else href_name(entry.url)
+    site.redirects = list(dict.fromkeys(entry.name for entry in aliases))
     for entry in labels:
         if place := _place_at(entry.url, site):
             site.labels[entry.name] = str(place)
         elif _is_own_url(entry, site.layout):  # A domain's index.
             site.labels[entry.name] = entry.name
+        else:
+            site.labels[entry.name] = str(_unlisted(entry.url, site))
+    site.objects, page_at = {}, cache(lambda path: _place_at(path, site) or _unlisted(path, site))
+    for entry in listed:
+        if entry.kind not in (DOC, LABEL):
+            name = object_name(entry.kind, entry.name)
+            path, _, fragment = entry.url.partition("#")
+            at = Place(page_at(path).page, unquote(fragment))
+            site.objects.setdefault(name, page_name(str(at)))
+            site.object_types.setdefault(name, entry.kind)
     return site
+
+
+def _unlisted(url: str, site: Site) -> Place:
+    """The place of an entry on a page that is not listed, such as a redirect page."""
+    path, _, fragment = url.removeprefix(VIA_REDIRECT).partition("#")
+    return Place(site.layout.pages_at(path)[0], unquote(fragment))
 
 
 def _is_own_url(entry: InventoryEntry, layout: Layout) -> bool:

@@ -157,7 +157,7 @@ class LinkMapper:
 
     def _by_own_site(self, url: Url) -> tuple[NewLink | None, bool]:
         """The link by this site's moves, and whether one of the user's own starts the chain."""
-        own_moves = self._catalog.moves.pages
+        own_moves = self._catalog.page_moves.table
         for base, new_base in self._bases:
             if (path := url.below(base)) is None:
                 continue

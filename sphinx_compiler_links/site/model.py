@@ -9,7 +9,7 @@ from typing import Literal
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import Origin
+from sphinx_compiler_links.moves.names import Origin, label_name, page_name
 from sphinx_compiler_links.moves.resolver import Live
 from sphinx_compiler_links.moves.table import MoveSet
 
@@ -33,11 +33,21 @@ class Site:
     bases: Bases = field(default_factory=Bases)
     # Label to `page#anchor`.
     labels: dict[str, str] = field(default_factory=dict)
+    # Each object's name to `page#anchor`. None if nothing tells, as in an older record.
+    objects: dict[str, str] | None = None
+    # Each object's type in the inventory, such as `py:class`.
+    object_types: dict[str, str] = field(default_factory=dict)
+    # The URLs of other projects' labels and objects that moves lead to.
+    foreign_places: dict[str, str] = field(default_factory=dict)
     # Old name to new, both in normal spelling.
     moves: dict[str, str] = field(default_factory=dict)
+    # The page moves that follow from moves of, or to, labels and objects.
+    derived_moves: dict[str, str] = field(default_factory=dict)
     preset_moves: dict[str, str] = field(default_factory=dict)
     # Targets of moves that are not pages.
     files: list[str] = field(default_factory=list)
+    # Every file that is no page, and that a visitor may link to. None if nothing tells.
+    assets: list[str] | None = None
     # The old pages that have a redirect page, and the live ones that forward an anchor.
     redirects: list[str] = field(default_factory=list)
     forwards: list[str] = field(default_factory=list)
@@ -58,8 +68,15 @@ class Site:
         anchors = {name: page.anchors for name, page in self.pages.items()}
         return Live(anchors, frozenset(self.files), self.layout.folders)
 
+    def places(self) -> dict[str, str] | None:
+        """For `Catalog.places`."""
+        if self.objects is None:
+            return None
+        labels = {label_name(label): page_name(place) for label, place in self.labels.items()}
+        return self.foreign_places | labels | self.objects
+
     def catalog(self) -> Catalog:
         """The moves that this site was built with."""
         presets = MoveSet.of(self.preset_moves, Origin.PRESET).pages
         moves = MoveSet.of(self.moves, Origin.SITE)
-        return Catalog(moves, bases=self.bases, recorded=(presets,) if presets else ())
+        return Catalog(moves, (), self.bases, (presets,) if presets else (), self.places())

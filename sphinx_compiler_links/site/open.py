@@ -23,6 +23,7 @@ from sphinx_compiler_links.moves.names import (
     is_safe_page,
     kind_of,
     normal_url,
+    page_name,
 )
 from sphinx_compiler_links.site import infer_layout
 from sphinx_compiler_links.site.content import summarize
@@ -126,7 +127,7 @@ def moves_of_pages(
         url = redirect.url_of(link, published.at(here))
         place = url and _as_target(old, url, published, layout, pages)
         if url and place and not (url.query and keeps_query(place.page)):
-            return str(place)
+            return page_name(str(place))
         url = redirect.url_of(link, unpublished.at(here))
         if url is None or not url.is_on_host_of(unpublished.root):
             return normal_url(str(url or link))
@@ -141,8 +142,8 @@ def moves_of_pages(
             links[f"{name}#*"] = redirect.other.replace(FRAGMENT, "*")
         for old, link in links.items():
             with suppress(InputError):
-                check_move(old, new := target(old, redirect, link))
-                moves[old] = new
+                check_move(page_name(old), new := target(old, redirect, link))
+                moves[page_name(old)] = new
     return moves
 
 
@@ -152,10 +153,10 @@ def local_moves(
     """The moves of the site at `url`, with a page of `into` for each target under `own_urls`."""
     here, own = Url.of(url), SiteUrls(own_urls[0], own_urls[1:])
     for old, new in site.moves.items():
-        if is_external(new) and Place.of(old).kind is Kind.PAGE and "*" not in old:
+        if is_external(new) and kind_of(old) is Kind.PAGE and "*" not in old:
             target = Url.parse(bare(new), here)
             if target and (place := _as_target(old, target, own, into.layout, into.pages)):
-                new = str(place)
+                new = page_name(str(place))
         yield old, new
 
 
@@ -167,7 +168,7 @@ def _as_target(
         return None
     place = Place(layout.page_at(path, pages), url.anchor)
     try:
-        check_move(old, str(place))
+        check_move(page_name(old), page_name(str(place)))
     except InputError:
         return None
     return place if is_safe_page(place.page) else None
@@ -207,9 +208,11 @@ def _read_folder(
         layout = store.stated_layout() or infer_layout.from_files(
             files, others_are_flat=others_are_flat
         )
-        inventory = store.inventory("") or Site()
-        site, listed = Site(layout=layout, labels=inventory.labels), {*inventory.pages}
+        named = store.inventory("") or Site()
+        site, listed = Site(layout=layout, labels=named.labels), {*named.pages}
         site.source = "folder"
+    if site.objects is None and (inventory := store.inventory("")):
+        site.objects, site.object_types = inventory.objects, inventory.object_types
     site.folder, site.unreadable = store.root, store.unreadable
     redirects: dict[str, Redirect] = {}
     recorded_redirects = set(record.redirects if record else ())

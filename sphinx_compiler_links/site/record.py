@@ -13,8 +13,10 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import (
     GONE,
     Kind,
+    is_reference,
     kind_of,
     normal_url,
+    page_name,
     parse_move,
     quote_url,
     shown,
@@ -33,7 +35,8 @@ class NewerRecordError(InputError):
 
 def dump_record(site: Site) -> bytes:
     """The same site always gives the same bytes."""
-    record = {
+    moves, reference_moves = _split_moves(site)
+    record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "base_urls": site.bases.current,
         "legacy_base_urls": site.bases.legacy,
@@ -46,12 +49,23 @@ def dump_record(site: Site) -> bytes:
         "pages": {name: _dump_page(page) for name, page in sorted(site.pages.items())},
         "labels": _by_key(site.labels),
         "files": sorted(site.files),
-        "moves": _by_key(site.moves),
+        "moves": _by_key(moves),
         "preset_moves": _by_key(site.preset_moves),
         "redirects": sorted(site.redirects),
         "forwards": sorted(site.forwards),
         "checksums": _by_key(site.checksums),
     }
+    # The first release does not know the rest, and passes over it.
+    if site.assets is not None:
+        record["assets"] = sorted(site.assets)
+    if site.objects is not None:
+        record["objects"] = _by_type(site.objects, site.object_types)
+    optional = {
+        "foreign_places": _by_key(site.foreign_places),
+        "reference_moves": _by_key(reference_moves),
+        "derived_moves": sorted(site.derived_moves),
+    }
+    record |= {key: value for key, value in optional.items() if value}
     # A line for each key. Full indentation would take json's slow encoder.
     lines = (f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in record.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
@@ -86,6 +100,8 @@ def check_moves(site: Site, file: str) -> None:
     try:
         for url in (*site.bases.current, *site.bases.legacy):
             normal_url(url)
+        for url in site.foreign_places.values():
+            normal_url(url)
         for old, new in (*site.moves.items(), *site.preset_moves.items()):
             check_move(old, new)
     except InputError as error:
@@ -98,6 +114,38 @@ def check_move(old: str, new: str) -> None:
         new = GONE
     if parse_move(old, new, ())[:2] != (old, new):
         raise InputError(f"the move of {shown(old)} is not in normal spelling")
+
+
+def _split_moves(site: Site) -> tuple[dict[str, str], dict[str, str]]:
+    """Those that the first release can follow, as it spells them, and the others."""
+    plain, others = site.moves | site.derived_moves, {}
+    for old, new in [pair for pair in site.moves.items() if ":" in pair[0] or ":" in pair[1]]:
+        is_plain = kind_of(old) is Kind.LABEL and kind_of(new) in (Kind.LABEL, Kind.GONE)
+        if not is_plain and (is_reference(old) or is_reference(new)):
+            others[old] = new
+            if old not in site.derived_moves:
+                del plain[old]
+    for old, new in [pair for pair in plain.items() if pair[0][0] == "/" or pair[1][0] == "/"]:
+        del plain[old]
+        plain[old.removeprefix("/")] = new.removeprefix("/")
+    return plain, others
+
+
+def _joined_moves(record: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
+    """The moves as they were declared, and the derived ones."""
+    moves = _mapping(record["moves"], str)
+    for old, new in [pair for pair in moves.items() if ":" in pair[0] or ":" in pair[1]]:
+        del moves[old]
+        moves[page_name(old)] = page_name(new)
+    derived = {old: moves.pop(old) for old in _strings(record.get("derived_moves", []))}
+    return moves | _mapping(record.get("reference_moves", {}), str), derived
+
+
+def _by_type(objects: dict[str, str], types: dict[str, str]) -> dict[str, dict[str, str]]:
+    grouped: dict[str, dict[str, str]] = {kind: {} for kind in sorted(set(types.values()))}
+    for name in sorted(objects):
+        grouped[types[name]][name] = objects[name]
+    return grouped
 
 
 def _by_key(mapping: dict[str, T]) -> dict[str, T]:
@@ -114,7 +162,8 @@ def _site(record: dict[str, Any]) -> Site:
     suffixes = _strings([layout["file_suffix"], layout["link_suffix"]])
     if re.search(r"[/\\\0]", suffixes[0]):
         raise ValueError(f"{shown(suffixes[0])} is not a file suffix")
-    return Site(
+    moves, derived = _joined_moves(record)
+    site = Site(
         pages={name: _page(page) for name, page in _typed(record["pages"], dict).items()},
         layout=Layout(
             _typed(layout["folders"], bool),
@@ -127,12 +176,21 @@ def _site(record: dict[str, Any]) -> Site:
         ),
         labels=_mapping(record["labels"], str),
         files=_strings(record["files"]),
-        moves=_mapping(record["moves"], str),
+        assets=_strings(record["assets"]) if "assets" in record else None,
+        foreign_places=_mapping(record.get("foreign_places", {}), str),
+        moves=moves,
+        derived_moves=derived,
         preset_moves=_mapping(record["preset_moves"], str),
         redirects=_strings(record["redirects"]),
         forwards=_strings(record["forwards"]),
         checksums=_mapping(record["checksums"], int),
     )
+    if "objects" in record:
+        site.objects = {}
+        for kind, places in _mapping(record["objects"], dict).items():
+            site.objects |= _mapping(places, str)
+            site.object_types |= dict.fromkeys(places, kind)
+    return site
 
 
 def _page(value: object) -> PageSummary:

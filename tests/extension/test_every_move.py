@@ -170,8 +170,9 @@ def test_each_old_label_works_or_warns(project, builder):
         1,
         2,
         3,
+        5,
     ]
-    assert warned_lines(built) == {5, 6, 7, 8, 9}
+    assert warned_lines(built) == {5, 7, 8, 9}
 
 
 def test_references_follow_a_pasted_old_name(project):

@@ -174,6 +174,11 @@ def intersphinx_names(env: BuildEnvironment) -> dict[str, Mapping[str, Any]]:
     }
 
 
+def url_in(entry: Any) -> str:
+    """Of one of intersphinx's entries, which were tuples before Sphinx 8.2."""
+    return str(entry.uri if hasattr(entry, "uri") else entry[2])
+
+
 def external_role_projects(env: BuildEnvironment, node: addnodes.pending_xref) -> list[str] | None:
     """The projects that an `:external:` role searches. None for any other role."""
     if "intersphinx" not in node:

@@ -166,4 +166,4 @@ class Choice:
 
 
 def _tables(catalog: Catalog) -> list[Table]:
-    return [catalog.moves.pages, *catalog.recorded]
+    return [catalog.page_moves.table, *catalog.recorded]

@@ -76,14 +76,14 @@ class Hints:
             file.removeprefix(prefix).rpartition(".")[0] for file in self._store.page_files(folder)
         )
         names = [name for stem in stems for name in docnames(stem, folders=True)]
-        if not any(self._catalog.page_tables(names)):
+        if not (self._catalog.moves.references or any(self._catalog.page_tables(names))):
             return None
         try:
             site = open_site(self._store.on_disk(folder))
         except InputError as error:
             self._store.unreadable[prefix] = error.finding()
             return None
-        return self._catalog.resolver(site.live()), site.layout
+        return self._catalog.at(site.places()).resolver(site.live()), site.layout
 
     def _read_preset_anchors(self, prefix: str) -> set[str]:
         try:

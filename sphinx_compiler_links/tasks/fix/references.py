@@ -12,7 +12,8 @@ from urllib.parse import unquote
 
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import Kind, bare, label_name, strip_suffix
+from sphinx_compiler_links.moves.names import Kind, bare, kind_of, label_name, strip_suffix
+from sphinx_compiler_links.moves.references import ReferenceResolver
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.source.document import Include, Toctree, docname_at
@@ -72,7 +73,7 @@ class SourceRoot:
         return self._sources.shared_urls(self._sources.file_at(real_path))
 
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
-        has_moves = self.resolver.tables[0] or self.catalog.moves.labels
+        has_moves = self.resolver.tables[0] or self.catalog.moves.references
         if not has_moves or not (readers := self._readers(real_path)):
             return
         text, position, offset = source_text(content), 0, 0
@@ -155,10 +156,12 @@ class SourceRoot:
         return new if is_sure else new._replace(doubt=UNSEEN)
 
     def _label(self, target: str) -> _Replacement | None:
-        if not (step := self.catalog.moves.labels.page_step(label_name(target))):
+        if not (step := self.catalog.moves.references.page_step(label_name(target))):
             return None
         end = self._labels.resolve(label_name(target))
         new = bare(end.page)
+        if end.moved and kind_of(end.page) is not Kind.LABEL:
+            return _Replacement(str(end.place), "the ref role can only name a label")
         if end.moved and (self._sources.has_label(new) or new in self._built_labels):
             # Such a wildcard also takes the labels of docstrings and of other projects.
             takes_any = "*" in step.move.old and "*" not in step.move.new
@@ -314,7 +317,7 @@ class SourceRoot:
 
     @cached_property
     def _built_labels(self) -> set[str]:
-        moves, recorded = self.catalog.moves.labels, self._record.labels if self._record else {}
+        moves, recorded = self.catalog.moves.references, self._record.labels if self._record else {}
         if self.cautious is None:
             return {label for label in recorded if label_name(label) not in moves.pages}
         # An inventory keeps old labels as aliases, and an older record has them as live ones.
@@ -322,7 +325,8 @@ class SourceRoot:
 
     @cached_property
     def _labels(self) -> Resolver:
-        return self.catalog.label_resolver([*self._sources.possible_labels(), *self._built_labels])
+        labels = map(label_name, (*self._sources.possible_labels(), *self._built_labels))
+        return ReferenceResolver([self.catalog.moves.references], dict.fromkeys(labels, ""))
 
 
 def _agreed(readings: list[_Replacements]) -> _Replacements:

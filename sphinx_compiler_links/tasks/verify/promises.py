@@ -24,10 +24,12 @@ class Promise(NamedTuple):
 
 def list_promises(catalog: Catalog, site: Site | None) -> list[Promise]:
     """Sorted, so a page comes before its anchors. Raises `InputError` past the limit on moves."""
-    resolver = catalog.resolver(_live(catalog, site) if site else None)
-    promises = (
-        _promise(resolver, catalog.moves.pages, old) for old in sorted(_old_places(resolver))
+    catalog = catalog.at(site.places() if site else None)
+    resolver, own = (
+        catalog.resolver(_live(catalog, site) if site else None),
+        catalog.page_moves.table,
     )
+    promises = (_promise(resolver, own, old) for old in sorted(_old_places(resolver)))
     return [promise for promise in promises if promise]
 
 

@@ -1,0 +1,159 @@
+"""The labels and objects of this project and of those that intersphinx knows, by our names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from docutils import nodes
+from sphinx.environment import BuildEnvironment
+
+from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.derived import to_references
+from sphinx_compiler_links.moves.names import (
+    PYTHON,
+    label_name,
+    normal_url,
+    object_name,
+    page_name,
+    prefix_of,
+)
+from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of, untyped
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.inventory import DOC, LABEL
+
+
+class Defined:
+    """What the documents define, as it stands now."""
+
+    def __init__(self, env: BuildEnvironment) -> None:
+        self._labels = private_api.local_labels(env)
+        self._entries = {domain.name: [*domain.get_objects()] for domain in env.domains.values()}
+
+    def is_same(self, other: Defined | None) -> bool:
+        return other is not None and (self._labels, self._entries) == other._state
+
+    @property
+    def _state(self) -> tuple[object, object]:
+        return self._labels, self._entries
+
+    @cached_property
+    def objects(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The place and the type of each."""
+        places, types = {}, {}
+        for domain, entries in self._entries.items():
+            # Overloads share a name, and a parallel build finds them in any order.
+            for text, _, kind, page, anchor, _ in sorted(entries, reverse=True):
+                if (kind := f"{domain}:{kind}") not in (DOC, LABEL):
+                    name = object_name(kind, text)
+                    places[name], types[name] = _place(page, anchor), kind
+        return places, types
+
+    def places(self) -> dict[str, str]:
+        labels = {label_name(label): _place(*at) for label, at in self._labels.items()}
+        return labels | self.objects[0]
+
+
+def _place(page: str, anchor: str) -> str:
+    place = f"{page}#{anchor}" if anchor else page
+    return page_name(place) if ":" in page else place
+
+
+def foreign_urls(env: BuildEnvironment) -> dict[str, str]:
+    """Each label and object that intersphinx resolves with no prefix."""
+    return {
+        label_name(text) if kind == LABEL else object_name(kind, text): private_api.url_in(entry)
+        for kind, entries in private_api.intersphinx_names(env).items()
+        if kind != DOC
+        for text, entry in entries.items()
+    }
+
+
+def foreign_targets(
+    moves: MoveSet, urls: Mapping[str, str], own: Mapping[str, str]
+) -> dict[str, str]:
+    """Those of the `urls` that exact moves lead to, with their members."""
+    targets = {
+        move.new for table in (moves.references, moves.pages) for move in to_references(table)
+    }
+    targets = {name for name in targets if name in urls and name not in own}
+    owners, found = set(map(untyped, targets)), {}
+    for name in urls if targets else ():
+        if name in targets or any(owner in owners for owner, _, _ in owners_of(name)):
+            with suppress(InputError):  # A project may be mapped by a relative path.
+                found[name] = normal_url(urls[name])
+    return found
+
+
+class OldObjects:
+    """Finds the old name that a role means, in the order in which its domain would look."""
+
+    def __init__(self, env: BuildEnvironment, references: ReferenceResolver) -> None:
+        self._env = env
+        self._references = references
+
+    def meant_by(self, node: nodes.Element) -> str | None:
+        resolve = self._references.resolve
+        return next((name for name in self._candidates(node) if resolve(name).moved), None)
+
+    def _candidates(self, node: nodes.Element) -> Iterator[str]:
+        text, role = node["reftarget"].removesuffix("()"), node["reftype"]
+        is_any = role in ("any", "myst")
+        for prefix in self._prefixes:
+            domain, _, kind = prefix[:-1].partition(":")
+            if is_any or (domain == node.get("refdomain") and self._takes(domain, role, kind)):
+                for spelling in _in_scope(domain, kind, text, node, is_any):
+                    yield (name := object_name(prefix[:-1] if kind else PYTHON, spelling))
+                    if kind == "term":
+                        yield self._terms.get(name.lower(), name)
+                # A name with a first dot is searched for by its ending, and so is one in a scope.
+                if is_any or node.hasattr("refspecific") or domain in ("c", "cpp"):
+                    yield from self._only_one_ending_in(prefix, text)
+
+    def _takes(self, domain: str, role: str, kind: str) -> bool:
+        # C and C++ have roles for every type, such as `any` and `identifier`.
+        kinds = self._env.domains[domain].objtypes_for_role(role)
+        return not kind or not kinds or kind in kinds
+
+    def _only_one_ending_in(self, prefix: str, text: str) -> list[str]:
+        endings = (f".{text}", f"::{text}")
+        names = self._by_last_part.get(_last_part(text), ())
+        found = [name for name in names if name.startswith(prefix) and name.endswith(endings)]
+        is_one = len({self._references.place_of(name) for name in found}) == 1
+        return found[:1] if is_one else []
+
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        written = (move.old for table in self._references.tables for move in table.moves())
+        found = {prefix_of(name) for name in (*written, *self._references.old_names)}
+        return sorted(prefix for prefix in found if prefix.partition(":")[0] in self._env.domains)
+
+    @cached_property
+    def _terms(self) -> dict[str, str]:
+        return {name.lower(): name for name in self._references.old_names}
+
+    @cached_property
+    def _by_last_part(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in sorted(self._references.old_names):
+            names.setdefault(_last_part(name), []).append(name)
+        return names
+
+
+def _in_scope(domain: str, kind: str, text: str, node: nodes.Element, is_any: bool) -> list[str]:
+    """The full names that `text` may stand for where the role is."""
+    if kind == "cmdoption":
+        *words, option = text.partition("=")[0].split() or [""]
+        program = "-".join(filter(None, [node.get("std:program"), *words]))
+        return [f"{name}.{option}" for name in (program, "-".join(words)) if name] + [option]
+    module = node.get(f"{domain}:module")
+    owner = node.get("js:object" if domain == "js" else f"{domain}:class")
+    scopes = [(), (owner,), (module,), (module, owner)]
+    names = [".".join([*scope, text.lstrip(":")]) for scope in scopes if all(scope)]
+    return names[::-1] if is_any or node.hasattr("refspecific") else names
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition(".")[2].rpartition(":")[2]

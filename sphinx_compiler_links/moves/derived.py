@@ -1,0 +1,185 @@
+"""What moves of labels and objects mean for pages and anchors, and the other way round.
+
+They become plain moves, so that redirect pages, links and commands need to know nothing of them.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from urllib.parse import quote
+
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    PYTHON,
+    Kind,
+    Move,
+    Origin,
+    Place,
+    bare,
+    is_external,
+    is_reference,
+    is_safe_page,
+    kind_of,
+    object_name,
+    page_name,
+)
+from sphinx_compiler_links.moves.old_names import OldAnchors, check_limit, old_pages_within_limit
+from sphinx_compiler_links.moves.references import ReferenceResolver
+from sphinx_compiler_links.moves.resolver import Live, Resolver
+from sphinx_compiler_links.moves.table import MoveSet, Table
+from sphinx_compiler_links.moves.wildcards import Patterns
+
+_MODULE = "module-"
+_IS_OWN_ID = re.compile(r"[A-Za-z][\w.]*", re.ASCII).fullmatch
+_DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)+").fullmatch
+_WAY_OUT = "_moved/"
+
+
+def needs_places(moves: MoveSet) -> bool:
+    """Whether it matters to these moves where labels and objects are."""
+    return bool(moves.references or to_references(moves.pages) or _may_imply(moves.pages))
+
+
+def to_references(table: Table) -> list[Move]:
+    return [move for move in table.by_old.values() if ":" in move.new and is_reference(move.new)]
+
+
+def with_places(written: Table, references: ReferenceResolver) -> tuple[Table, dict[str, Move]]:
+    """The page moves in force, and those of them that were not written so. Raises `InputError`.
+
+    A move to a name that has no place stays as it is.
+    """
+    symbolic = to_references(written)
+    if not symbolic and not references.old_names:
+        return written, {}
+    derived = dict(_with_objects(references))
+    kept = dict(written.by_old)
+    wildcards = [move for move in symbolic if "*" in move.new]
+    for key, move in _expanded(wildcards, written, references):
+        derived[key] = move
+        check_limit(derived)
+    derived = {key: move for key, move in derived.items() if key not in kept}
+    for key, move in written.by_old.items() if symbolic else ():
+        if not is_reference(move.new):
+            continue
+        if "*" in move.new:
+            del kept[key]
+        elif place := references.place_of(move.new):
+            derived[key] = move._replace(new=place)
+    return Table(kept | derived), derived
+
+
+def way_out(name: str) -> str:
+    """The redirect page for a reference that left the site: an inventory cannot hold a URL."""
+    return _WAY_OUT + "/".join(quote(part, safe="").replace("%", "~") for part in name.split(":"))
+
+
+def is_way_out(page: str) -> bool:
+    return page.startswith(_WAY_OUT)
+
+
+def anchor_of(name: str, like: str, anchor: str) -> str | None:
+    """The id that Sphinx gave `name`, if the same kind of reference `like` has `anchor`."""
+    text = bare(name)
+    if name.startswith(PYTHON):
+        if anchor.startswith(_MODULE):
+            return _id(_MODULE + text)
+        return text if _IS_OWN_ID(text) else _id(text)
+    if kind_of(name) is Kind.LABEL:
+        return re.sub("[._-]+", "-", _id(text)).strip("-")
+    # Other domains put a prefix in front, but C++ mangles the whole signature.
+    ending = _id(f"x-{bare(like)}").removeprefix("x-")
+    is_spelled = ending and anchor.endswith(ending) and not name.startswith("cpp:")
+    return _id(anchor.removesuffix(ending) + text) if is_spelled else None
+
+
+def implied_moves(written: Table, places: Mapping[str, str]) -> Table:
+    """The objects' moves that anchor moves such as `api#pkg.Old api#pkg.New` amount to."""
+    implied: dict[str, Move] = {}
+    if not _may_imply(written):
+        return Table(implied)
+    anchors: dict[str, set[str]] = {}
+    for name, place in places.items():
+        if name.startswith(PYTHON):
+            page, anchor = Place.of(place)
+            anchors.setdefault(page, set()).add(anchor)
+    resolver = Resolver([written], Live(anchors))
+    named = OldAnchors(resolver, old_pages_within_limit(resolver)).by_page if anchors else {}
+    for page, anchor in sorted((name, id_) for name, ids in named.items() for id_ in ids):
+        old, step = _object_at(anchor), written.anchor_step(page, anchor)
+        if not step or not _DOTTED(bare(old)) or old in places:
+            continue
+        end = resolver.resolve(page, anchor)
+        new = end.page if is_reference(end.page) else _object_at(end.anchor)
+        is_there = end.moved and places.get(new) == page_name(str(end.place))
+        if new != old and new.startswith(PYTHON) and (is_there or new == end.page):
+            implied.setdefault(old, step.move._replace(old=old, new=new, origin=Origin.ALIAS))
+    return Table(implied)
+
+
+def _may_imply(table: Table) -> bool:
+    olds = chain(table.anchors, (move.old for move in table.wildcards))
+    return any("." in old.partition("#")[2] for old in olds)
+
+
+def _object_at(anchor: str) -> str:
+    return object_name(PYTHON, anchor.removeprefix(_MODULE))
+
+
+def _with_objects(references: ReferenceResolver) -> Iterator[tuple[str, Move]]:
+    """What goes with an object: its anchor, and a page that is named after it."""
+    for old, new in references.old_names.items():
+        place = references.places.get(new, new)
+        if is_external(place):
+            yield from _moved(way_out(old), place, references, old)
+        elif new in references.places and kind_of(old) is Kind.OBJECT:
+            page, anchor = Place.of(place)
+            if (former := anchor_of(old, new, anchor)) and former != anchor:
+                yield from _moved(f"{page}#{former}", place, references, old)
+            folder, slash, last = page.rpartition("/")
+            if last == bare(new) != bare(old):
+                yield from _moved(folder + slash + bare(old), page_name(page), references, old)
+
+
+def _moved(
+    old: str, new: str, references: ReferenceResolver, cause: str
+) -> Iterator[tuple[str, Move]]:
+    """It has the file and line of the move that takes the name `cause`."""
+    step = references.page_step(cause)
+    if step and "*" not in old and ("#" in old or is_safe_page(old)):
+        yield old, Move(page_name(old), new, Origin.ALIAS, step.move.file, step.move.line)
+
+
+def _expanded(
+    wildcards: list[Move], written: Table, references: ReferenceResolver
+) -> Iterator[tuple[str, Move]]:
+    """An exact move for each live or old name that a wildcard such as `api#* py:*` leads to."""
+    patterns, places = Patterns((move.new, move) for move in wildcards), references.places
+    for name in chain(places, references.old_names) if patterns else ():
+        for move, stem in patterns.matches(name):
+            page, anchor = Place.of(move.old.replace("*", stem))
+            step = written.anchor_step(page, anchor) if anchor else written.page_step(page)
+            if not step or step.move is not move or not is_safe_page(page):
+                continue
+            end = references.old_names.get(name, name)
+            place = places.get(end, end)
+            for former in _spellings(name, anchor, end, place):
+                if (old := str(Place(page, former))) != place:
+                    yield old, Move(page_name(old), place, Origin.ALIAS, move.file, move.line)
+
+
+def _spellings(name: str, anchor: str, end: str, place: str) -> set[str]:
+    """Where a `*` stands for the whole of a name, it means that name's id too."""
+    if anchor != bare(name):
+        return {anchor}
+    is_placed = place != GONE and is_reference(end)
+    own_id = anchor_of(name, end, Place.of(place).anchor if is_placed else "")
+    return {former for former in (anchor, own_id) if former and " " not in former}
+
+
+def _id(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"(?:\.(?=-)|[^A-Za-z0-9._])+", "-", plain).lstrip("-0123456789._").rstrip("-")

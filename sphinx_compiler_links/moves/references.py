@@ -1,0 +1,181 @@
+"""Moves of labels and objects: where such a name is now, and which old names there are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    PYTHON,
+    Move,
+    Origin,
+    Place,
+    is_reference,
+    prefix_of,
+)
+from sphinx_compiler_links.moves.old_names import WIDENING, OldPages
+from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver, Search
+from sphinx_compiler_links.moves.table import Step, Table
+
+# By domain, what stands between an object and its member.
+_SEPARATORS = {"py": ".", "js": ".", "c": ".", "cpp": "::", "rst": ":"}
+
+
+class ReferenceResolver(Resolver):
+    """A resolution's `page` is a label's or an object's name, unless a move names a place.
+
+    `places` has the `page#anchor` or URL of each live name. With None, none is known.
+    """
+
+    def __init__(self, tables: Sequence[Table], places: Mapping[str, str] | None) -> None:
+        super().__init__(tables, None if places is None else Live(dict.fromkeys(places)))
+        self.places = places or {}
+        # Why `old_names` is empty, if they are past the limit.
+        self.refusal: InputError | None = None
+
+    def place_of(self, name: str) -> str | None:
+        """Where a live or old name is: `page#anchor`, a URL or `-`. That page may have moved."""
+        if name in self.places:
+            return self.places[name]
+        end = self.resolve(name)
+        if end.moved and is_reference(end.page):
+            return self.places.get(end.page)
+        return str(end.place) if end.moved or end.outcome is Outcome.GONE else None
+
+    @cached_property
+    def old_names(self) -> dict[str, str]:
+        """Each that can be listed, with the live name, the place or the `-` that it ends at."""
+        try:
+            names = _OldReferences(self).all() if any(self.tables) else []
+        except InputError as error:
+            self.refusal = error
+            return {}
+        ends = {}
+        for name in names:
+            step = self.page_step(name)
+            if step and step.target in self.places:  # Nearly all, and there may be a million.
+                ends[name] = step.target
+            elif (end := self.resolve(name)).moved or end.outcome is Outcome.GONE:
+                ends[name] = str(end.place)
+        return ends
+
+    def page_step(self, page: str) -> Step | None:
+        """A member follows its nearest owner, unless a move of its own says more about it."""
+        step = super().page_step(page)
+        if step and "*" not in step.move.old and step.move.origin is not Origin.ALIAS:
+            return step
+        member = self._member_step(page)
+        return max(step, member, key=_rank) if step and member else step or member
+
+    @cached_property
+    def owners(self) -> dict[str, Move]:
+        """The moves that take members along, as wildcards, by the old name less its type."""
+        exact = [move for table in reversed(self.tables) for move in table.pages.values()]
+        # The others match the members themselves.
+        if any(not move.old.endswith("*") for table in self.tables for move in table.wildcards):
+            plain = Resolver(self.tables, self.live)
+            steps = ((name, plain.page_step(name)) for name in OldPages(plain).all())
+            filled = [step.move._replace(old=old, new=step.target) for old, step in steps if step]
+            exact = [*filled, *exact]
+        owners = {}
+        for move in exact:
+            if move.old not in self.pages and (members := _as_wildcard(move)):
+                owners[untyped(move.old)] = members
+        return owners
+
+    def _member_step(self, name: str) -> Step | None:
+        for owner, prefix, rest in owners_of(name):
+            if move := self.owners.get(owner):
+                if move.new == GONE:
+                    return Step(move, GONE)
+                if untyped(name).startswith(untyped(move.new)[:-1]) and not _widens(move):
+                    return None  # It would only feed on its own result.
+                return Step(move, prefix + _text(move.new)[:-1] + rest)
+        return None
+
+    def _follow(self, step: Step, carried: str) -> Search:
+        if step.target == GONE:
+            end = Resolution(Outcome.GONE, GONE)
+        elif not is_reference(step.move.new):
+            end = Resolution(Outcome.MOVED, *step.target.partition("#")[::2])
+        else:
+            end = yield Place(step.target), step.move
+        return self._arrived(end, step)
+
+
+class _OldReferences(OldPages):
+    """Members too. Only a move that makes names longer could be taken back without end."""
+
+    def __init__(self, resolver: ReferenceResolver) -> None:
+        super().__init__(resolver)
+        self._by_new_owner: dict[str, list[tuple[Move, int]]] = {}
+        for move in resolver.owners.values():
+            if move.new != GONE:
+                bit = 0
+                if _widens(move):
+                    bit = WIDENING
+                elif _depth(move.old) > _depth(move.new):
+                    bit = self._next_bit = self._next_bit << 1
+                new_owner = untyped(move.new)[:-1].rstrip(".:")
+                self._by_new_owner.setdefault(new_owner, []).append((move, bit))
+        self._has_patterns |= bool(self._by_new_owner)
+
+    def _through_wildcards(self, page: str, used: int) -> Iterator[tuple[str, int]]:
+        if self._by_target:
+            yield from super()._through_wildcards(page, used)
+        for owner, prefix, rest in owners_of(page):
+            for move, bit in self._by_new_owner.get(owner, ()):
+                old = prefix + _text(move.old)[:-1] + rest
+                if not used & bit and old not in self._live and self._takes(old, move):
+                    yield old, used | bit
+
+
+def owners_of(name: str) -> Iterator[tuple[str, str, str]]:
+    """From the nearest: an owner's name less its type, the member's prefix, and the rest."""
+    prefix = PYTHON if name.startswith(PYTHON) else prefix_of(name)
+    domain = prefix.partition(":")[0]
+    if separator := _SEPARATORS.get(domain):
+        start, end = len(prefix), len(name)
+        while (end := name.rfind(separator, start, end)) > start:
+            yield f"{domain}:{name[start:end]}", prefix, name[end + len(separator) :]
+
+
+def _as_wildcard(move: Move) -> Move | None:
+    """For the members of an object that moves within its domain, or is gone."""
+    old, new = move.old, move.new
+    domain = old.partition(":")[0]
+    if not (separator := _SEPARATORS.get(domain)):
+        return None
+    if new == GONE:
+        return Move(f"{old}{separator}*", GONE, *move[2:])
+    # An anchor that is sent to its class was a method, and a wildcard finds members by itself.
+    is_implied = move.origin is Origin.ALIAS
+    if is_implied and (old.startswith(new + separator) or "*" in (move.written or "")):
+        return None
+    if not new.startswith(f"{domain}:") or not is_reference(new) or untyped(old) == untyped(new):
+        return None
+    return Move(f"{old}{separator}*", f"{new}{separator}*", *move[2:])
+
+
+def _rank(step: Step) -> tuple[bool, bool, int]:
+    """A written move first, then an exact one, then the one with the most literal text."""
+    old = step.move.old
+    return step.move.origin is not Origin.ALIAS, "*" not in old, len(_text(old))
+
+
+def _text(name: str) -> str:
+    return name[3:] if name.startswith(PYTHON) else name[len(prefix_of(name)) :]
+
+
+def untyped(name: str) -> str:
+    return name if name.startswith(PYTHON) else f"{name.partition(':')[0]}:{_text(name)}"
+
+
+def _widens(members: Move) -> bool:
+    return untyped(members.old).startswith(untyped(members.new)[:-1])
+
+
+def _depth(name: str) -> int:
+    return _text(name).count(_SEPARATORS[name.partition(":")[0]])
