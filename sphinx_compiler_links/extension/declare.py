@@ -40,6 +40,9 @@ class Declarations(NamedTuple):
     settings: Settings
     project: Project
     previous: Previous
+    # What written names are read against.
+    site: OwnSite
+    suffixes: tuple[str, ...]
     moves: list[Move]
     # The moves files, rediraffe's last.
     files: list[str]
@@ -89,6 +92,8 @@ def declare(app: Sphinx, *, with_record: bool = True) -> Declarations:
         settings,
         project,
         previous,
+        site,
+        lists.suffixes,
         declared.moves,
         lists.files,
         declared.complete,
@@ -104,7 +109,7 @@ class _Lists:
         self._conf = conf
         self._site = site
         file_suffix = getattr(app.config, "html_file_suffix", None) or ""
-        self._suffixes = with_suffixes([*app.config.source_suffix, file_suffix])
+        self.suffixes = with_suffixes([*app.config.source_suffix, file_suffix])
         self.declared = Declared()
         self.files: list[str] = []
         self.unreadable = False
@@ -122,7 +127,7 @@ class _Lists:
             if isinstance(source, Mapping):
                 return self._from_dict(setting, source)
             self.files.append(os.path.join(folder, source))
-            return self._within_limit(read_moves(self.files[-1], self._suffixes, self._site))
+            return self._within_limit(read_moves(self.files[-1], self.suffixes, self._site))
         except InputError as error:
             self.unreadable = True
             finding = self._conf.about_file(setting, error)
@@ -143,7 +148,7 @@ class _Lists:
                     old, new = _text(old), _text(new)
                 if len(new) <= 3:
                     refuse_dashes(new)
-                declared.moves.append(parse_move(old, new, self._suffixes, file, is_own=owns))
+                declared.moves.append(parse_move(old, new, self.suffixes, file, is_own=owns))
             except InputError as error:
                 message = f"{setting}: {error.message}"
                 declared.findings.append(Finding("invalid", message, file, link=str(old)))

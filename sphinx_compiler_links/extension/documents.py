@@ -9,22 +9,21 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.extension.compat.private_api import Message
-from sphinx_compiler_links.moves.names import Move, Origin
+from sphinx_compiler_links.source.redirect_from import OldName
 
 # Each is an attribute of the environment, with a list of plain tuples for each docname.
-_MOVES, _MESSAGES = "compiler_links_moves", "compiler_links_messages"
+_OLD_NAMES, _MESSAGES = "compiler_links_old_names", "compiler_links_messages"
 
 
-def declare_move(env: BuildEnvironment, move: Move) -> None:
-    """The way in for a directive that declares a move. The move goes when the directive does."""
-    row = move.old, move.new, move.file, move.line, move.written
-    _notes(env, _MOVES).setdefault(env.docname, []).append(row)
+def declare_old_name(env: BuildEnvironment, name: OldName) -> None:
+    _notes(env, _OLD_NAMES).setdefault(env.docname, []).append(tuple(name))
 
 
-def declared_moves(env: BuildEnvironment) -> tuple[Move, ...]:
+def old_names(env: BuildEnvironment) -> tuple[OldName, ...]:
     """Until all documents are read, some may be those of the last build."""
-    rows = (row for _, rows in sorted(_notes(env, _MOVES).items()) for row in rows)
-    return tuple(Move(old, new, Origin.DOCUMENT, *place) for old, new, *place in rows)
+    return tuple(
+        OldName(*row) for _, rows in sorted(_notes(env, _OLD_NAMES).items()) for row in rows
+    )
 
 
 def hold_messages(env: BuildEnvironment, messages: Iterable[Message]) -> None:
@@ -38,14 +37,14 @@ def release_messages(env: BuildEnvironment) -> list[Message]:
 
 
 def purge(app: Sphinx, env: BuildEnvironment, document: str) -> None:
-    for name in (_MOVES, _MESSAGES):
+    for name in (_OLD_NAMES, _MESSAGES):
         _notes(env, name).pop(document, None)
 
 
 def merge(
     app: Sphinx, env: BuildEnvironment, documents: Iterable[str], other: BuildEnvironment
 ) -> None:
-    for name in (_MOVES, _MESSAGES):
+    for name in (_OLD_NAMES, _MESSAGES):
         theirs = _notes(other, name)
         _notes(env, name).update((page, theirs[page]) for page in documents if page in theirs)
 

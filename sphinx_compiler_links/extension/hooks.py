@@ -20,7 +20,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import logging
 
-from sphinx_compiler_links.extension import documents, incremental, leftovers
+from sphinx_compiler_links.extension import documents, incremental, leftovers, redirect_from
 from sphinx_compiler_links.extension.audit import audit
 from sphinx_compiler_links.extension.canonical import Canonicals, ProjectLinks
 from sphinx_compiler_links.extension.compat import git_builders, notebooks, peers, private_api
@@ -117,6 +117,7 @@ class _Hooks:
     def builder_inited(self, app: Sphinx) -> None:
         peers.stop_their_writers(app)
         self._toctrees.extend_directive()
+        redirect_from.add_directive(app)
 
     def before_reading(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
         declarations = declare(app)
@@ -140,7 +141,7 @@ class _Hooks:
         if self._reading is None:
             return []
         declarations, links = self._reading
-        if links.defined or documents.declared_moves(env) != links.from_documents:
+        if links.defined or documents.old_names(env) != links.from_documents:
             links = link(app, declarations, are_read=False, earlier=links)
             self._reading = declarations, links
             incremental.note_moves(env, declarations, links)
@@ -175,7 +176,7 @@ class _Hooks:
             fingerprint,
             hooks,
             log,
-            [*declarations.findings, *links.conflicts, *findings],
+            [*declarations.findings, *links.findings, *findings],
         )
         return due
 

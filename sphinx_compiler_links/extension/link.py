@@ -17,22 +17,22 @@ from sphinx_compiler_links.extension.project import Project, foreseen_pages
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.derived import needs_places
-from sphinx_compiler_links.moves.names import Move
 from sphinx_compiler_links.moves.references import ReferenceResolver
 from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.page import parse_page
 from sphinx_compiler_links.source.myst_links import MystLinks
+from sphinx_compiler_links.source.redirect_from import OldName, read_old_names
 from sphinx_compiler_links.source.toctrees import ToctreeRules
 
 
 class Links(NamedTuple):
     project: Project
     catalog: Catalog
-    # Those of the catalog's moves that documents declare, and the conflicts among all of them.
-    from_documents: tuple[Move, ...]
-    conflicts: list[Finding]
+    # What documents declare, and its faults along with the conflicts among all moves.
+    from_documents: tuple[OldName, ...]
+    findings: list[Finding]
     # The labels and objects that the catalog goes by. None if no move has to do with any.
     defined: Defined | None
     anchors: SourceAnchors
@@ -52,13 +52,14 @@ def link(
     `earlier` may spare some work.
     """
     env, project, settings = app.env, declarations.project, declarations.settings
-    from_documents = documents.declared_moves(env)
+    from_documents = documents.old_names(env)
     if earlier and earlier.from_documents == from_documents:
-        catalog, conflicts = earlier.catalog, earlier.conflicts
+        catalog, findings = earlier.catalog, earlier.findings
     else:
-        moves = MoveSet([*declarations.moves, *from_documents])
+        declared = read_old_names(from_documents, declarations.suffixes, declarations.site)
+        moves = MoveSet([*declarations.moves, *declared.moves])
         catalog = Catalog(moves.over(declarations.stand_ins()), settings.presets, settings.bases)
-        conflicts = moves.conflicts
+        findings = [*declared.findings, *moves.conflicts]
     defined = Defined(env) if needs_places(catalog.moves) else None
     if earlier and earlier.catalog is catalog and defined and defined.is_same(earlier.defined):
         defined, references = earlier.defined, earlier.references
@@ -74,7 +75,7 @@ def link(
         project,
         catalog,
         from_documents,
-        conflicts,
+        findings,
         defined,
         anchors,
         resolver,

@@ -42,7 +42,7 @@ def _compare(app: Sphinx, run_theirs: Callable[[], None], writes: bool) -> None:
     """Their builders read one setting, so it stands for all moves while they run."""
     config, declarations = app.config, declare(app)
     links = link(app, declarations, are_read=False)
-    findings, moves = [*declarations.findings, *links.conflicts], dict(_source_files(app, links))
+    findings, moves = [*declarations.findings, *links.findings], dict(_source_files(app, links))
     original = config[REDIRAFFE_MOVES]
     try:
         if declarations.unreadable:
