@@ -107,9 +107,6 @@ ros/two#part
 ````
 ### Deeper
 
-%
-%
-%
 ```{redirect-from} #old-heading
 
 ros/three
@@ -132,7 +129,8 @@ def test_each_form_moves_to_the_section_that_it_stands_in(project, suffix, text)
         "ros/three": "guide/new#deeper",
     }
     [warning] = built.warnings
-    assert f"new{suffix}:30: WARNING: redirect-from: '../out' leaves the site" in warning
+    line = text.count("\n", 0, text.index("../out")) + 1
+    assert f"new{suffix}:{line}: WARNING: redirect-from: '../out' leaves the site" in warning
     assert project.build(strict=False).warnings == [warning]
 
 
