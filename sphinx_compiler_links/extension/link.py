@@ -89,7 +89,7 @@ def link(
 def _with_places(
     env: BuildEnvironment, catalog: Catalog, defined: Defined | None
 ) -> tuple[Catalog, ReferenceResolver]:
-    if defined is None:
+    if defined is None or not env.all_docs:
         return catalog, catalog.references
     own, foreign = defined.places(), foreign_urls(env)
     catalog = catalog.at(foreign_targets(catalog.moves, foreign, own) | own)

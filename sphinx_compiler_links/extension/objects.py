@@ -57,8 +57,7 @@ class Defined:
 
 
 def _place(page: str, anchor: str) -> str:
-    place = f"{page}#{anchor}" if anchor else page
-    return page_name(place) if ":" in page else place
+    return page_name(f"{page}#{anchor}" if anchor else page)
 
 
 def foreign_urls(env: BuildEnvironment) -> dict[str, str]:

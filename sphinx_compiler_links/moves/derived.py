@@ -131,26 +131,23 @@ def _object_at(anchor: str) -> str:
 
 def _with_objects(references: ReferenceResolver) -> Iterator[tuple[str, Move]]:
     """What goes with an object: its anchor, and a page that is named after it."""
+    places = references.places
     for old, new in references.old_names.items():
-        place = references.places.get(new, new)
+        place, names = places.get(new, new), []
         if is_external(place):
-            yield from _moved(way_out(old), place, references, old)
-        elif new in references.places and kind_of(old) is Kind.OBJECT:
+            names.append((way_out(old), place))
+        elif new in places and kind_of(old) is Kind.OBJECT:
             page, anchor = Place.of(place)
             if (former := anchor_of(old, new, anchor)) and former != anchor:
-                yield from _moved(f"{page}#{former}", place, references, old)
+                names.append((f"{page}#{former}", place))
             folder, slash, last = page.rpartition("/")
-            if last == bare(new) != bare(old):
-                yield from _moved(folder + slash + bare(old), page_name(page), references, old)
-
-
-def _moved(
-    old: str, new: str, references: ReferenceResolver, cause: str
-) -> Iterator[tuple[str, Move]]:
-    """It has the file and line of the move that takes the name `cause`."""
-    step = references.page_step(cause)
-    if step and "*" not in old and ("#" in old or is_safe_page(old)):
-        yield old, Move(page_name(old), new, Origin.ALIAS, step.move.file, step.move.line)
+            if new.endswith(last) and last == bare(new) != bare(old) and "#" not in bare(old):
+                names.append((folder + slash + bare(old), page_name(page)))
+        for name, target in names:
+            step = references.page_step(old)
+            if step and "*" not in name and ("#" in name or is_safe_page(name)):
+                where = step.move.file, step.move.line
+                yield name, Move(page_name(name), target, Origin.ALIAS, *where)
 
 
 def _expanded(

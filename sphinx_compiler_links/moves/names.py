@@ -70,7 +70,7 @@ def kind_of(name: str) -> Kind:
         return Kind.URL
     if name.startswith(_LABEL):
         return Kind.LABEL
-    if _OBJECT(name):
+    if name.startswith(PYTHON) or _OBJECT(name):
         return Kind.OBJECT
     return Kind.HREF if name.startswith(_HREF) else Kind.PAGE
 
@@ -98,7 +98,7 @@ def object_name(object_type: str, name: str) -> str:
 
 def page_name(place: str) -> str:
     """The name of a page or `page#anchor`: with a first `/` if it would read as an object."""
-    return f"/{place}" if _OBJECT(place) else place
+    return f"/{place}" if ":" in place and _OBJECT(place) else place
 
 
 def prefix_of(name: str) -> str:
@@ -114,7 +114,7 @@ def href_name(url: str) -> str:
 
 def bare(name: str) -> str:
     """A name without the prefix of its kind."""
-    text = name[len(prefix_of(name)) :]
+    text = name[3:] if name.startswith(PYTHON) else name[len(prefix_of(name)) :]
     is_escaped = "%2" in text and is_reference(name)
     return text.replace("%23", "#").replace("%2a", "*") if is_escaped else text
 

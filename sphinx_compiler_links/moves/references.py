@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import (
@@ -15,12 +16,24 @@ from sphinx_compiler_links.moves.names import (
     is_reference,
     prefix_of,
 )
-from sphinx_compiler_links.moves.old_names import WIDENING, OldPages
+from sphinx_compiler_links.moves.old_names import WIDENING, OldPages, old_pages_within_limit
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver, Search
 from sphinx_compiler_links.moves.table import Step, Table
 
 # By domain, what stands between an object and its member.
 _SEPARATORS = {"py": ".", "js": ".", "c": ".", "cpp": "::", "rst": ":"}
+
+
+class _Members(NamedTuple):
+    """How the members of an object move: as a wildcard, and what their names start with."""
+
+    move: Move
+    old: str
+    new: str
+
+    @property
+    def widens(self) -> bool:
+        return self.old.startswith(self.new)
 
 
 class ReferenceResolver(Resolver):
@@ -34,6 +47,8 @@ class ReferenceResolver(Resolver):
         self.places = places or {}
         # Why `old_names` is empty, if they are past the limit.
         self.refusal: InputError | None = None
+        self.members = cache(_members_of)
+        self._steps: dict[str, Step | None] = {}
 
     def place_of(self, name: str) -> str | None:
         """Where a live or old name is: `page#anchor`, a URL or `-`. That page may have moved."""
@@ -63,36 +78,33 @@ class ReferenceResolver(Resolver):
 
     def page_step(self, page: str) -> Step | None:
         """A member follows its nearest owner, unless a move of its own says more about it."""
-        step = super().page_step(page)
-        if step and "*" not in step.move.old and step.move.origin is not Origin.ALIAS:
-            return step
-        member = self._member_step(page)
-        return max(step, member, key=_rank) if step and member else step or member
+        if page not in self._steps:
+            step = super().page_step(page)
+            is_exact = step and "*" not in step.move.old and step.move.origin is not Origin.ALIAS
+            member = None if is_exact else self._member_step(page)
+            self._steps[page] = max(step, member, key=_rank) if step and member else step or member
+        return self._steps[page]
 
     @cached_property
     def owners(self) -> dict[str, Move]:
-        """The moves that take members along, as wildcards, by the old name less its type."""
+        """The moves that may take members along, by the old name less its type."""
         exact = [move for table in reversed(self.tables) for move in table.pages.values()]
-        # The others match the members themselves.
+        # A wildcard that ends in its `*` matches the members themselves.
         if any(not move.old.endswith("*") for table in self.tables for move in table.wildcards):
             plain = Resolver(self.tables, self.live)
-            steps = ((name, plain.page_step(name)) for name in OldPages(plain).all())
+            steps = ((name, plain.page_step(name)) for name in old_pages_within_limit(plain))
             filled = [step.move._replace(old=old, new=step.target) for old, step in steps if step]
             exact = [*filled, *exact]
-        owners = {}
-        for move in exact:
-            if move.old not in self.pages and (members := _as_wildcard(move)):
-                owners[untyped(move.old)] = members
-        return owners
+        return {untyped(move.old): move for move in exact if move.old not in self.pages}
 
     def _member_step(self, name: str) -> Step | None:
         for owner, prefix, rest in owners_of(name):
-            if move := self.owners.get(owner):
-                if move.new == GONE:
-                    return Step(move, GONE)
-                if untyped(name).startswith(untyped(move.new)[:-1]) and not _widens(move):
+            if owner in self.owners and (members := self.members(self.owners[owner])):
+                if members.move.new == GONE:
+                    return Step(members.move, GONE)
+                if not members.widens and _text(name).startswith(members.new):
                     return None  # It would only feed on its own result.
-                return Step(move, prefix + _text(move.new)[:-1] + rest)
+                return Step(members.move, prefix + members.new + rest)
         return None
 
     def _follow(self, step: Step, carried: str) -> Search:
@@ -110,26 +122,37 @@ class _OldReferences(OldPages):
 
     def __init__(self, resolver: ReferenceResolver) -> None:
         super().__init__(resolver)
-        self._by_new_owner: dict[str, list[tuple[Move, int]]] = {}
-        for move in resolver.owners.values():
-            if move.new != GONE:
-                bit = 0
-                if _widens(move):
-                    bit = WIDENING
-                elif _depth(move.old) > _depth(move.new):
+        self._by_new_owner: dict[str, list[tuple[_Members, int]]] = {}
+        moves: Iterable[Move] = resolver.owners.values()
+        if moves and not self._by_target:
+            # Most objects have no members, and then there is nothing to look for.
+            with_members = owners_among([*self._live, *(move.old for move in moves)])
+            moves = (m for m in moves if m.new not in self._live or untyped(m.new) in with_members)
+        for move in moves:
+            if move.new != GONE and (members := resolver.members(move)):
+                bit = WIDENING if members.widens else 0
+                if not bit and _depth(members.old) > _depth(members.new):
                     bit = self._next_bit = self._next_bit << 1
-                new_owner = untyped(move.new)[:-1].rstrip(".:")
-                self._by_new_owner.setdefault(new_owner, []).append((move, bit))
+                self._by_new_owner.setdefault(untyped(move.new), []).append((members, bit))
         self._has_patterns |= bool(self._by_new_owner)
 
     def _through_wildcards(self, page: str, used: int) -> Iterator[tuple[str, int]]:
         if self._by_target:
             yield from super()._through_wildcards(page, used)
         for owner, prefix, rest in owners_of(page):
-            for move, bit in self._by_new_owner.get(owner, ()):
-                old = prefix + _text(move.old)[:-1] + rest
-                if not used & bit and old not in self._live and self._takes(old, move):
+            for members, bit in self._by_new_owner.get(owner, ()):
+                old = prefix + members.old + rest
+                if not used & bit and old not in self._live and self._takes(old, members.move):
                     yield old, used | bit
+
+
+def owners_among(names: Iterable[str]) -> set[str]:
+    """The names, less their types, of all that these are members of."""
+    # Members of one class differ only after the last dot, so one stands for all.
+    by_start = {
+        name.rpartition(".")[0] if name.startswith(PYTHON) else name: name for name in names
+    }
+    return {owner for name in by_start.values() for owner, _, _ in owners_of(name)}
 
 
 def owners_of(name: str) -> Iterator[tuple[str, str, str]]:
@@ -142,21 +165,22 @@ def owners_of(name: str) -> Iterator[tuple[str, str, str]]:
             yield f"{domain}:{name[start:end]}", prefix, name[end + len(separator) :]
 
 
-def _as_wildcard(move: Move) -> Move | None:
-    """For the members of an object that moves within its domain, or is gone."""
+def _members_of(move: Move) -> _Members | None:
+    """For an object that moves within its domain, or is gone."""
     old, new = move.old, move.new
     domain = old.partition(":")[0]
     if not (separator := _SEPARATORS.get(domain)):
         return None
     if new == GONE:
-        return Move(f"{old}{separator}*", GONE, *move[2:])
+        return _Members(Move(f"{old}{separator}*", GONE, *move[2:]), "", "")
+    if not new.startswith(f"{domain}:") or not is_reference(new) or untyped(old) == untyped(new):
+        return None
     # An anchor that is sent to its class was a method, and a wildcard finds members by itself.
     is_implied = move.origin is Origin.ALIAS
     if is_implied and (old.startswith(new + separator) or "*" in (move.written or "")):
         return None
-    if not new.startswith(f"{domain}:") or not is_reference(new) or untyped(old) == untyped(new):
-        return None
-    return Move(f"{old}{separator}*", f"{new}{separator}*", *move[2:])
+    wildcard = Move(f"{old}{separator}*", f"{new}{separator}*", *move[2:])
+    return _Members(wildcard, _text(old) + separator, _text(new) + separator)
 
 
 def _rank(step: Step) -> tuple[bool, bool, int]:
@@ -173,9 +197,5 @@ def untyped(name: str) -> str:
     return name if name.startswith(PYTHON) else f"{name.partition(':')[0]}:{_text(name)}"
 
 
-def _widens(members: Move) -> bool:
-    return untyped(members.old).startswith(untyped(members.new)[:-1])
-
-
-def _depth(name: str) -> int:
-    return _text(name).count(_SEPARATORS[name.partition(":")[0]])
+def _depth(text: str) -> int:
+    return text.count(".") + text.count(":")

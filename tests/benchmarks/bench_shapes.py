@@ -2,15 +2,12 @@
 
 import json
 import shutil
-import sys
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
-from benchmarks.harness import Sample, SkippedError, race, time_command, verdict
-from benchmarks.projects import BARE, OURS, REDIRAFFE, Project, added, empty
+from benchmarks.harness import SkippedError, race, verdict
+from benchmarks.projects import BARE, OURS, REDIRAFFE, Project, added, sampled
 
-SAMPLED_BUILD = [sys.executable, Path(__file__).with_name("sampled_build.py"), "-q"]
 # Linear work takes ten times as long at ten times the size, and quadratic a hundred times.
 LINEAR = 15
 
@@ -21,21 +18,11 @@ def run(options):
     yield from _real_site(options)
 
 
-def _sampled(out, *arguments):
-    """The seconds inside the extension; `output` has those of the whole build."""
-    empty(out)
-    sample = time_command([*SAMPLED_BUILD, *arguments, out])
-    if sample.status:
-        raise RuntimeError(f"the build into {out} ended with status {sample.status}")
-    whole, inside = sample.output.split()[-2:]
-    return Sample(float(inside), output=whole)
-
-
 def _growth(title, moves_of, size, options):
     contestants = {}
     for count in (size, 10 * size):
         project = Project(options.work / f"{title}{count}", OURS, moves_of(count), pages=1)
-        contestants[f"{count:,}"] = partial(_sampled, project.out, "-W", project.source)
+        contestants[f"{count:,}"] = partial(sampled, project.out, "-W", project.source)
     small, large = race(f"{title}, inside the extension", contestants, options.rounds).values()
     growth = large.seconds / small.seconds
     return verdict("linear", f"{growth:.1f} times as long at ten times the size", growth <= LINEAR)
@@ -74,7 +61,7 @@ def _real_site(options):
         "with open('redirects.json') as file:\n    rediraffe_redirects = json.load(file)\n"
     )
     count = len(json.loads((site / "redirects.json").read_bytes()))
-    build = partial(_sampled, options.work / "real", "-c", settings, site / "new")
+    build = partial(sampled, options.work / "real", "-c", settings, site / "new")
     title = f"frc-docs with its {count} moves, inside the extension"
     samples = race(title, {OURS: build}, options.rounds)[OURS].samples
     shares = sorted(sample.seconds / (float(sample.output) - sample.seconds) for sample in samples)

@@ -6,11 +6,13 @@ import posixpath
 import shutil
 import sys
 import time
+from pathlib import Path
 
 from benchmarks.harness import EARLIER, Sample, time_command
 
 OURS, REDIRAFFE, REREDIRECTS, BARE = "compiler-links", "rediraffe", "reredirects", "no extension"
 PAGES = 100
+SAMPLED_BUILD = [sys.executable, Path(__file__).with_name("sampled_build.py"), "-q"]
 _SETTINGS = {
     OURS: "extensions = ['sphinx_compiler_links']\ncompiler_links_moves = 'moves.txt'",
     REDIRAFFE: "extensions = ['sphinxext.rediraffe']\nrediraffe_redirects = 'moves.txt'",
@@ -65,6 +67,16 @@ def empty(folder):
     if folder.exists():
         folder.rename(folder.with_name(f"used-{time.time_ns()}"))
     os.sync()
+
+
+def sampled(out, *arguments):
+    """The seconds inside the extension; `output` has those of the whole build."""
+    empty(out)
+    sample = time_command([*SAMPLED_BUILD, *arguments, out])
+    if sample.status:
+        raise RuntimeError(f"the build into {out} ended with status {sample.status}")
+    whole, inside = sample.output.split()[-2:]
+    return Sample(float(inside), output=whole)
 
 
 def floor(folder, names):

@@ -105,7 +105,8 @@ def load_doctree(env: BuildEnvironment, document: str) -> nodes.document:
 
 def toctree_nodes(env: BuildEnvironment) -> dict[str, list[addnodes.toctree]]:
     """For each document that has any."""
-    found = {name: list(toc.findall(addnodes.toctree)) for name, toc in env.tocs.items()}
+    tocs = ((name, env.tocs[name]) for name in env.toctree_includes if name in env.tocs)
+    found = {name: list(toc.findall(addnodes.toctree)) for name, toc in tocs}
     return {name: trees for name, trees in found.items() if trees}
 
 
