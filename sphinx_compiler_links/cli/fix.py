@@ -8,6 +8,7 @@ from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
 from sphinx_compiler_links.cli.terminal import Terminal
 from sphinx_compiler_links.tasks.fix.fixer import Fixer
+from sphinx_compiler_links.tasks.fix.inventories import read_inventories
 from sphinx_compiler_links.tasks.fix.selection import select_files
 
 EXAMPLES = """\
@@ -18,6 +19,9 @@ examples:
 
   Mend links to your own site:
     compiler-links fix blog/ --moves docs/moves.txt --base-url https://docs.example.org/
+
+  Mend links into any other Sphinx site, and list the dead ones:
+    compiler-links fix blog/ --inventory https://docs.python.org/3/
 
   Also mend :doc:, :ref:, toctree entries and MyST links:
     compiler-links fix docs/ --root docs/ --moves docs/moves.txt
@@ -32,14 +36,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the root of the sources or of the built site: it says what is live, "
         "and relative links in the files below it are mended too",
     )
+    parser.add_argument(
+        "--inventory",
+        metavar="LOCATION",
+        action="append",
+        help="hold links into another Sphinx site to its objects.inv or site record: "
+        "its URL, BASE=PATH, or a path with --base-url; repeatable",
+    )
     add_dry_run_options(parser)
 
 
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
-    fixer = Fixer(shared.catalog, shared.record, arguments.root)
+    others, inventories = read_inventories(arguments.inventory or [], arguments.base_url)
+    fixer = Fixer(shared.catalog, shared.record, arguments.root, others)
     if fixer.lacks_base_url:
         terminal.note("Absolute links to your own pages are mended only with --base-url.")
-    files = select_files(arguments.paths, shared.excludes, shared.moves_files)
+    files = select_files(arguments.paths, shared.excludes, (*shared.moves_files, *inventories))
     rewrites = map(fixer.rewrite, terminal.progress(files, "Mending links", len(files)))
     return carry_out(filter(None, rewrites), "link", arguments, terminal)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import UNREADABLE, Finding, counted
 from sphinx_compiler_links.report.patch import unified_diff
+from sphinx_compiler_links.site.other_sites import DEAD_LINK
 from sphinx_compiler_links.tasks.rewrite import (
     FIXED,
     UNCERTAIN,
@@ -57,7 +58,7 @@ def carry_out(
 
 
 def _is_change(finding: Finding) -> bool:
-    return finding.code not in {UNCERTAIN, UNREADABLE, UNWRITABLE}
+    return finding.code not in {UNCERTAIN, DEAD_LINK, UNREADABLE, UNWRITABLE}
 
 
 def _summary(findings: list[Finding], noun: str, files: int, is_dry_run: bool) -> str:
@@ -71,6 +72,8 @@ def _summary(findings: list[Finding], noun: str, files: int, is_dry_run: bool) -
     codes = Counter(finding.code for finding in findings)
     if codes[UNCERTAIN]:
         parts.append(f"{counted(codes[UNCERTAIN], noun)} left for you to judge")
+    if codes[DEAD_LINK]:
+        parts.append(counted(codes[DEAD_LINK], "dead link"))
     if failures := codes[UNREADABLE] + codes[UNWRITABLE]:
         parts.append(f"{counted(failures, 'file')} could not be read or written")
     return "; ".join(parts) + "."

@@ -26,6 +26,7 @@ from sphinx_compiler_links.extension.canonical import Canonicals, ProjectLinks
 from sphinx_compiler_links.extension.compat import git_builders, notebooks, peers, private_api
 from sphinx_compiler_links.extension.declare import Declarations, declare
 from sphinx_compiler_links.extension.finished import OutputReader
+from sphinx_compiler_links.extension.inventories import Inventories, loaded_inventories
 from sphinx_compiler_links.extension.link import Links, link
 from sphinx_compiler_links.extension.other_builds import indexed_version
 from sphinx_compiler_links.extension.publish import Output, publish
@@ -41,7 +42,7 @@ from sphinx_compiler_links.extension.server_files import write_server_files
 from sphinx_compiler_links.extension.settings import add_settings
 from sphinx_compiler_links.extension.summary import summary
 from sphinx_compiler_links.extension.toctrees import Toctrees
-from sphinx_compiler_links.extension.urls import map_urls
+from sphinx_compiler_links.extension.urls import dead_toctree_urls, map_urls
 from sphinx_compiler_links.extension.warnings import warn
 from sphinx_compiler_links.extension.write_log import WriteLog
 from sphinx_compiler_links.files import cause_of
@@ -105,6 +106,7 @@ class _Hooks:
     def __init__(self, app: Sphinx) -> None:
         self._toctrees = Toctrees(app)
         self._reading: tuple[Declarations, Links] | None = None
+        self._inventories = Inventories()
         self._writing: _Writing | None = None
         # From here on, a file in the output folder is this build's work.
         self._started_ns = time.time_ns()
@@ -123,9 +125,10 @@ class _Hooks:
         declarations = declare(app)
         links = link(app, declarations, are_read=False)
         self._reading = declarations, links
-        self._toctrees.use(links)
+        self._inventories = loaded_inventories(env, declarations)
+        self._toctrees.use(self._inventories.followed_by(links))
         # Toctrees are mapped as they are read, so they must be read again after a change.
-        has_changed = incremental.note_moves(env, declarations, links)
+        has_changed = incremental.note_moves(env, declarations, links, self._inventories)
         if self._must_read_all:
             return sorted(env.found_docs)
         return list(private_api.toctree_nodes(env)) if has_changed else []
@@ -144,8 +147,8 @@ class _Hooks:
         if links.defined or documents.old_names(env) != links.from_documents:
             links = link(app, declarations, are_read=False, earlier=links)
             self._reading = declarations, links
-            incremental.note_moves(env, declarations, links)
-        return self._toctrees.settle(links)
+            incremental.note_moves(env, declarations, links, self._inventories)
+        return self._toctrees.settle(self._inventories.followed_by(links))
 
     def before_writing(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         if self._reading is None:
@@ -166,9 +169,12 @@ class _Hooks:
                 private_api.outdate_viewcode_pages(app, project.layout)
         log = WriteLog(env, due, warns_legacy=settings.warn_legacy)
         canonicals = Canonicals(settings, links.catalog, project.layout, env.found_docs, indexed)
+        followed = self._inventories.followed_by(links)
+        if self._inventories.sites:
+            findings += [*self._inventories.findings, *dead_toctree_urls(followed.urls, env)]
         self._writing = _Writing(
             declarations,
-            links,
+            followed,
             canonicals,
             ProjectLinks(app, canonicals, settings, project.layout, links.urls),
             References(app, links, log),
@@ -260,8 +266,9 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
             "%s, stay, but are no longer kept up to date and get no server rules",
             min(kept),
         )
-    logger.info(summary(links, log, output, set(findings)))
     findings += (Finding(*row) for rows in state.legacy.values() for row in rows)
+    faults = {finding for finding in findings if finding.code != "legacy"}
+    logger.info(summary(links, log, output, faults))
     warn(findings, declarations.conf, app.config)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.extension.declare import Declarations
+from sphinx_compiler_links.extension.inventories import Inventories
 from sphinx_compiler_links.extension.link import Links, SourceAnchors
 from sphinx_compiler_links.extension.saved import SavedState, digest
 from sphinx_compiler_links.site.model import Site
@@ -16,7 +17,9 @@ _ON_ENV = "compiler_links_fingerprint"
 _STATE_FORMAT = "3"
 
 
-def note_moves(env: BuildEnvironment, declarations: Declarations, links: Links) -> bool:
+def note_moves(
+    env: BuildEnvironment, declarations: Declarations, links: Links, inventories: Inventories
+) -> bool:
     """Whether they differ from those that the environment's toctrees were mapped with."""
     settings, project, moves = declarations.settings, links.project, links.catalog.moves.pairs()
     moves |= {
@@ -25,6 +28,7 @@ def note_moves(env: BuildEnvironment, declarations: Declarations, links: Links) 
     presets = [f"{site.current_base} {len(site.table)}" for site in settings.presets]
     options = [settings.bases, settings.own_base, settings.warn_legacy, project.writes_site]
     options += [project.layout.folders, project.layout.file_suffix, project.layout.link_suffix]
+    options += [inventories.fingerprint]
     names = sorted([*env.found_docs, *project.copied_files])
     before, now = (
         vars(env).get(_ON_ENV),

@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, takewhile
 from urllib.parse import unquote
 
 from docutils import nodes
+from docutils.utils import get_source_line
 from sphinx import addnodes
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
 
+from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.toctrees import LEGACY_ENTRIES
 from sphinx_compiler_links.extension.write_log import WriteLog
+from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.markup import Edit
+from sphinx_compiler_links.site.other_sites import DEAD_LINK
 
 _URL_ATTRIBUTES = ("href", "src")
+
+logger = logging.getLogger(__name__)
 
 
 def map_urls(mapper: LinkMapper, log: WriteLog, document: nodes.Element) -> None:
@@ -33,9 +46,47 @@ def map_urls(mapper: LinkMapper, log: WriteLog, document: nodes.Element) -> None
         pending += reversed(node.children)
 
 
+def dead_toctree_urls(mapper: LinkMapper, env: BuildEnvironment) -> Iterator[Finding]:
+    """From the environment, since builders that join all documents drop the toctrees."""
+    for trees in private_api.toctree_nodes(env).values():
+        for tree in trees:
+            written = {new: old for old, new in tree.attributes.get(LEGACY_ENTRIES, ())}
+            for _, url in tree["entries"]:
+                yield from _if_dead(mapper, tree, written.get(url, url))
+
+
+def _if_dead(mapper: LinkMapper, node: nodes.Element, url: str) -> Iterator[Finding]:
+    """A link that may work gets only a remark, since no edit would silence a warning."""
+    unsettled = mapper.unsettled(url)
+    if unsettled and unsettled.is_dead:
+        message = f"{shown(url)} is a dead link: {unsettled.reason}"
+        yield Finding(DEAD_LINK, message, *_position(node, url), url)
+    elif unsettled and unsettled.likely:
+        remark = "compiler-links: %s:%s: %s is left, but may now be at %s"
+        logger.info(remark, *_position(node, url), shown(url), shown(unsettled.likely))
+
+
+def _position(node: nodes.Element, url: str) -> tuple[str | None, int | None]:
+    """The URL's file and line. A node knows only where its paragraph or directive starts."""
+    source, first = get_source_line(node)
+    if source and first:
+        with suppress(OSError), open(source, errors="replace") as file:
+            lines: Iterator[str] = islice(file, first - 1, None)
+            if isinstance(node, nodes.reference):
+                lines = takewhile(str.strip, lines)
+            first = next((at for at, line in enumerate(lines, first) if url in line), first)
+    return source and os.path.abspath(source), first
+
+
+def _new_url(mapper: LinkMapper, log: WriteLog, node: nodes.Element, url: str) -> str:
+    for finding in _if_dead(mapper, node, url):
+        log.note(finding)
+    return mapper.new_url(url)
+
+
 def _map_reference(mapper: LinkMapper, log: WriteLog, node: nodes.reference) -> None:
     old = node.get("refuri", "")
-    if (new := mapper.new_url(old)) == old:
+    if (new := _new_url(mapper, log, node, old)) == old:
         return
     # The author cannot mend a URL that came from another project's inventory.
     from_intersphinx = "reftitle" in node and node.get("internal") is False
@@ -67,7 +118,7 @@ def _map_raw(mapper: LinkMapper, log: WriteLog, node: nodes.raw) -> None:
         attributes = markup.attributes(content, tag)
         for attribute in filter(None, map(attributes.get, _URL_ATTRIBUTES)):
             old = attribute.value.strip()
-            if (new := mapper.new_url(old)) != old:
+            if (new := _new_url(mapper, log, node, old)) != old:
                 log.note_legacy(node, old, new)
                 edits.append(Edit(attribute.start, attribute.end, markup.escape(new)))
                 edits += _raw_link_text(node, content, tag, old, new)

@@ -38,8 +38,11 @@ class WriteLog:
             source, line = get_source_line(node)
             message = f"{shown(old)} is a legacy name; it is now at {shown(new)}"
             file = os.path.abspath(source) if source else None
-            finding = Finding("legacy", message, file, line, old, new)
-            self._legacy.setdefault(self._env.docname, {})[finding] = None
+            self.note(Finding("legacy", message, file, line, old, new))
+
+    def note(self, finding: Finding) -> None:
+        """Keep a warning with the document, so that it repeats until that is written again."""
+        self._legacy.setdefault(self._env.docname, {})[finding] = None
 
     def note_generated(self, *pages: str) -> None:
         """With no page, it only says that this build writes the pages that have no source."""

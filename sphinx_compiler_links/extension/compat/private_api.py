@@ -175,6 +175,23 @@ def intersphinx_names(env: BuildEnvironment) -> dict[str, Mapping[str, Any]]:
     }
 
 
+def intersphinx_entries(env: BuildEnvironment) -> dict[str, dict[str, dict[str, str]] | None]:
+    """For each project's base, the URLs by object type and name. None if it was not loaded.
+
+    From the cache, since the named inventories outlast a change of the base.
+    """
+    cache = getattr(env, "intersphinx_cache", None)
+    if cache is None or "intersphinx_mapping" not in env.config:
+        return {}
+    projects = dict.fromkeys(base for _, (base, _) in env.config.intersphinx_mapping.values())
+    for base in projects.keys() & cache.keys():
+        projects[base] = {
+            kind: {name: url_in(entry) for name, entry in entries.items()}
+            for kind, entries in cache[base][2].items()
+        }
+    return projects
+
+
 def url_in(entry: Any) -> str:
     """Of one of intersphinx's entries, which were tuples before Sphinx 8.2."""
     return str(entry.uri if hasattr(entry, "uri") else entry[2])

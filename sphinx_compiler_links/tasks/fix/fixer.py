@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sphinx_compiler_links.files import Text, line_numbers, read_bytes, walk_files
@@ -12,7 +12,8 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.site.url import SiteUrls, Url
+from sphinx_compiler_links.site.other_sites import DEAD_LINK, OtherSite
+from sphinx_compiler_links.site.url import SiteUrls, Url, is_remote
 from sphinx_compiler_links.site.versions import is_built_site, refuse_versions
 from sphinx_compiler_links.tasks.fix.hrefs import BuiltRoot
 from sphinx_compiler_links.tasks.fix.mend import Mend, mended
@@ -29,7 +30,13 @@ _SNIFFED_BYTES = 8192
 class Fixer:
     """What is live is told by `root`, or else by `record`. Raises `InputError`."""
 
-    def __init__(self, catalog: Catalog, record: Site | None, root: str | None) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        record: Site | None,
+        root: str | None,
+        others: Sequence[OtherSite] = (),
+    ) -> None:
         self._root = None if root is None else _read_root(root, catalog, record)
         if self._root:
             catalog, resolver, layout = self._root.catalog, self._root.resolver, self._root.layout
@@ -40,9 +47,10 @@ class Fixer:
         self._site_urls = SiteUrls(aliases=bases)
         self.lacks_base_url = bool(catalog.moves.pages) and not bases and not self._root
         cautious = self._root.cautious if self._root else None
+        self._mapper = LinkMapper(catalog, resolver, layout, others)
         self._urls = Urls(
-            LinkMapper(catalog, resolver, layout),
-            LinkMapper(catalog, cautious, layout) if cautious else None,
+            self._mapper,
+            LinkMapper(catalog, cautious, layout, others) if cautious else None,
             self._is_file,
             knows_live=resolver.live is not None,
         )
@@ -63,14 +71,24 @@ class Fixer:
         if self._root:
             shared = self._root.shared_urls(file.real_path) if mends else set()
             mends = [_unless_shared(mend, text.content, shared) for mend in mends]
-            mends += self._root.mends(file.real_path, text.content)
+            mends += map(self._to_its_end, self._root.mends(file.real_path, text.content))
         mends = list(_apart(mends))
         if doubt := _doubt_about(file.path, text):
-            mends = [mend._replace(doubt=doubt) for mend in mends]
+            mends = [mend._replace(doubt=doubt) if mend.new else mend for mend in mends]
         elif mends:
             language = self._root.language_of(file.real_path) if self._root else None
             mends = proved(text.content, mends, file.real_path, language)
         return _rewrite(file.path, text, mends)
+
+    def _to_its_end(self, mend: Mend) -> Mend:
+        """A relative link may move to a URL, which the next run must not change again."""
+        if mend.new is None or not is_remote(mend.new):
+            return mend
+        if (unsettled := self._mapper.unsettled(mend.new)) and unsettled.is_dead:
+            doubt = f"its moves lead to {mend.new}, and {unsettled.reason}"
+            return mend._replace(new=None, doubt=doubt, is_dead=True)
+        link = self._mapper.map(mend.new)
+        return mend._replace(new=link.url) if link and not link.guessed else mend
 
     def _is_file(self, link: str) -> bool:
         url = Url.parse(link, self._site_urls.root)
@@ -125,7 +143,8 @@ def _doubt_about(path: str, text: Text) -> str | None:
 
 
 def _unless_shared(mend: Mend, content: bytes, shared: set[str]) -> Mend:
-    if plain(content[mend.start : mend.end].decode(errors="replace")) not in shared:
+    old = plain(content[mend.start : mend.end].decode(errors="replace"))
+    if mend.new is None or old not in shared:
         return mend
     return mend._replace(doubt="another file of its page has a link of that name; edit both")
 
@@ -142,11 +161,12 @@ def _apart(mends: Iterable[Mend]) -> Iterator[Mend]:
 def _rewrite(path: str, text: Text, mends: list[Mend]) -> Rewrite:
     changes, left = [], []
     lines = line_numbers(text.content, (mend.start for mend in mends))
-    for (start, end, new, doubt), line in zip(mends, lines, strict=True):
+    for (start, end, new, doubt, is_dead), line in zip(mends, lines, strict=True):
         old = text.content[start:end].decode(errors="replace")
         change = f"{old} -> {new}" if new else old
         if doubt or new is None:
-            left.append(Finding(UNCERTAIN, f"{change} is left: {doubt}", path, line, old, new))
+            code = DEAD_LINK if is_dead else UNCERTAIN
+            left.append(Finding(code, f"{change} is left: {doubt}", path, line, old, new))
         else:
             changes.append(Finding("legacy", change, path, line, old, new))
     return Rewrite(path, text, mended(text.content, mends), tuple(changes), tuple(left))

@@ -13,7 +13,7 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import relative_url, with_query
 from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.folder import FolderStore
-from sphinx_compiler_links.site.links import LinkMapper
+from sphinx_compiler_links.site.links import LinkMapper, Unsettled
 from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute
 from sphinx_compiler_links.tasks.fix.mend import Mend
@@ -61,13 +61,18 @@ class BuiltRoot:
             href = markup.attributes(content, tag).get("href")
             if href and tag.name == "base":
                 return  # Its links start somewhere else.
-            if href and (new := self._new_href(href.value.strip(), page_url)):
+            new = self._new_href(href.value.strip(), page_url) if href else None
+            if href and isinstance(new, Unsettled):
+                yield Mend(href.start, href.end, None, new.reason)
+            elif href and isinstance(new, str):
                 yield Mend(href.start, href.end, markup.escape(new).decode())
 
-    def _new_href(self, href: str, page_url: str) -> str | None:
+    def _new_href(self, href: str, page_url: str) -> str | Unsettled | None:
         url = None if is_absolute(href) else Url.parse(href, self._urls.at(page_url))
         if url is None or not (new := self._new_address(url._replace(query="", directive=""))):
             return None
+        if isinstance(new, Unsettled):
+            return new
         address, _, fragment = new.partition("#")
         is_on_page = self.layout.pages_at(address)[0] in self.layout.pages_at(page_url)
         if href[:1] in "#?" and is_on_page:
@@ -79,12 +84,15 @@ class BuiltRoot:
         fragment += url.directive
         return with_query(address, url.query) + (f"#{fragment}" if fragment else "")
 
-    def _find_new_address(self, url: Url) -> str | None:
+    def _find_new_address(self, url: Url) -> str | Unsettled | None:
         """From the site's root, or absolute. None if the link stays."""
         path = self._urls.path_of(url)
         if path is None or self.has_file(path):
             return None
-        end = self.resolver.resolve_any(self.layout.pages_at(path), url.anchor)
+        pages = self.layout.pages_at(path)
+        if unplaced := self._mapper.unplaced(pages, url.anchor):
+            return unplaced
+        end = self.resolver.resolve_any(pages, url.anchor)
         if not end.moved:
             return None
         address = self.layout.address(self._mapper.follow(end.place))

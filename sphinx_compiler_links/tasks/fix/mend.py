@@ -9,12 +9,16 @@ from sphinx_compiler_links.site.markup import Edit, apply_edits
 
 
 class Mend(NamedTuple):
-    """`new` is to replace the bytes from `start` to `end`. With a `doubt`, the link is left."""
+    """`new` is to replace the bytes from `start` to `end`. With a `doubt`, the link is left.
+
+    The doubt of a link that `is_dead` says why it is.
+    """
 
     start: int
     end: int
     new: str | None
     doubt: str | None = None
+    is_dead: bool = False
 
     @property
     def is_sure(self) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from sphinx_compiler_links.site.folder import PAGE_SUFFIXES
-from sphinx_compiler_links.site.links import LinkMapper, NewLink
+from sphinx_compiler_links.site.links import LinkMapper, NewLink, Unsettled
 from sphinx_compiler_links.tasks.fix.extent import (
     LONGEST_URL,
     Extent,
@@ -68,18 +68,33 @@ class Urls:
             window = content[start : (run.end() if run else start) + _CONTEXT_BYTES]
             text = window.decode(errors="surrogateescape")
             opener = content[max(0, start - 1) : start].decode("latin-1")
-            for extent in readings(plain(text), opener):
-                link = self._mapper.map(extent.url)
+            extents = readings(plain(text), opener)
+            for extent in extents:
+                link = self._unsettled(extent, extents) or self._mapper.map(extent.url)
                 if link is None or self._is_file(extent.url):
                     continue
                 old = as_written(text, len(extent.url))
                 end = start + len(old.encode(errors="surrogateescape"))
                 line = LineOfLink(content, start, end, self._mapper.new_url)
-                if not line.is_rule:
+                if line.is_rule:
+                    break
+                if isinstance(link, Unsettled):
+                    yield Mend(start, end, link.likely, link.reason, link.is_dead)
+                else:
                     new = _spelled(old, link.url, path.lower(), content[max(0, start - 6) : start])
                     doubt = self._doubt(extent, link, line)
                     yield Mend(start, end, new or link.url, doubt or (None if new else _ESCAPED))
                 break
+
+    def _unsettled(self, extent: Extent, extents: list[Extent]) -> Unsettled | None:
+        """A link is dead only if its path is whole, and no shorter reading of it leads anywhere."""
+        found = self._mapper.unsettled(extent.url)
+        if found is None or not found.is_dead:
+            return found
+        is_whole = has_whole_path(extent.url) or not (extent.is_open or extent.is_cut)
+        if not is_whole and self._mapper.map(extent.url):
+            return Unsettled(_PART_OF_A_URL)
+        return found if is_whole and self._mapper.unsettled(extents[-1].url) else None
 
     def _starts(self, content: bytes) -> Iterator[int]:
         """Where a URL on a host with moves starts."""

@@ -1,0 +1,87 @@
+"""The inventories that intersphinx has loaded, as sites that absolute links are held to."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from functools import partial
+from typing import NamedTuple
+
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+
+from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.declare import Declarations
+from sphinx_compiler_links.extension.link import Links
+from sphinx_compiler_links.extension.saved import digest
+from sphinx_compiler_links.extension.settings import PREFIX
+from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.moves.names import shown
+from sphinx_compiler_links.site.inventory import DOC, LABEL, SIGNATURE, parse_inventory
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.other_sites import OtherSite
+from sphinx_compiler_links.site.url import Url, without_credentials
+
+_SETTING = f"{PREFIX}follow_inventories"
+
+logger = logging.getLogger(__name__)
+
+# By type and name, each entry's URL.
+_Entries = dict[str, dict[str, str]]
+
+
+class Inventories(NamedTuple):
+    sites: tuple[OtherSite, ...] = ()
+    # It changes when a link may get another verdict.
+    fingerprint: str = ""
+    findings: tuple[Finding, ...] = ()
+
+    def followed_by(self, links: Links) -> Links:
+        return links._replace(urls=links.urls.following(self.sites)) if self.sites else links
+
+
+def loaded_inventories(env: BuildEnvironment, declarations: Declarations) -> Inventories:
+    if not declarations.settings.follow_inventories:
+        return Inventories()
+    projects = private_api.intersphinx_entries(env)
+    if not projects:
+        logger.info("compiler-links: %s has no project in intersphinx_mapping to follow", _SETTING)
+    own = list(filter(None, map(Url.parse, declarations.settings.bases.current)))
+    sites, parts, findings = [], [], []
+    for address, entries in sorted(projects.items()):
+        address = without_credentials(address).rstrip("/") + "/"
+        # No absolute link has a relative base, and our own last inventory lacks our new pages.
+        if (base := Url.parse(address)) is None or any(base.below(url) == "" for url in own):
+            continue
+        unchecked = f"links into {shown(address)} are not checked, since"
+        if entries is None:
+            message = f"{unchecked} intersphinx could not load its inventory"
+            findings.append(declarations.conf.at_setting(_SETTING, "unavailable", message))
+        elif DOC not in entries:
+            logger.info("compiler-links: %s its inventory lists no pages", unchecked)
+        start = _start(entries or {}) or address
+        text = _as_text(entries or {}, start)
+        sites.append(OtherSite(base, partial(_site, text, address), Url.parse(start)))
+        parts += [address, start, text]
+    return Inventories(tuple(sites), digest(parts), tuple(findings))
+
+
+def _start(entries: _Entries) -> str | None:
+    """What intersphinx put before each address: another base, if the server redirected it."""
+    found = re.fullmatch(r"(.*/)genindex[^/]*/?", entries.get(LABEL, {}).get("genindex", ""))
+    return found[1] if found else None
+
+
+def _as_text(entries: _Entries, start: str) -> str:
+    """The lines of an `objects.inv` once more, so that the build reads it as `fix` does."""
+    return "".join(
+        f"{name} {kind} 1 {url.removeprefix(start)} -\n"
+        for kind, urls in entries.items()
+        for name, url in urls.items()
+        if url.startswith(start)
+    )
+
+
+def _site(text: str, name: str) -> Site:
+    packed = zlib.compress(text.encode(errors="replace"), 0)
+    return parse_inventory(SIGNATURE + b" 2\n\n\n\n" + packed, name)
