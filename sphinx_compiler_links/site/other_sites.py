@@ -25,7 +25,7 @@ DEAD_LINK = "dead_link"
 _IS_GENERATED = re.compile(r"index|404|search|genindex(?:-.+)?|(?:\w+-)?modindex").fullmatch
 _UNLISTED_FOLDERS = ASSET_FOLDERS | {"_modules"}
 # Sphinx numbers these by itself on each page.
-_IS_NUMBERED = re.compile(r"id\d+|[a-z]+-\d+").fullmatch
+_IS_NUMBERED = re.compile(r"id\d+|(?:index|term|module|envvar|cmdoption)-\d+").fullmatch
 _FITS_A_HEADING = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*").fullmatch
 
 

@@ -204,3 +204,11 @@ def test_a_move_to_an_object_needs_its_place(project, folder, moves):
     assert [found["code"] for found in bare.fix(".", "--root", ".", *options).findings] == [
         "uncertain"
     ]
+
+
+def test_a_relative_link_that_moves_to_a_url_is_held_too(up):
+    up.write("moves.txt", f"a {UP}setup.html\nb {UP}gone.html\n")
+    up.write("site/index.html", '<a href="a.html"><a href="b.html">')
+    ran = up.fix("site", "--root", "site", "--moves", "moves.txt", *INVENTORY)
+    assert [finding["code"] for finding in ran.findings] == ["fixed", "dead_link"]
+    assert up.read("site/index.html") == f'<a href="{UP}guide/setup.html"><a href="b.html">'
