@@ -53,7 +53,8 @@ def audit(
     yield from files
     # A file's move has had its warning, whatever its target.
     warned = {(found.file, found.line, found.link) for found in files}
-    all_ends = find_dead_ends(output.declared, resolver, output.plan.redirects, excused)
+    old_names = [*output.plan.redirects, *output.site.copies]
+    all_ends = find_dead_ends(output.declared, resolver, old_names, excused)
     dead_ends = [found for found in all_ends if (found.file, found.line, found.link) not in warned]
     dead_ends += find_missing_places(moves.references, links.references, resolver)
     if output.own_redirects and (live := resolver.live):

@@ -41,6 +41,8 @@ class Finished(NamedTuple):
     chosen_links: dict[str, str | None]
     # The files of the sites that were built into subfolders.
     other_sites: set[str]
+    # From this time on, a file in the folder is this build's work.
+    started_ns: int
 
 
 class OutputReader(NamedTuple):
@@ -64,6 +66,8 @@ class OutputReader(NamedTuple):
         taken = set(map(layout.file, rendered))
         on_disk = list(walk_files(root, ASSET_FOLDERS.__contains__))
         known = {*taken, *self.project.extra_files}
+        ours = (*self.last.copies, *self.last.legacy_pages)
+        known.update(file for file in ours if self.folder.changed_ns(file) < self.started_ns)
         sites = nested_sites(file for file in on_disk if file not in known)
         theirs = _files_of_other_sites(self.folder, on_disk, sites, self.last) - known
         foreign = self._written_by_others(on_disk, known, sites)
@@ -86,7 +90,9 @@ class OutputReader(NamedTuple):
         files = {*self.project.extra_files, *assets, *foreign} - set(map(layout.file, redirects))
         nameless = (f for f in copied if f.endswith(PAGE_SUFFIXES) and not layout.page_of_file(f))
         by_file = {file: redirect for file in nameless if (redirect := self._redirect_in(file))}
-        return Finished(pages, redirects, by_file, frozenset(files), foreign, chosen, theirs)
+        return Finished(
+            pages, redirects, by_file, frozenset(files), foreign, chosen, theirs, self.started_ns
+        )
 
     def stamps(self, pages: Collection[str]) -> dict[str, list[int]]:
         """So that the next build reads only the pages that it writes."""

@@ -13,7 +13,7 @@ from sphinx_compiler_links.extension import documents
 from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.objects import Defined, foreign_targets, foreign_urls
-from sphinx_compiler_links.extension.project import Project, foreseen_pages
+from sphinx_compiler_links.extension.project import Project, files_of_documents, foreseen_pages
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.derived import needs_places
@@ -69,7 +69,8 @@ def link(
     anchors = SourceAnchors(env, pages)
     # A builder that writes no site cannot know whether the site has `a.html` or `a/`.
     folders = project.layout.folders or not project.writes_site
-    live = Live(anchors if are_read else dict.fromkeys(pages), project.copied_files, folders)
+    files = project.copied_files.union(files_of_documents(env) if are_read else ())
+    live = Live(anchors if are_read else dict.fromkeys(pages), files, folders)
     resolver, suffixes = catalog.resolver(live), app.config.source_suffix
     return Links(
         project,

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePath
 from typing import NamedTuple
 
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 from sphinx.util.matching import Matcher
 
 from sphinx_compiler_links.extension.compat import private_api
@@ -26,8 +29,21 @@ class Project(NamedTuple):
 def read_project(app: Sphinx) -> Project:
     layout = private_api.site_layout(app.builder)
     extra = _files_of(app, app.config.html_extra_path)
-    static = (f"_static/{name}" for name in _files_of(app, app.config.html_static_path))
+    static = _static_files(app, app.config.html_static_path)
     return Project(layout is not None, layout or Layout(), extra, frozenset((*extra, *static)))
+
+
+def files_of_documents(env: BuildEnvironment) -> list[str]:
+    """The downloads and images of the documents that have been read."""
+    downloads = (f"_downloads/{PurePath(name).as_posix()}" for _, name in env.dlfiles.values())
+    return [*downloads, *(f"_images/{name}" for _, name in env.images.values())]
+
+
+def files_of_theme(app: Sphinx) -> list[str]:
+    """With the logo and the icon."""
+    theme, config = getattr(app.builder, "theme", None), app.config
+    folders = [os.path.join(folder, "static") for folder in theme.get_theme_dirs()] if theme else []
+    return _static_files(app, [*folders, *filter(None, [config.html_logo, config.html_favicon])])
 
 
 def foreseen_pages(app: Sphinx, project: Project) -> list[str]:
@@ -41,6 +57,11 @@ def foreseen_pages(app: Sphinx, project: Project) -> list[str]:
     if config.html_domain_indices and private_api.has_python_modules(env):
         pages.append("py-modindex")
     return pages
+
+
+def _static_files(app: Sphinx, entries: Iterable[str]) -> list[str]:
+    """A template is written without its ending."""
+    return ["_static/" + re.sub(r"(?:_t|\.jinja)$", "", name) for name in _files_of(app, entries)]
 
 
 def _files_of(app: Sphinx, entries: Iterable[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The third stage: redirect pages, forwarding scripts, old names and the site record."""
+"""The third stage: redirect pages, copies, forwarding scripts, old names and the site record."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sphinx.application import Sphinx
 
+from sphinx_compiler_links.extension.assets import read_assets
 from sphinx_compiler_links.extension.canonical import Canonicals
 from sphinx_compiler_links.extension.compat.private_api import local_labels
 from sphinx_compiler_links.extension.declare import MOVES_SETTING, Declarations
@@ -19,7 +20,8 @@ from sphinx_compiler_links.extension.templates import render_pages
 from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import Layout, files_named, folder_of
+from sphinx_compiler_links.moves.copies import file_moves
+from sphinx_compiler_links.moves.layout import Layout, docnames, files_named, folder_of
 from sphinx_compiler_links.moves.names import Move, Origin, Place, is_external, shown
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
@@ -68,6 +70,8 @@ def publish(
 ) -> Output:
     """`receipt` is the last build's. Raises `OSError` if the disk fails."""
     folder, previous, own = OutputFolder(app.outdir), declarations.previous, finished.redirects
+    assets = read_assets(app, links, finished, previous.site)
+    finished = finished._replace(files=assets.live)
     declared, served = _declared_and_served(links, finished, declarations.settings.own_base)
     as_declared = _with_moves(links.catalog, declared)
     catalog = _with_moves(as_declared, served.over(declared))
@@ -78,9 +82,14 @@ def publish(
         if catalog.page_moves.refusal:
             raise catalog.page_moves.refusal
         plan = plan_redirects(resolver, LinkMapper(catalog, resolver, site.layout).follow)
+        site.copies = file_moves(resolver)
     except InputError as error:
         findings.append(declarations.conf.invalid(MOVES_SETTING, error.message))
         plan, is_planned = Plan(), False
+    for old in site.copies:
+        # A pasted address also stands for a folder of that name.
+        for page in docnames(old, folders=True):
+            plan.redirects.pop(page, None)
     _leave_own_redirects(plan, own, resolver)
     findings += _drop_loops_by_url(plan, resolver, site.layout, declarations.settings.own_base)
     site.forwards = list(plan.forwards)
@@ -89,10 +98,14 @@ def publish(
     routes, in_the_way = _with_free_path(
         plan, resolver, site.layout, folder, live_files, finished.other_sites
     )
+    findings += _drop_unusable_copies(site, resolver, folder, live_files)
     canonical_of = partial(_canonical_of, canonicals, finished) if canonicals.has_base else None
     rendered = render_pages(app, declarations, canonical_of, site, resolver, plan, routes)
     site.checksums = rendered.checksums
-    published = Publisher(folder, site, previous.site, live_files).publish(
+    # First, since a copy may be one of the inventory.
+    if INVENTORY_NAME not in links.project.extra_files:
+        findings += _add_aliases(folder, site, plan, catalog, resolver)
+    published = Publisher(folder, site, previous.site, live_files, assets.stale).publish(
         rendered.pages,
         receipt,
         lambda page: resolver.resolve(page).moved,
@@ -100,15 +113,12 @@ def publish(
         write_record=previous.may_write_record,
     )
     findings += [*in_the_way, *rendered.findings]
-    for page, cause in published.refused.items():
-        del routes[page]
-        findings.append(
-            at_move(resolver, page, "invalid", f"{shown(page)} gets no redirect page: {cause}")
-        )
+    for old, cause in published.refused.items():
+        what = "redirect page" if routes.pop(old, None) else "copy"
+        findings.append(at_move(resolver, old, "invalid", f"{shown(old)} gets no {what}: {cause}"))
+    site.assets = [*(site.assets or ()), *site.copies]
     stale = [page for page in (previous.site or site).forwards if page in links.anchors]
     _forward_anchors(folder, site.layout, {**dict.fromkeys(stale), **plan.forwards}, own)
-    if INVENTORY_NAME not in links.project.extra_files:
-        findings += _add_aliases(folder, site, plan, catalog, resolver)
     return Output(
         site,
         resolver,
@@ -239,6 +249,20 @@ def _with_free_path(
         else:
             routes[page] = route
     return routes, findings
+
+
+def _drop_unusable_copies(
+    site: Site, resolver: Resolver, folder: OutputFolder, live_files: set[str]
+) -> list[Finding]:
+    findings, unusable = [], unusable_files(folder.root, site.copies, live_files)
+    for old in [old for old in site.copies if old in unusable or old in live_files]:
+        del site.copies[old]
+        if old in live_files:
+            findings += _shadowed_by_file(resolver, old, old, is_other_sites=True)
+        else:
+            message = f"{shown(old)} gets no copy: {unusable[old]}"
+            findings.append(at_move(resolver, old, "invalid", message))
+    return findings
 
 
 def _without_file(resolver: Resolver, page: str, cause: str) -> list[Finding]:

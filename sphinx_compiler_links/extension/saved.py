@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sphinx.application import Sphinx
 
@@ -46,6 +46,15 @@ class SavedState:
     chosen_links: dict[str, str | None] = field(default_factory=dict)
 
 
+class SavedFiles(NamedTuple):
+    """Kept apart from the state, which a build that is cut short loses."""
+
+    # The files that Sphinx has copied from a source, in any build.
+    sourced: list[str]
+    # Those that were in the folder before anything was kept of it.
+    unsure: list[str]
+
+
 def digest(*parts: Iterable[str]) -> str:
     hashed = hashlib.sha256(__version__.encode())
     for part in parts:
@@ -64,10 +73,17 @@ def load_state(app: Sphinx) -> SavedState:
 
 
 def save_state(app: Sphinx, state: SavedState) -> None:
-    # Without it, the next build only does more work.
-    with suppress(OSError):
-        cache_folder(app).mkdir(parents=True, exist_ok=True)
-        write_if_changed(_path(app), json.dumps(vars(state), sort_keys=True).encode())
+    _save(_path(app), vars(state))
+
+
+def load_files(app: Sphinx) -> SavedFiles | None:
+    with suppress(OSError, ValueError, TypeError):
+        return SavedFiles(**json.loads(_path(app, "-files").read_bytes()))
+    return None
+
+
+def save_files(app: Sphinx, files: SavedFiles) -> None:
+    _save(_path(app, "-files"), files._asdict())
 
 
 def forget_state(app: Sphinx, state: SavedState) -> SavedState:
@@ -79,5 +95,12 @@ def forget_state(app: Sphinx, state: SavedState) -> SavedState:
     )
 
 
-def _path(app: Sphinx) -> Path:
-    return cache_folder(app) / f"{digest([app.builder.name, str(app.outdir)])[:16]}.json"
+def _save(path: Path, values: dict[str, Any]) -> None:
+    # Without it, the next build only does more work.
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_if_changed(path, json.dumps(values, sort_keys=True).encode())
+
+
+def _path(app: Sphinx, part: str = "") -> Path:
+    return cache_folder(app) / f"{digest([app.builder.name, str(app.outdir)])[:16]}{part}.json"

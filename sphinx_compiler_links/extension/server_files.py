@@ -12,7 +12,8 @@ from sphinx_compiler_links.extension.publish import Output, at_move
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError, counted
 from sphinx_compiler_links.moves.layout import folder_of
-from sphinx_compiler_links.moves.names import shown
+from sphinx_compiler_links.moves.names import Place, shown
+from sphinx_compiler_links.moves.redirects import ANY, Route
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.servers.block import (
     blocks_in,
@@ -65,13 +66,16 @@ def write_server_files(app: Sphinx, declarations: Declarations, output: Output) 
 def _served_site(app: Sphinx, output: Output) -> tuple[ServedSite, str]:
     """And why it has no rules, if that is so."""
     config, routes, cause = app.config, output.routes, ""
+    ends = {old: output.resolver.resolve(old).place for old in output.site.copies}
+    by_file = {old: Route(end, Place(end.page, end.anchor or ANY)) for old, end in ends.items()}
     url = str(config.html_baseurl or "").strip().replace("{language}", config.language or "en")
     try:
         base = base_path(url)
     except InputError as error:
         # Rules under a guessed path could catch the pages of another site on the host.
-        base, routes, cause = "/", {}, f"{error.message}, so the server files get no rules"
-    return ServedSite(base, output.site.layout, routes, output.live_files), cause
+        base, routes, by_file = "/", {}, {}
+        cause = f"{error.message}, so the server files get no rules"
+    return ServedSite(base, output.site.layout, routes, by_file, output.live_files), cause
 
 
 def _write(
@@ -124,10 +128,11 @@ def _refusals(output: Output, refused: dict[str, list[str]]) -> Iterator[Finding
     for cause, pages in refused.items():
         is_many = len(pages) > _MAX_WARNINGS
         for page in pages[:1] if is_many else pages:
+            stand_in = "a copy" if page in output.site.copies else "a redirect page"
             subject = (
                 f"{shown(page)} and {counted(len(pages) - 1, 'other page')} get redirect pages"
                 if is_many
-                else f"{shown(page)} gets a redirect page"
+                else f"{shown(page)} gets {stand_in}"
             )
             message = f"{subject}, but no server rule: {cause}"
             yield at_move(output.resolver, page, "server_limit", message)

@@ -23,6 +23,8 @@ def summary(links: Links, log: WriteLog, output: Output | None, faults: Collecti
         ours = len(output.site.redirects) - len(output.own_redirects)
         changes = f"{output.published.written:,} written, {output.published.removed:,} removed"
         parts.append(f"{counted(ours, 'redirect page')} ({changes})")
+        if output.site.copies:
+            parts.append(f"{counted(len(output.site.copies), 'moved file')} copied")
         if output.plan.forwards:
             parts.append(f"anchors forwarded on {counted(len(output.plan.forwards), 'page')}")
         parts += _unchecked(moves)

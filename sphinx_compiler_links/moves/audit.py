@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import difflib
-import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.moves.copies import file_at, file_behind, is_spelled_as_page
 from sphinx_compiler_links.moves.file import HEADER_ROW, looks_like_header
-from sphinx_compiler_links.moves.layout import FILE_FOLDERS, docnames, other_docname, without_slash
+from sphinx_compiler_links.moves.layout import (
+    FILE_FOLDERS,
+    docnames,
+    is_file_pair,
+    other_docname,
+    suffix_of,
+    without_slash,
+)
 from sphinx_compiler_links.moves.names import (
     GONE,
     Kind,
     Move,
     Origin,
     Place,
-    bare,
     is_external,
     is_reference,
     kind_of,
@@ -26,16 +32,24 @@ from sphinx_compiler_links.moves.names import (
     shown,
     split_directive,
 )
-from sphinx_compiler_links.moves.old_names import OldAnchors
+from sphinx_compiler_links.moves.old_names import OldAnchors, cannot_be_listed
 from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of, untyped
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Step, Table
-from sphinx_compiler_links.moves.wildcards import Patterns
+from sphinx_compiler_links.moves.wildcards import Patterns, stem_of
 
 _LISTED_STEPS = 40
 # Comparisons are slow, and a broken list can hold a million misses; the first ones get them.
 _BUDGET = 200_000
+_NO_COPY = (
+    "is a file, and can only move to a file of this build with the same suffix; "
+    f"name one, or write {GONE!r} as the new name to let its URL go"
+)
+_NO_LIST = (
+    "stands for files whose names nothing tells; give each its own move, put a * into a new name "
+    f"of this build, or write {GONE!r} as the new name to let their URLs go"
+)
 
 
 class Suggester:
@@ -58,6 +72,19 @@ class Suggester:
             missing, names, 1, 0.4
         )
         return f"; did you mean {shown(nearest[0])}?" if nearest else ""
+
+    def hint_at_file(self, old: str, missing: str, files: Collection[str]) -> str:
+        """The same for a target that looks like a file's name."""
+        is_file = old.startswith(FILE_FOLDERS) or is_file_pair(old, missing)
+        if not is_file or self._comparisons_left <= 0:
+            return ""
+        self._comparisons_left -= len(files)
+        alike = [file for file in files if suffix_of(file) == suffix_of(old)]
+        # A download's hash would drown its name.
+        by_name = {file.rpartition("/")[2]: file for file in sorted(alike)}
+        nearest = difflib.get_close_matches(missing.rpartition("/")[2], by_name, 1, 0.4)
+        namesakes = [file for file in alike if file.rpartition("/")[2] in nearest]
+        return self.hint(f"{missing.rpartition('/')[0]}/{nearest[0]}", namesakes) if nearest else ""
 
 
 def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
@@ -165,34 +192,44 @@ def find_shadowed(
 
 
 def find_files(table: Table, resolver: Resolver, page_suffix: str) -> Iterator[Finding]:
-    """`invalid` for each move of a file, whose URL no redirect page stands in for."""
-    live = resolver.pages
-    for move in [move for move in table.moves() if move.old[0] == "_" or move.new not in live]:
-        may_be_file = (
-            move.is_declared and move.new != GONE and ("." in move.old or move.old[0] == "_")
-        )
-        if may_be_file and _is_file(move, resolver, page_suffix):
+    """The moves of files that can have no copy. A missing target is a dead end like any other."""
+    files = resolver.files
+    for move in [move for move in table.moves() if move.old[0] == "_" or move.old in files]:
+        if not move.is_declared or move.new == GONE or is_spelled_as_page(move, page_suffix):
+            continue
+        old = Place.of(move.old).page
+        if move.old in files and (file := _file_led_to(move, resolver)) and is_file_pair(old, file):
             yield move.finding(
-                "invalid",
-                f"{shown(move.written or move.old)} is a file, and only pages can move; "
-                "delete the move, and keep a copy at the old path with html_extra_path, "
-                f"or write {GONE!r} as the new name to let its URL go",
+                "shadowed",
+                f"{shown(old)} still exists, so it is kept and does not move to "
+                f"{shown(move.new)}; delete the file, or delete the move",
             )
+        elif not old.startswith(FILE_FOLDERS):
+            continue
+        elif "*" in old and cannot_be_listed(move):
+            yield move.finding("invalid", f"{shown(old)} {_NO_LIST}")
+        elif _leads_to_other_kind(move, resolver):
+            yield move.finding("invalid", f"{shown(move.written or old)} {_NO_COPY}")
 
 
-def _is_file(move: Move, resolver: Resolver, page_suffix: str) -> bool:
-    page = Place.of(move.old).page
-    written = Place.of(move.written or move.old).page.partition("?")[0]
-    if written.endswith(tuple(filter(None, [".html", page_suffix]))):
-        return False
-    if page.startswith(FILE_FOLDERS):
-        return True
-    suffix = posixpath.splitext(written)[1].lower()
-    if not suffix or not resolver.live:
-        return False
-    end = resolver.resolve(*resolver.target_of(Step(move, move.new)))
-    file = unquote(bare(end.page)) if end.kind is Kind.HREF else ""
-    return file in resolver.live.files and file.lower().endswith(suffix)
+def _file_led_to(move: Move, resolver: Resolver) -> str | None:
+    target = resolver.target_of(Step(move, move.new))
+    if target.kind is Kind.HREF:
+        return file_at(Resolution(Outcome.MOVED, *target), resolver)
+    return file_at(resolver.resolve(*target), resolver)
+
+
+def _leads_to_other_kind(move: Move, resolver: Resolver) -> bool:
+    """Whether a file's move ends at something that no copy can be made of."""
+    if "*" in move.old:
+        pattern = Place.of(move.new).page
+        kinds = [
+            is_file_pair(move.old.replace("*", stem), name) and name not in resolver.pages
+            for name in (*resolver.files, *resolver.pages)
+            if (stem := stem_of(pattern, name)) is not None
+        ]
+        return bool(kinds) and not any(kinds)
+    return resolver.resolve(*Place.of(move.old)).moved and not file_behind(resolver, move.old)
 
 
 def _not_yet_in_force(
@@ -235,7 +272,8 @@ def _dead_end(step: Step, resolver: Resolver, suggester: Suggester) -> Iterator[
         message = f"{moves_to}, which redirects to {shown(end.page)}, and that does not exist"
         yield move.finding("missing_target", message + suggester.hint(end.page, live))
     elif end.outcome is Outcome.UNKNOWN or _dangles_through_wildcard(target, end, resolver):
-        hint = suggester.hint(target.page, live)
+        hint = suggester.hint_at_file(move.old, target.page, resolver.files)
+        hint = hint or suggester.hint(target.page, live)
         yield move.finding("missing_target", f"{moves_to}, which does not exist{hint}")
     elif target.anchor and end.anchor == target.anchor and _lacks_anchor(end, resolver):
         hint = suggester.hint(end.anchor, live[end.page] or ())
@@ -271,6 +309,11 @@ def _wildcard_dead_ends(
     for page in (*live, *filter(resolver.page_step, old_pages)):
         for move, _ in patterns.matches(page):
             reached[move].append(page)
+    for file in resolver.files if patterns else ():
+        for move, stem in patterns.matches(file):
+            is_page = file.endswith(".html") and not file.startswith(FILE_FOLDERS)
+            if not is_page and is_file_pair(move.old.replace("*", stem), file):
+                reached[move].append(file)
     anchors = cache(lambda: OldAnchors(resolver, old_pages))
     for move in open_ended:
         if "*" not in move.new:
@@ -283,7 +326,8 @@ def _wildcard_dead_ends(
         else:
             end = resolver.resolve(move.new.partition("#")[0].replace("*", ANY))
             if not end.loop and end.outcome not in {Outcome.GONE, Outcome.MOVED}:
-                folders = {f"{page.rpartition('/')[0]}/*" for page in live if "/" in page}
+                names = resolver.files if move.old.startswith(FILE_FOLDERS) else live
+                folders = {f"{name.rpartition('/')[0]}/*" for name in names if "/" in name}
                 hint = suggester.hint(move.new, folders - {move.old})
                 message = f"{shown(move.old)} moves to {shown(move.new)}, which matches nothing"
                 yield move.finding("missing_target", message + hint)

@@ -5,10 +5,12 @@
 
 from __future__ import annotations
 
+import hashlib
+import posixpath
 import re
 import unicodedata
-from collections.abc import Collection, Container
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Iterable
+from dataclasses import dataclass, replace
 from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.moves.names import Place, bare, is_external, quote_url, split_directive
@@ -46,7 +48,24 @@ def docnames(name: str, folders: bool = False) -> tuple[str, ...]:
 
 def files_named(target: str) -> tuple[str, ...]:
     """The files that a move's target may stand for, if it is no page."""
-    return target, f"{target}.html", f"{index_of(target.removesuffix('/'))}.html"
+    files = target, f"{target}.html", f"{index_of(target.removesuffix('/'))}.html"
+    return (*files, download_of(target)) if "." in target else files
+
+
+def download_of(source: str) -> str:
+    """Where Sphinx puts a download, by its path in the sources."""
+    digest = hashlib.md5(source.encode(errors="replace"), usedforsecurity=False).hexdigest()
+    return f"_downloads/{digest}/{posixpath.basename(source)}"
+
+
+def suffix_of(name: str) -> str:
+    return posixpath.splitext(name)[1].lower()
+
+
+def is_file_pair(old: str, file: str) -> bool:
+    """Whether a copy of `file` can be what `old` was."""
+    suffix = suffix_of(old)
+    return suffix == suffix_of(file) and (bool(suffix) or old.startswith(FILE_FOLDERS))
 
 
 def without_page_ending(path: str) -> str:
@@ -70,6 +89,10 @@ class Layout:
         if self.folders and page != "index" and not page.endswith("/index"):
             return f"{page}/index{self.file_suffix}"
         return page + self.file_suffix
+
+    def with_files(self, files: Iterable[str]) -> Layout:
+        """The same, with these paths as names of their own."""
+        return replace(self, verbatim=self.verbatim.union(files))
 
     def index_file(self, folder: str) -> str:
         """The file that answers for a folder."""

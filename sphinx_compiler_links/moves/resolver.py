@@ -10,9 +10,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from sphinx_compiler_links.moves.layout import (
+    FILE_FOLDERS,
     docnames,
     files_named,
     finds_fragment,
+    is_file_pair,
     other_docname,
     quote_fragment,
     without_slash,
@@ -102,6 +104,8 @@ class Resolver:
         self.tables = [table for table in tables if table] or list(tables[:1])
         self.live = live
         self.pages = live.pages if live else {}
+        # Every site has some, so none means that they are not known.
+        self.files = live.files if live else ()
         self.has_anchor_moves = any(table.has_anchor_moves for table in self.tables)
         self._known: dict[tuple[str, str], Resolution] = {}
         # No chain that ends is this long, unless it comes back to a wildcard again and again.
@@ -134,13 +138,22 @@ class Resolver:
             anchor = split_directive(anchor)[0]
         if page in self.pages or page == GONE or is_external(page):
             return Place(page, anchor)
-        if self.live:
-            for file in files_named(page):
-                if file in self.live.files:
-                    return Place(href_name(quote(file)), anchor)
+        if file := self._file_named(page, step.move):
+            return Place(href_name(quote(file)), anchor)
         if page.endswith("/") or (self.live and self.live.folders):
             page = self._live_or_moved(without_slash(page), step.move)
         return Place(page, anchor)
+
+    def _file_named(self, target: str, move: Move) -> str | None:
+        if self.files:
+            for file in files_named(target):
+                if file in self.files:
+                    return file
+        elif target.startswith(FILE_FOLDERS) and "*" not in move.old and "." in target:
+            # No page lies there, so the move is taken at its word.
+            is_end = is_file_pair(move.old, target) and not self.page_step(target)
+            return target if is_end else None
+        return None
 
     def _live_or_moved(self, page: str, leading_here: Move) -> str:
         def rank(name: str) -> int:
@@ -212,7 +225,10 @@ class Resolver:
                 if end.outcome is not Outcome.DANGLING:
                     return end._replace(anchor_found=True)
         if moved:
-            return (yield from self._follow(moved, anchor))
+            end = yield from self._follow(moved, anchor)
+            # A live file stays, as a live page does.
+            if not (page in self.files and end.kind is Kind.HREF and is_file_pair(page, end.page)):
+                return end
         return Resolution(Outcome.LIVE if is_live else Outcome.UNKNOWN, page, anchor)
 
     def _anchor_tables(self, page: str, moved: Step | None) -> Iterator[Table]:
@@ -248,7 +264,9 @@ class Resolver:
             end = end._replace(outcome=Outcome.MOVED)
         elif end.outcome is Outcome.UNKNOWN:
             end = end._replace(outcome=Outcome.DANGLING if self.live else Outcome.MOVED)
-        if self.live is None and "*" in step.move.old:
+        # A download's target may be a path in the sources, which is not its URL.
+        may_be_source = step.move.old.startswith("_downloads/") and end.kind is Kind.PAGE
+        if self.live is None and ("*" in step.move.old or may_be_source):
             end = end._replace(guessed=True)
         return end
 

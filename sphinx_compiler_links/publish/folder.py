@@ -33,14 +33,21 @@ class OutputFolder:
         with suppress(OSError):
             os.unlink(self._temporary)
 
-    def write(self, file: str, content: bytes) -> bool:
-        """Make the file hold `content`. False if it did already."""
+    def write(self, file: str, content: bytes, *, whole: bool = False) -> bool:
+        """Make the file hold `content`. False if it did already.
+
+        With `whole`, not even a kill leaves a new file half written.
+        """
         path = self.root + file
         try:
             if (folder := file.rpartition("/")[0]) not in self._checked:
                 self._make_folder(folder)
             try:
-                _create(path, content)
+                if whole and not os.path.lexists(path):
+                    with self._using_temporary:
+                        write_atomically(path, content, self._temporary)
+                else:
+                    _create(path, content)
             except FileExistsError:
                 return self._replace(file, content)
         except UnicodeEncodeError:

@@ -1,7 +1,7 @@
-"""Brings the redirect pages and the site record in an output folder up to date.
+"""Brings the redirect pages, the copies and the site record in an output folder up to date.
 
-The order survives a kill at any point: take old pages away, claim the new ones in the record,
-then write them. So the record always lists every page of ours that may be on disk.
+The order survives a kill at any point: take old files away, claim the new ones in the record,
+then write them. So the record always lists every file of ours that may be on disk.
 """
 
 from __future__ import annotations
@@ -11,13 +11,14 @@ import os
 import time
 import unicodedata
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import is_safe_page
 from sphinx_compiler_links.publish.folder import OutputFolder
@@ -27,6 +28,7 @@ from sphinx_compiler_links.site.redirect import is_our_page
 
 _WRITERS = 2
 _BATCH = 500
+_NOT_OURS = "the output folder has a file there that no build wrote, which is left alone; delete it"
 
 
 class Receipt(NamedTuple):
@@ -41,7 +43,7 @@ class Published:
     receipt: Receipt
     written: int = 0
     removed: int = 0
-    # Old pages whose file could not be written, each with the cause.
+    # Old names whose file could not be written, each with the cause.
     refused: dict[str, str] = field(default_factory=dict)
     # By file, the old pages of a build with another layout or suffix, whose URLs still work.
     in_former_layout: dict[str, str] = field(default_factory=dict)
@@ -50,16 +52,23 @@ class Published:
 class Publisher:
     """`previous` is the last build's record. `live_files` are never written or removed.
 
-    `site.redirects` starts with the project's own redirect pages, and gains ours.
+    `site.redirects` starts with the project's own redirect pages, and gains ours. `site.copies`
+    loses those that cannot be made. A copy may replace a file only if that is among the `stale`.
     """
 
     def __init__(
-        self, folder: OutputFolder, site: Site, previous: Site | None, live_files: set[str]
+        self,
+        folder: OutputFolder,
+        site: Site,
+        previous: Site | None,
+        live_files: set[str],
+        stale: Container[str],
     ) -> None:
         self._folder = folder
         self._site = site
         self._previous = previous or Site(layout=site.layout)
         self._live_files = live_files
+        self._stale = stale
 
     def publish(
         self,
@@ -89,14 +98,52 @@ class Publisher:
             self._keep([page for page in stale if page not in present])
         else:
             result.removed = sum(map(self._remove, stale))
+        missing = self._make_room_for_copies(result.refused, keep_old)
         if write_record:
             self._write_record()
+        self._write_copies(missing, result.refused)
         self._write_pages(pages, result)
         if result.refused:
             site.redirects = [page for page in site.redirects if page not in result.refused]
             if write_record:
                 self._write_record()
         return result
+
+    def _make_room_for_copies(self, refused: dict[str, str], keep_old: bool) -> list[str]:
+        """Returns those to write. An outdated one goes now, while the record has its checksum."""
+        site, folder, missing = self._site, self._folder, []
+        wanted, site.copies = site.copies, {}
+        for old, file in self._previous.copies.items():
+            if old in wanted or old not in self._stale or old in self._live_files:
+                continue
+            if keep_old:
+                site.copies[old], site.checksums[old] = file, self._previous.checksums[old]
+            else:
+                folder.remove(old)
+        for old, file in wanted.items():
+            try:
+                content = read_bytes(folder.root + file)
+            except InputError as error:
+                refused[old] = error.message
+                continue
+            if (present := folder.read(old)) != content:
+                if present is not None and old not in self._stale:
+                    refused[old] = _NOT_OURS
+                    continue
+                if present is not None:
+                    folder.remove(old)
+                missing.append(old)
+            site.copies[old], site.checksums[old] = file, zlib.crc32(content)
+        return missing
+
+    def _write_copies(self, missing: list[str], refused: dict[str, str]) -> None:
+        site, folder = self._site, self._folder
+        for old in missing:
+            try:
+                folder.write(old, read_bytes(folder.root + site.copies[old]), whole=True)
+            except InputError as error:
+                refused[old] = error.message
+                del site.copies[old], site.checksums[old]
 
     def _write_pages(self, pages: Mapping[str, bytes], result: Published) -> None:
         known_at = result.receipt.time_ns
@@ -156,6 +203,12 @@ class Publisher:
 def is_redirect_page_of(site: Site, page: str, content: bytes) -> bool:
     """Whether that site's build wrote it: by our mark, or by the checksum of a template's page."""
     return is_our_page(content) or zlib.crc32(content) == site.checksums.get(page)
+
+
+def is_copy_of(site: Site, file: str, folder: OutputFolder) -> bool:
+    """Whether the file is still as that site's build copied it."""
+    content = folder.read(file) if file in site.copies else None
+    return content is not None and zlib.crc32(content) == site.checksums.get(file)
 
 
 def _digest(pages: Mapping[str, bytes]) -> str:

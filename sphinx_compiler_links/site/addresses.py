@@ -11,7 +11,14 @@ from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.file import Declared
-from sphinx_compiler_links.moves.layout import FILE_FOLDERS, Layout, decoded, files_named, folder_of
+from sphinx_compiler_links.moves.layout import (
+    FILE_FOLDERS,
+    Layout,
+    decoded,
+    files_named,
+    folder_of,
+    suffix_of,
+)
 from sphinx_compiler_links.moves.names import (
     GONE,
     OTHER_PAGE_ENDING,
@@ -75,6 +82,8 @@ class OwnSite:
         aliases: list[Move] = []
         refused, by_query = set(), _told_apart_by_query(declared.moves)
         for index, move in enumerate(declared.moves):
+            if move.written and move.written.endswith(_SOURCE_SUFFIXES):
+                move = moves[index] = self._with_suffix(move, move.written)
             is_plain = _DOCNAME(move.old) and not ("." in move.old and _ENDS_AS_PAGE(move.old))
             if move.old.startswith(PYTHON):
                 continue
@@ -115,6 +124,23 @@ class OwnSite:
         paths = {url.path for url in map(Url.parse, self._bases) if url} - {"/"}
         return tuple(sorted(paths, key=len, reverse=True))
 
+    def _with_suffix(self, move: Move, written: str) -> Move:
+        """A notebook or a source that is offered as a file keeps the suffix that a page loses."""
+        suffix, files = suffix_of(written), self._live.files if self._live else ()
+        old, new = move.old, move.new
+        if move.kind is Kind.URL and (own := self._own_url(old)):
+            old = own[0].removesuffix(suffix)
+        elif move.kind is not Kind.PAGE or old.endswith(suffix):
+            return move
+        is_page = kind_of(new) is Kind.PAGE and "#" not in new
+        if not (self._path_after_base(written) or old).startswith(FILE_FOLDERS):
+            file = new + suffix
+            is_file = file in files or ("*" in new and any(stem_of(file, f) for f in files))
+            if not (is_page and is_file) or self.has(new):
+                return move
+        old = move.old if move.kind is Kind.URL else old + suffix
+        return move._replace(old=old, new=new + suffix if is_page else new)
+
     def _layout_of(self, path: str) -> Layout:
         return self._layout or infer_layout.from_link(path)
 
@@ -138,7 +164,7 @@ class OwnSite:
         written = move.written.strip().replace("\\", "/")
         (page, anchor), path = Place.of(move.old), Place.of(written).page
         is_html = bool(_ENDS_AS_PAGE(path.partition("?")[0]))
-        if path.endswith(_SOURCE_SUFFIXES):
+        if path.endswith(_SOURCE_SUFFIXES) and not page.endswith(_SOURCE_SUFFIXES):
             address, is_sure = None, False
         elif (address := self._path_after_base(path)) is not None:
             # A folder of the sources may be named as the base's path is, but hardly as its host.

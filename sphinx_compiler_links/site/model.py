@@ -48,10 +48,14 @@ class Site:
     files: list[str] = field(default_factory=list)
     # Every file that is no page, and that a visitor may link to. None if nothing tells.
     assets: list[str] | None = None
+    # Each old file, with the file that it is a copy of. They are among the assets.
+    copies: dict[str, str] = field(default_factory=dict)
+    # By file, the page or old page that it redirects for at its URL of a legacy layout.
+    legacy_pages: dict[str, str] = field(default_factory=dict)
     # The old pages that have a redirect page, and the live ones that forward an anchor.
     redirects: list[str] = field(default_factory=list)
     forwards: list[str] = field(default_factory=list)
-    # A redirect page from a user's template has no mark of ours, so its CRC-32 stands in.
+    # A copy, or a redirect page from a user's template, has no mark of ours. Its CRC-32 stands in.
     checksums: dict[str, int] = field(default_factory=dict)
     # What told us. "folder" is one with no record. This and the rest are not stored in a record.
     source: Literal["record", "inventory", "folder"] = "record"
@@ -66,7 +70,8 @@ class Site:
 
     def live(self) -> Live:
         anchors = {name: page.anchors for name, page in self.pages.items()}
-        return Live(anchors, frozenset(self.files), self.layout.folders)
+        files = frozenset((*self.files, *(self.assets or ()))).difference(self.copies)
+        return Live(anchors, files, self.layout.folders)
 
     def places(self) -> dict[str, str] | None:
         """For `Catalog.places`."""

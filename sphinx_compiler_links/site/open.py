@@ -204,6 +204,7 @@ def _read_folder(
     if record:
         site = replace(record, pages={}, redirects=[], unrecorded=[])
         listed = {*record.pages, *record.redirects}
+        files = [file for file in files if file not in record.copies]
     else:
         layout = store.stated_layout() or infer_layout.from_files(
             files, others_are_flat=others_are_flat

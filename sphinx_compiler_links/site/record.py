@@ -57,10 +57,12 @@ def dump_record(site: Site) -> bytes:
     }
     # The first release does not know the rest, and passes over it.
     if site.assets is not None:
-        record["assets"] = sorted(site.assets)
+        record["assets"] = sorted({*site.assets, *site.copies})
     if site.objects is not None:
         record["objects"] = _by_type(site.objects, site.object_types)
     optional = {
+        "copies": _by_key(site.copies),
+        "legacy_pages": _by_key(site.legacy_pages),
         "foreign_places": _by_key(site.foreign_places),
         "reference_moves": _by_key(reference_moves),
         "derived_moves": sorted(site.derived_moves),
@@ -177,6 +179,8 @@ def _site(record: dict[str, Any]) -> Site:
         labels=_mapping(record["labels"], str),
         files=_strings(record["files"]),
         assets=_strings(record["assets"]) if "assets" in record else None,
+        copies=_mapping(record.get("copies", {}), str),
+        legacy_pages=_mapping(record.get("legacy_pages", {}), str),
         foreign_places=_mapping(record.get("foreign_places", {}), str),
         moves=moves,
         derived_moves=derived,

@@ -84,7 +84,13 @@ def listed_files(folder: str) -> list[str]:
     with suppress(InputError):
         site = read_record(folder)
     site = site or FolderStore(folder).inventory("")
-    return list(map(site.layout.file, (*site.pages, *site.redirects))) if site else []
+    if site is None:
+        return []
+    return [
+        *map(site.layout.file, (*site.pages, *site.redirects)),
+        *site.copies,
+        *site.legacy_pages,
+    ]
 
 
 def read_versions(root: StrPath, also: Collection[str] = ()) -> list[VersionFolder]:

@@ -24,20 +24,29 @@ class Rule(NamedTuple):
 
 
 class ServedSite:
-    """The output folder as a server sees it. Files and paths start at its root, and are decoded."""
+    """The output folder as a server sees it. Files and paths start at its root, and are decoded.
+
+    `by_file` has the routes of old URLs that no docname stands for.
+    """
 
     def __init__(
-        self, base: str, layout: Layout, routes: Mapping[str, Route], live_files: Collection[str]
+        self,
+        base: str,
+        layout: Layout,
+        routes: Mapping[str, Route],
+        by_file: Mapping[str, Route],
+        live_files: Collection[str],
     ) -> None:
         self.base = base
         self.live_files = live_files
-        self._layout = layout
-        self._routes = routes
+        self._layout = layout.with_files(by_file)
+        # In this order, since a host may take only so many.
+        self._routes = [*sorted(routes.items()), *sorted(by_file.items())]
         self._files = {*live_files, *map(layout.file, routes)}
 
     def rules(self) -> Iterator[Rule]:
         """A server never sees the fragment, so a route that depends on it is left to its page."""
-        for page, route in sorted(self._routes.items()):
+        for page, route in self._routes:
             if route.target and not route.depends_on_fragment:
                 address = self._layout.address(route.target)
                 target = address if route.target.kind is Kind.URL else self._from_root(address)

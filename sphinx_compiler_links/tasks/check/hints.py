@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from urllib.parse import quote
 
+from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout, docnames
@@ -13,6 +15,7 @@ from sphinx_compiler_links.moves.names import Kind, Place
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.open import open_site, read_record
+from sphinx_compiler_links.site.record import RECORD_NAME, parse_record
 from sphinx_compiler_links.site.url import Url
 from sphinx_compiler_links.site.visit import Visit, visit
 from sphinx_compiler_links.tasks.check.verdict import Destination, LinkJudge, Verdict
@@ -29,6 +32,7 @@ class Hints:
         self._catalog = catalog
         self._versions = versions
         self._site = cache(self._read_site)
+        self._copies = cache(self._read_copies)
         self._preset_anchors = cache(self._read_preset_anchors)
 
     def add_to(self, verdict: Verdict, visited: Visit) -> Verdict:
@@ -42,6 +46,12 @@ class Hints:
         else:
             return verdict
         return verdict._replace(message=f"{verdict.message}; {hint}", instead=instead)
+
+    def original_of(self, file: str) -> str | None:
+        """The file that this one is a copy of, since it has moved."""
+        prefix = self._version_of(file)
+        original = self._copies(prefix).get(file.removeprefix(prefix))
+        return prefix + original if original and self._store.is_file(prefix + original) else None
 
     def is_from_preset(self, file: str, anchor: str) -> bool:
         """Whether, by the record of the file's version, only a preset moves such an anchor."""
@@ -84,6 +94,14 @@ class Hints:
             self._store.unreadable[prefix] = error.finding()
             return None
         return self._catalog.at(site.places()).resolver(site.live()), site.layout
+
+    def _read_copies(self, prefix: str) -> dict[str, str]:
+        with suppress(InputError):
+            content = read_bytes(self._store.on_disk(prefix + RECORD_NAME))
+            # Most sites have none, and a large record takes long to parse.
+            if b'"copies"' in content:
+                return parse_record(content, RECORD_NAME).copies
+        return {}
 
     def _read_preset_anchors(self, prefix: str) -> set[str]:
         try:

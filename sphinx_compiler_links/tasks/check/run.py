@@ -188,6 +188,8 @@ class _Checker:
             return _Target(url) if is_near else _ELSEWHERE
         if response.file is None or (response.page and response.page.is_redirect):
             return _Target(url)
+        if self._hints.original_of(response.file):
+            return _Target(url)
         anchors = response.page.anchors if response.page else ()
         return _Target(url, anchors, self._kept[response.file])
 
@@ -199,7 +201,12 @@ class _Checker:
             verdict = self._judge.link(visited)
             self._verdicts[url] = verdict and self._hints.add_to(verdict, visited)
             if verdict is None and (end := visited.end.response) and end.file:
-                self._kept[end.file].add(url.fragment)
+                if original := self._hints.original_of(end.file):
+                    message = f"{end.file} has moved, and is a copy of {original}"
+                    instead = Destination(original, url.fragment)
+                    self._verdicts[url] = Verdict(REDIRECTED, end.file, message, instead)
+                else:
+                    self._kept[end.file].add(url.fragment)
         return self._verdicts[url]
 
     def _check_redirect(self, file: str, page: Page) -> Iterator[tuple[int, str, Verdict]]:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import Finding
-from sphinx_compiler_links.moves.layout import Layout, decoded, other_docname
-from sphinx_compiler_links.moves.names import Kind, Place, is_external
+from sphinx_compiler_links.moves.layout import Layout, decoded, download_of, other_docname
+from sphinx_compiler_links.moves.names import Kind, Place, href_name, is_external
 from sphinx_compiler_links.site.url import Url, as_served
 from sphinx_compiler_links.site.visit import Stop, Store, Trouble, Visit, visit
 
@@ -55,6 +55,27 @@ class PromiseJudge:
             text = f"leads to {end.url.address}, as any unknown path does"
             return visited, Fault("soft_404", text)
         return visited, _wrong_target(visited, self.url_of(new))
+
+    def follow_file(self, url: Url, new: Place) -> tuple[Visit, Fault | None]:
+        """Visit an old file, which should lead to `new` or be a copy of it."""
+        visited = self._visit(url)
+        if _hops(visited) or self.dead_end(visited):
+            return self._follow_outside(url, new)
+        ends = visited.end.response, self._visit(self.url_of(new)).end.response
+        digests = {end and end.text_digest for end in ends}
+        is_page = [bool(end and end.page) for end in ends]
+        if is_page == [True, False] or (len(digests) > 1 and None not in digests):
+            text = f"is no copy of {self.url_of(new)}, and does not lead there"
+            return visited, Fault("wrong_target", text)
+        return visited, None
+
+    def file_named(self, name: str) -> Place | None:
+        """The file that a target stands for, if the host has one."""
+        for file in (name, download_of(name)):
+            visited = self._visit(self.url_of(place := Place(href_name(quote(file)))))
+            if not self.dead_end(visited) and visited.end.response and not visited.end.page:
+                return place
+        return None
 
     def finds(self, page: str) -> bool:
         """Whether the host knows this page's URL, wherever it may lead."""

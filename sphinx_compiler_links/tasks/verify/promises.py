@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import quote
 
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.copies import file_moves
+from sphinx_compiler_links.moves.layout import folder_of
 from sphinx_compiler_links.moves.names import GONE, Move, Place
 from sphinx_compiler_links.moves.old_names import OldAnchors, OldPages
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
@@ -20,6 +23,10 @@ class Promise(NamedTuple):
     old: Place
     new: Place | None
     move: Move | None
+    # The old URL from the site's root, if the layout does not give it.
+    path: str = ""
+    # Whether a copy of the new file may answer in place of a redirect.
+    is_file: bool = False
 
 
 def list_promises(catalog: Catalog, site: Site | None) -> list[Promise]:
@@ -29,8 +36,15 @@ def list_promises(catalog: Catalog, site: Site | None) -> list[Promise]:
         catalog.resolver(_live(catalog, site) if site else None),
         catalog.page_moves.table,
     )
-    promises = (_promise(resolver, own, old) for old in sorted(_old_places(resolver)))
-    return [promise for promise in promises if promise]
+    # A build of the first release has redirect pages for some.
+    files = file_moves(resolver).keys() - set(site.redirects if site else ())
+    places = {place for place in _old_places(resolver) if folder_of(place.page) not in files}
+    promises = (_promise(resolver, own, old) for old in sorted(places.union(map(Place, files))))
+    return [as_file(p) if p.old.page in files else p for p in promises if p]
+
+
+def as_file(promise: Promise) -> Promise:
+    return promise._replace(path=quote(promise.old.page), is_file=True)
 
 
 def unlisted_wildcards(catalog: Catalog, site: Site | None) -> int:

@@ -10,8 +10,14 @@ from itertools import groupby
 
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import Layout, folder_of, index_of
-from sphinx_compiler_links.moves.names import Place, is_external
+from sphinx_compiler_links.moves.layout import (
+    Layout,
+    folder_of,
+    index_of,
+    is_file_pair,
+    quote_fragment,
+)
+from sphinx_compiler_links.moves.names import Kind, Place, href_name, is_external
 from sphinx_compiler_links.site import infer_layout
 from sphinx_compiler_links.site.http import Client
 from sphinx_compiler_links.site.links import LinkMapper
@@ -21,7 +27,12 @@ from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
 from sphinx_compiler_links.tasks.verify.deployed import Deployed, read_deployed, store_at
 from sphinx_compiler_links.tasks.verify.judge import PromiseJudge
-from sphinx_compiler_links.tasks.verify.promises import Promise, list_promises, unlisted_wildcards
+from sphinx_compiler_links.tasks.verify.promises import (
+    Promise,
+    as_file,
+    list_promises,
+    unlisted_wildcards,
+)
 
 # How many old pages are handed to the threads at a time, which bounds memory.
 _BATCH = 2000
@@ -74,6 +85,8 @@ def verify(request: Request, progress: Progress) -> Verified:
         other = None if site else replace(judge, layout=Layout(not layout.folders))
 
         def verify_page(page: list[Promise]) -> Verified:
+            if (site is None or site.source != "record") and (file := _if_file(judge, page[0])):
+                page = [file]
             chosen = _choose(judge, other, page[0], is_settled=known is not None)
             return _verify_page(chosen, page, knows_layout=site is not None)
 
@@ -128,12 +141,25 @@ def _guess_layout(judge: PromiseJudge, promises: list[Promise]) -> Layout | None
     )
 
 
+def _if_file(judge: PromiseJudge, promise: Promise) -> Promise | None:
+    """With no record, only the host can tell whether a target is a file."""
+    old, new = promise.old, promise.new
+    if old.anchor or new is None or new.kind is not Kind.PAGE or new.page in judge.pages:
+        return None
+    file = judge.file_named(new.page) if is_file_pair(old.page, new.page) else None
+    return file and as_file(promise._replace(new=file))
+
+
 def _choose(
     judge: PromiseJudge, other: PromiseJudge | None, first: Promise, *, is_settled: bool
 ) -> PromiseJudge:
     """`other` has the layout that was not guessed. It takes an old page that only it can find."""
     written = (first.move and first.move.written) or ""
-    if other is None or (is_settled and not written.partition("#")[0].endswith(".html")):
+    if (
+        other is None
+        or first.path
+        or (is_settled and not written.partition("#")[0].endswith(".html"))
+    ):
         return judge
     return other if not judge.finds(first.old.page) and other.finds(first.old.page) else judge
 
@@ -165,11 +191,11 @@ def _in_parallel(
 def _verify_page(judge: PromiseJudge, promises: list[Promise], knows_layout: bool) -> Verified:
     """A page that is out of reach is reported once, and not again for each of its anchors."""
     result = Verified()
-    for old, new, move in promises:
+    for old, new, move, path, is_file in promises:
         if not knows_layout and move and move.names_folder:
             old = Place(index_of(folder_of(old.page) or old.page), old.anchor)
-        url = judge.url_of(old)
-        visit, fault = judge.follow(url, new)
+        url = judge.url_of(Place(href_name(path), quote_fragment(old.anchor)) if path else old)
+        visit, fault = judge.follow_file(url, new) if is_file and new else judge.follow(url, new)
         result.urls += 1
         if fault:
             file, line = (move.file, move.line) if move else (None, None)
