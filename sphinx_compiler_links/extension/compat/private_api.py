@@ -105,9 +105,17 @@ def load_doctree(env: BuildEnvironment, document: str) -> nodes.document:
 
 def toctree_nodes(env: BuildEnvironment) -> dict[str, list[addnodes.toctree]]:
     """For each document that has any."""
-    tocs = ((name, env.tocs[name]) for name in env.toctree_includes if name in env.tocs)
-    found = {name: list(toc.findall(addnodes.toctree)) for name, toc in tocs}
+    found = {name: list(_toctrees_in(toc)) for name, toc in env.tocs.items()}
     return {name: trees for name, trees in found.items() if trees}
+
+
+def _toctrees_in(toc: nodes.Element) -> Iterator[addnodes.toctree]:
+    """It does not look into the links, of which there is one for each API object."""
+    for child in toc.children:
+        if isinstance(child, addnodes.toctree):
+            yield child
+        elif isinstance(child, nodes.Element) and not isinstance(child, nodes.TextElement):
+            yield from _toctrees_in(child)
 
 
 def toctree_pages(env: BuildEnvironment) -> Mapping[str, list[str]]:
