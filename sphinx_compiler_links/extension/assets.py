@@ -41,7 +41,8 @@ def read_assets(app: Sphinx, links: Links, finished: Finished, last: Site | None
         return file not in sourced and 0 < folder.changed_ns(file) < finished.started_ns
 
     old = {file for file in finished.files if file.startswith(FILE_FOLDERS) and is_old(file)}
-    ours = old.intersection(last.layout.file(page) for page in last.redirects if page[:1] == "_")
+    redirect_pages = (last.layout.file(page) for page in last.redirects if page[:1] == "_")
+    ours = old.intersection([*redirect_pages, *last.legacy_pages])
     old -= ours
     saved = load_files(app) if last.assets is not None else None
     if saved is None:

@@ -56,7 +56,11 @@ def clear_former_layout(
     """`pages` are redirect pages of another layout, by file. Returns those whose move remains."""
     if not pages:
         return {}
-    current = {*output.live_files, *map(output.site.layout.file, output.routes)}
+    current = {
+        *output.live_files,
+        *map(output.site.layout.file, output.routes),
+        *output.legacy_routes,
+    }
     kept = {}
     for file, page in pages.items():
         if file not in current and is_our_page(folder.read(file) or b""):

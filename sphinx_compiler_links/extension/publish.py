@@ -21,6 +21,7 @@ from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.copies import file_moves
+from sphinx_compiler_links.moves.derived import is_way_out
 from sphinx_compiler_links.moves.layout import Layout, docnames, files_named, folder_of
 from sphinx_compiler_links.moves.names import Move, Origin, Place, is_external, shown
 from sphinx_compiler_links.moves.old_names import OldAnchors
@@ -39,6 +40,8 @@ from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import files_moved_to, moves_of_pages
 from sphinx_compiler_links.site.url import Url
 
+LEGACY_SETTING = "compiler_links_legacy_layouts"
+
 
 class Output(NamedTuple):
     """The finished site, with the resolver and the plan that its files follow."""
@@ -50,6 +53,8 @@ class Output(NamedTuple):
     declared: Table
     # The routes that have a redirect page of ours. A live page's URL is never among them.
     routes: dict[str, Route]
+    # By file, those at the URLs of a legacy layout.
+    legacy_routes: dict[str, Route]
     own_redirects: Collection[str]
     live_files: set[str]
     # Those of them that belong to a site in a subfolder.
@@ -90,7 +95,7 @@ def publish(
         # A pasted address also stands for a folder of that name.
         for page in docnames(old, folders=True):
             plan.redirects.pop(page, None)
-    _leave_own_redirects(plan, own, resolver)
+    left = _leave_own_redirects(plan, own, resolver)
     findings += _drop_loops_by_url(plan, resolver, site.layout, declarations.settings.own_base)
     site.forwards = list(plan.forwards)
     live_files = {*map(site.layout.file, (*site.pages, *own)), *finished.files}
@@ -101,20 +106,32 @@ def publish(
     findings += _drop_unusable_copies(site, resolver, folder, live_files)
     canonical_of = partial(_canonical_of, canonicals, finished) if canonicals.has_base else None
     rendered = render_pages(app, declarations, canonical_of, site, resolver, plan, routes)
-    site.checksums = rendered.checksums
+    legacy: dict[str, Route] = {}
+    if site.layout.other().builder in declarations.settings.legacy_layouts:
+        documents = {page: route for page, route in left.items() if page in app.env.found_docs}
+        taken = {*live_files, *map(site.layout.file, routes), *site.copies}
+        site.legacy_pages, legacy = _legacy_routes(site, plan, documents, taken, finished.files)
+        for file, cause in unusable_files(folder.root, legacy, taken).items():
+            del legacy[file], site.legacy_pages[file]
+            message = f"{shown(file)} gets no redirect page: {cause}"
+            findings.append(declarations.conf.invalid(LEGACY_SETTING, message))
+    by_file = replace(site, layout=site.layout.with_files(legacy))
+    at_legacy = render_pages(app, declarations, canonical_of, by_file, resolver, plan, legacy)
+    site.checksums = rendered.checksums | at_legacy.checksums
     # First, since a copy may be one of the inventory.
     if INVENTORY_NAME not in links.project.extra_files:
         findings += _add_aliases(folder, site, plan, catalog, resolver)
     published = Publisher(folder, site, previous.site, live_files, assets.stale).publish(
         rendered.pages,
+        at_legacy.pages,
         receipt,
         lambda page: resolver.resolve(page).moved,
         keep_old=not (declarations.complete and is_planned),
         write_record=previous.may_write_record,
     )
-    findings += [*in_the_way, *rendered.findings]
+    findings += [*in_the_way, *(rendered.findings or at_legacy.findings)]
     for old, cause in published.refused.items():
-        what = "redirect page" if routes.pop(old, None) else "copy"
+        what = "redirect page" if routes.pop(old, None) or legacy.pop(old, None) else "copy"
         findings.append(at_move(resolver, old, "invalid", f"{shown(old)} gets no {what}: {cause}"))
     site.assets = [*(site.assets or ()), *site.copies]
     stale = [page for page in (previous.site or site).forwards if page in links.anchors]
@@ -125,6 +142,7 @@ def publish(
         plan,
         as_declared.page_moves.table,
         routes,
+        legacy,
         own,
         live_files,
         finished.other_sites,
@@ -197,13 +215,14 @@ def _past_files(move: Move, ends: Mapping[str, str], pages: Container[str]) -> M
     return move._replace(new=str(Place(Place.of(end).page, anchor)) if anchor else end)
 
 
-def _leave_own_redirects(plan: Plan, own: Collection[str], resolver: Resolver) -> None:
+def _leave_own_redirects(plan: Plan, own: Collection[str], resolver: Resolver) -> dict[str, Route]:
     """Such a page stays. It gets our script only if an anchor move lies on its way."""
     anchors = OldAnchors(resolver, own) if own else None
-    for page in own:
-        route = plan.redirects.pop(page, None)
-        if route and anchors and (page in anchors.by_page or anchors.on_route(page)):
+    routes = {page: plan.redirects.pop(page) for page in own if page in plan.redirects}
+    for page, route in routes.items():
+        if anchors and (page in anchors.by_page or anchors.on_route(page)):
             plan.forwards[page] = route._replace(target=None)
+    return routes
 
 
 def _drop_loops_by_url(plan: Plan, resolver: Resolver, layout: Layout, base: str) -> list[Finding]:
@@ -249,6 +268,31 @@ def _with_free_path(
         else:
             routes[page] = route
     return routes, findings
+
+
+def _legacy_routes(
+    site: Site, plan: Plan, more: Mapping[str, Route], taken: set[str], copied: Container[str]
+) -> tuple[dict[str, str], dict[str, Route]]:
+    """`Site.legacy_pages`, and the routes of those that need a file. `more` are old pages too."""
+    layout, former, old_pages = site.layout, site.layout.other(), {**plan.redirects, **more}
+    pages: dict[str, str] = {}
+    routes = {}
+    for page in (*site.pages, *old_pages):
+        file = former.file(page)
+        # A copied file, or a pasted address, is the same under both builders.
+        has_one_url = layout.file(page) in copied or page.endswith(layout.file_suffix or ".html")
+        # A host shows `404.html` at any depth, where a relative redirect would never end.
+        if file in taken or has_one_url or page == "404" or is_way_out(page):
+            continue
+        # A pasted `a.html` has a folder of that name, which answers already.
+        if layout.index_file(file) in taken:
+            pages |= {file: page} if file in old_pages else {}
+        else:
+            pages[file] = page
+            routes[file] = old_pages.get(page) or plan.route_into(
+                page, site.pages[page].anchors or ()
+            )
+    return pages, routes
 
 
 def _drop_unusable_copies(

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from sphinx.application import Sphinx
 
+from sphinx_compiler_links.extension.conf_file import ConfFile
 from sphinx_compiler_links.extension.declare import Declarations
-from sphinx_compiler_links.extension.publish import Output, at_move
+from sphinx_compiler_links.extension.publish import LEGACY_SETTING, Output, at_move
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError, counted
 from sphinx_compiler_links.moves.layout import folder_of
-from sphinx_compiler_links.moves.names import Place, shown
-from sphinx_compiler_links.moves.redirects import ANY, Route
+from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.servers.block import (
     blocks_in,
@@ -59,23 +59,24 @@ def write_server_files(app: Sphinx, declarations: Declarations, output: Output) 
         except InputError as error:
             findings.append(conf.invalid(_SETTING, error.message))
     if Netlify in wanted.values():
-        findings += _hidden_folders(folder, output)
+        findings += _hidden_folders(conf, folder, output)
     return findings
 
 
 def _served_site(app: Sphinx, output: Output) -> tuple[ServedSite, str]:
     """And why it has no rules, if that is so."""
-    config, routes, cause = app.config, output.routes, ""
-    ends = {old: output.resolver.resolve(old).place for old in output.site.copies}
-    by_file = {old: Route(end, Place(end.page, end.anchor or ANY)) for old, end in ends.items()}
+    config, site, resolver, cause = app.config, output.site, output.resolver, ""
+    targets = output.plan.by_server(output.routes, resolver.pages)
+    by_file = output.plan.by_server(output.legacy_routes, resolver.pages)
+    by_file |= {old: resolver.resolve(old).place for old in site.copies}
     url = str(config.html_baseurl or "").strip().replace("{language}", config.language or "en")
     try:
         base = base_path(url)
     except InputError as error:
         # Rules under a guessed path could catch the pages of another site on the host.
-        base, routes, by_file = "/", {}, {}
+        base, targets, by_file = "/", {}, {}
         cause = f"{error.message}, so the server files get no rules"
-    return ServedSite(base, output.site.layout, routes, by_file, output.live_files), cause
+    return ServedSite(base, site.layout, targets, by_file, output.live_files, output.routes), cause
 
 
 def _write(
@@ -105,7 +106,7 @@ def _users_part(
         raise InputError(f"{where}: {error.message}, so the file is left alone; {cure}") from None
 
 
-def _hidden_folders(folder: OutputFolder, output: Output) -> Iterator[Finding]:
+def _hidden_folders(conf: ConfFile, folder: OutputFolder, output: Output) -> Iterator[Finding]:
     """Whoever wrote the redirect page, it is the file that does the harm, and not its rule."""
     layout = output.site.layout
     if not layout.folders:
@@ -116,12 +117,15 @@ def _hidden_folders(folder: OutputFolder, output: Output) -> Iterator[Finding]:
     found = [file for file in files if (text := folder.read(file)) and parse_redirect(text)]
     for file in found[: 1 if len(found) > _MAX_WARNINGS else None]:
         more = f" (and so for {len(found) - 1:,} more)" if len(found) > _MAX_WARNINGS else ""
+        is_legacy = file in output.legacy_routes
+        cure = f"take 'html' out of {LEGACY_SETTING}" if is_legacy else "remove that redirect"
         message = (
             f"Netlify is reported to answer {shown(layout.url(files[file]))} with the redirect "
-            f"page {shown(file)}, so visitors would loop; remove that redirect, and write a rule "
+            f"page {shown(file)}, so visitors would loop; {cure}, and write a rule "
             f"for it in your own _redirects{more}"
         )
-        yield at_move(output.resolver, file, "server_limit", message)
+        found_at = conf.at_setting(LEGACY_SETTING, "server_limit", message)
+        yield found_at if is_legacy else at_move(output.resolver, file, "server_limit", message)
 
 
 def _refusals(output: Output, refused: dict[str, list[str]]) -> Iterator[Finding]:
@@ -135,4 +139,6 @@ def _refusals(output: Output, refused: dict[str, list[str]]) -> Iterator[Finding
                 else f"{shown(page)} gets {stand_in}"
             )
             message = f"{subject}, but no server rule: {cause}"
-            yield at_move(output.resolver, page, "server_limit", message)
+            yield at_move(
+                output.resolver, output.site.legacy_pages.get(page, page), "server_limit", message
+            )

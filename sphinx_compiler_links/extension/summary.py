@@ -20,9 +20,11 @@ def summary(links: Links, log: WriteLog, output: Output | None, faults: Collecti
         f"{counted(log.mapped_links, 'link')} mapped",
     ]
     if output:
-        ours = len(output.site.redirects) - len(output.own_redirects)
+        ours = len(output.site.redirects) - len(output.own_redirects) + len(output.legacy_routes)
         changes = f"{output.published.written:,} written, {output.published.removed:,} removed"
         parts.append(f"{counted(ours, 'redirect page')} ({changes})")
+        if output.legacy_routes:
+            parts.append(f"{len(output.legacy_routes):,} of them for the legacy layout")
         if output.site.copies:
             parts.append(f"{counted(len(output.site.copies), 'moved file')} copied")
         if output.plan.forwards:

@@ -10,7 +10,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Collection, Container, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.moves.names import Place, bare, is_external, quote_url, split_directive
@@ -90,9 +90,20 @@ class Layout:
             return f"{page}/index{self.file_suffix}"
         return page + self.file_suffix
 
+    @property
+    def builder(self) -> str:
+        return "dirhtml" if self.folders else "html"
+
+    def other(self) -> Layout:
+        """That of the other builder, with the same suffix."""
+        return Layout(not self.folders, self.file_suffix, self.file_suffix)
+
     def with_files(self, files: Iterable[str]) -> Layout:
-        """The same, with these paths as names of their own."""
-        return replace(self, verbatim=self.verbatim.union(files))
+        """For redirects at these paths, which become names of their own.
+
+        Their links name a page's file, since `a` alone may be answered with `a/index.html`.
+        """
+        return Layout(self.folders, self.file_suffix, self.file_suffix, self.verbatim.union(files))
 
     def index_file(self, folder: str) -> str:
         """The file that answers for a folder."""

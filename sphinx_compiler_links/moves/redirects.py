@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -27,9 +28,17 @@ class Route(NamedTuple):
     other: Place | None
     sections: Mapping[str, Place] = MappingProxyType({})
 
+    @classmethod
+    def to(cls, target: Place) -> Route:
+        """What one HTTP redirect does."""
+        return cls(target, Place(target.page, target.anchor or ANY))
+
+    def end_for(self, fragment: str) -> Place | None:
+        return self.sections.get(fragment) or _filled(self.other, fragment)
+
     @property
     def depends_on_fragment(self) -> bool:
-        """Whether one HTTP redirect to `target` would take some visitor to the wrong place."""
+        """Whether some visitor does not end where one HTTP redirect to `target` leads."""
         if self.target is None or self.sections:
             return True
         return self.other != Place(self.target.page, self.target.anchor or ANY)
@@ -43,6 +52,34 @@ class Plan:
     forwards: dict[str, Route] = field(default_factory=dict)
     # The pages that an anchor move starts at, even one that only goes where the page does.
     with_anchor_moves: frozenset[str] = frozenset()
+
+    def route_into(self, page: str, ids: Collection[str]) -> Route:
+        """From another URL of a live page with these ids, to where the page itself leads."""
+        plain, forward = Route.to(Place(page)), self.forwards.get(page)
+        if forward is None:
+            return plain
+        own = {id_: Place(page, id_) for id_ in sorted(ids)} if forward.other else {}
+        return Route(plain.target, forward.other or plain.other, {**own, **forward.sections})
+
+    def by_server(
+        self, routes: Mapping[str, Route], live: Mapping[str, Collection[str] | None]
+    ) -> dict[str, Place]:
+        """The target of each route that a server can take over, though it sees no fragment.
+
+        The browser carries the fragment over, and the page there may forward it.
+        """
+        into = cache(lambda page: self.route_into(page, live[page] or ()))
+
+        def is_right(route: Route, target: Place) -> bool:
+            if not route.depends_on_fragment:
+                return True
+            if target.anchor or target.page not in self.forwards or target.page not in live:
+                return False
+            onward = into(target.page)
+            fragments = (ANY, *route.sections, *onward.sections)
+            return all(route.end_for(each) == onward.end_for(each) for each in fragments)
+
+        return {old: r.target for old, r in routes.items() if r.target and is_right(r, r.target)}
 
 
 def plan_redirects(resolver: Resolver, follow_url: Callable[[Place], Place] | None = None) -> Plan:

@@ -69,18 +69,24 @@ class Publisher:
         self._previous = previous or Site(layout=site.layout)
         self._live_files = live_files
         self._stale = stale
+        self._legacy: Container[str] = ()
 
     def publish(
         self,
         pages: Mapping[str, bytes],
+        legacy: Mapping[str, bytes],
         last: Receipt,
         has_moved: Callable[[str], bool],
         *,
         keep_old: bool,
         write_record: bool,
     ) -> Published:
-        """`pages` has the content for each old page. Raises `OSError` if the disk fails."""
-        site, digest = self._site, _digest(pages)
+        """The content for each old page, and for each file of a legacy layout.
+
+        Raises `OSError` if the disk fails.
+        """
+        site, everything = self._site, {**pages, **legacy} if legacy else pages
+        digest, self._legacy = _digest(everything), legacy
         result = Published(last if last.digest == digest else Receipt(digest))
         claimed = set(self._previous.redirects)
         stale = sorted(claimed - pages.keys() if self._previous.layout == site.layout else claimed)
@@ -88,23 +94,31 @@ class Publisher:
         if (before.folders, before.file_suffix) != (now.folders, now.file_suffix):
             # Sphinx leaves that layout's real pages too, so these still lead somewhere.
             kept = {
-                page for page in stale if before.file(page) != now.file(page) and has_moved(page)
+                page
+                for page in stale
+                if before.file(page) != now.file(page) and before.file(page) not in legacy
+                if has_moved(page)
             }
             result.in_former_layout = {before.file(page): page for page in kept}
             stale = [page for page in stale if page not in kept]
         site.redirects = [*site.redirects, *pages]
+        dropped = {f: page for f, page in self._previous.legacy_pages.items() if f not in legacy}
         if keep_old:
             present = {*site.redirects, *site.pages}
-            self._keep([page for page in stale if page not in present])
+            self._keep([page for page in stale if page not in present], dropped)
         else:
             result.removed = sum(map(self._remove, stale))
+            result.removed += sum(self._remove_file(file, file) for file in dropped)
         missing = self._make_room_for_copies(result.refused, keep_old)
         if write_record:
             self._write_record()
         self._write_copies(missing, result.refused)
-        self._write_pages(pages, result)
+        self._write_pages(everything, result)
         if result.refused:
             site.redirects = [page for page in site.redirects if page not in result.refused]
+            site.legacy_pages = {
+                f: page for f, page in site.legacy_pages.items() if f not in result.refused
+            }
             if write_record:
                 self._write_record()
         return result
@@ -165,7 +179,7 @@ class Publisher:
     ) -> int:
         folder, file_of, written = self._folder, self._site.layout.file, 0
         for page in names:
-            file, content = file_of(page), pages[page]
+            file, content = page if page in self._legacy else file_of(page), pages[page]
             try:
                 # Reading each file back is many times slower, once it has left the disk cache.
                 if not (known_at and folder.is_untouched(file, len(content), known_at)):
@@ -174,10 +188,11 @@ class Publisher:
                 refused[page] = error.message
         return written
 
-    def _keep(self, pages: list[str]) -> None:
+    def _keep(self, pages: list[str], legacy_pages: dict[str, str]) -> None:
         self._site.redirects += pages
-        checksums = self._previous.checksums
-        self._site.checksums |= {page: checksums[page] for page in pages if page in checksums}
+        self._site.legacy_pages |= legacy_pages
+        checksums, names = self._previous.checksums, (*pages, *legacy_pages)
+        self._site.checksums |= {name: checksums[name] for name in names if name in checksums}
 
     def _remove(self, page: str) -> bool:
         """In both layouts, since a folder may have gone back to one that it had before."""

@@ -190,7 +190,7 @@ def nameless_files(store: FolderStore, site: Site) -> list[str]:
     """`site.nameless`, for a site that was not read from its folder."""
     files = list(store.page_files())
     named = _files_by_name(store, files, site.layout, {*site.pages, *site.redirects})
-    return sorted(set(files).difference(named.values()))
+    return sorted(set(files).difference(named.values(), site.copies, site.legacy_pages))
 
 
 def _is_json(content: bytes) -> bool:
@@ -204,7 +204,8 @@ def _read_folder(
     if record:
         site = replace(record, pages={}, redirects=[], unrecorded=[])
         listed = {*record.pages, *record.redirects}
-        files = [file for file in files if file not in record.copies]
+        site.legacy_pages = _legacy_pages(store, record)
+        files = [f for f in files if f not in record.copies and f not in site.legacy_pages]
     else:
         layout = store.stated_layout() or infer_layout.from_files(
             files, others_are_flat=others_are_flat
@@ -236,6 +237,16 @@ def _read_folder(
     site.forwards = [*site.forwards, *(name for name in redirects if name in site.pages)]
     site.moves = site.moves | moves_of_pages(redirects, site.layout, names)
     return site
+
+
+def _legacy_pages(store: FolderStore, record: Site) -> dict[str, str]:
+    """Those that are still served as the build wrote them."""
+    return {
+        file: page
+        for file, page in record.legacy_pages.items()
+        if (found := store.file_at(file))
+        if found != file or _is_as_recorded(record, file, store.read(file) or b"")
+    }
 
 
 def _files_by_name(

@@ -1,6 +1,11 @@
 """The life of the server files in an output folder. What they do is tested on the hosts."""
 
+import re
+
 import pytest
+
+from support import command
+from support.web_servers import deployed
 
 FILES = ("redirects.nginx.conf", ".htaccess", "_redirects")
 OWN = b"# Mine, in Latin-1: \xe9\r\n/a /b 302"
@@ -165,3 +170,28 @@ def test_netlify_would_loop_on_a_redirect_page_beside_a_live_folder(project, sou
     built = project.build(builder="dirhtml", strict=False)
     assert built.codes == ["server_limit"]
     assert "'new.html'" in built.warnings[0]
+
+
+def test_an_old_page_gets_its_301_if_the_new_page_forwards_to_the_same_ends(project, serve):
+    project.page("faq", sections=["Proxy", "Cache"]).page("api", ".. py:function:: pkg.run()")
+    project.page("gen/pkg.New", ".. py:class:: pkg.New\n\n   .. py:method:: go()")
+    built = (
+        project.configure(compiler_links_server_files=["nginx"])
+        .moves("""
+        py:pkg.Old py:pkg.New
+        reference api
+        api#* py:*
+        api#proxy faq#proxy
+        split api
+        split#proxy faq#cache
+        all faq
+        all#* py:*
+    """)
+        .build()
+    )
+    ruled = re.findall(r'location = "/(.*)\.html"', built.read("redirects.nginx.conf"))
+    assert ruled == ["gen/pkg.Old", "reference"]
+    assert command.run("check", built.out, "--format", "json").findings == []
+    with deployed("nginx", built.out, "") as url:
+        for base in (url, serve(built.out)):
+            assert command.run("verify", base, "--format", "json").findings == []

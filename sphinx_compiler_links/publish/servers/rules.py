@@ -4,53 +4,53 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout, index_of, without_slash
-from sphinx_compiler_links.moves.names import Kind, quote_url, shown
-from sphinx_compiler_links.moves.redirects import Route
+from sphinx_compiler_links.moves.names import Kind, Place, quote_url, shown
 from sphinx_compiler_links.site.url import SiteUrls, Url, as_served, is_absolute
 
 
 class Rule(NamedTuple):
-    """`file` is the redirect page of the old `page`. `target` is encoded, and may be a path."""
+    """`file` answers at the old `url`. `target` is encoded too, and may be a path."""
 
     page: str
     file: str
+    url: str
     target: str
 
 
 class ServedSite:
     """The output folder as a server sees it. Files and paths start at its root, and are decoded.
 
-    `by_file` has the routes of old URLs that no docname stands for.
+    `targets` are those of old pages, and `by_file` those of old URLs that have no docname.
     """
 
     def __init__(
         self,
         base: str,
         layout: Layout,
-        routes: Mapping[str, Route],
-        by_file: Mapping[str, Route],
+        targets: Mapping[str, Place],
+        by_file: Mapping[str, Place],
         live_files: Collection[str],
+        old_pages: Iterable[str],
     ) -> None:
         self.base = base
         self.live_files = live_files
-        self._layout = layout.with_files(by_file)
+        self._layout = layout
         # In this order, since a host may take only so many.
-        self._routes = [*sorted(routes.items()), *sorted(by_file.items())]
-        self._files = {*live_files, *map(layout.file, routes)}
+        self._targets = (layout, targets), (layout.with_files(by_file), by_file)
+        self._files = {*live_files, *map(layout.file, old_pages)}
 
     def rules(self) -> Iterator[Rule]:
-        """A server never sees the fragment, so a route that depends on it is left to its page."""
-        for page, route in self._routes:
-            if route.target and not route.depends_on_fragment:
-                address = self._layout.address(route.target)
-                target = address if route.target.kind is Kind.URL else self._from_root(address)
-                yield Rule(page, self._layout.file(page), quote_url(target))
+        for layout, targets in self._targets:
+            for page, place in sorted(targets.items()):
+                address = layout.address(place)
+                target = address if place.kind is Kind.URL else self._from_root(address)
+                yield Rule(page, layout.file(page), layout.url(page), quote_url(target))
 
     def paths(self, rule: Rule, *, hides_html: bool = False) -> list[str]:
         """The paths that lead to the old page and to no other file, starting with its own.
@@ -63,7 +63,7 @@ class ServedSite:
             paths += [f"{folder}/", folder] if folder else [""]
         elif hides_html:
             paths.append(rule.file.removesuffix(".html"))
-        paths.append(unquote(self._layout.url(rule.page)))
+        paths.append(unquote(rule.url))
         return [
             path
             for path in dict.fromkeys(paths)

@@ -222,7 +222,8 @@ def _hops(visited: Visit) -> int:
 def _respells(stop: Stop, onward: Url) -> bool:
     """A redirect page between two letter cases is a move, and no respelling."""
     if stop.response and stop.response.location:
-        return _folded(stop.url).is_same_page(_folded(onward))
+        is_folder = onward.address == f"{stop.url.address}/"
+        return is_folder or _folded(stop.url).is_same_page(_folded(onward))
     return stop.url.is_same_page(onward)
 
 
@@ -252,6 +253,16 @@ def _lost_anchor(arrival: Stop, end: Stop, anchor: str) -> Fault | None:
     return None
 
 
+def _is_forwarded_after_server(visited: Visit) -> bool:
+    """A server sees no fragment, so the live page that it leads to must send that on."""
+    return any(
+        (before.response and before.response.location)
+        and (stop.page and stop.page.redirect and stop.page.redirect.is_live)
+        and not _respells(stop, after.url)
+        for (before, stop), after in zip(pairwise(visited.stops), visited.stops[2:], strict=False)
+    )
+
+
 def _extra_hops(visited: Visit) -> Fault | None:
-    hops = _hops(visited)
+    hops = _hops(visited) - _is_forwarded_after_server(visited)
     return Fault("extra_hops", f"takes {hops} hops: {_route(visited)}") if hops > 1 else None

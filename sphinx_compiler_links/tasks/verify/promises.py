@@ -43,6 +43,19 @@ def list_promises(catalog: Catalog, site: Site | None) -> list[Promise]:
     return [as_file(p) if p.old.page in files else p for p in promises if p]
 
 
+def legacy_promises(site: Site, promises: list[Promise]) -> list[Promise]:
+    """The same again at each URL of a legacy layout, where a live page is owed too."""
+    by_page: dict[str, list[Promise]] = {}
+    for promise in promises if site.legacy_pages else ():
+        by_page.setdefault(promise.old.page, []).append(promise)
+    legacy: list[Promise] = []
+    layout = site.layout.other()
+    for page in sorted(site.legacy_pages.values()):
+        live = [Promise(Place(page), Place(page), None)] if page in site.pages else []
+        legacy += (one._replace(path=layout.url(page)) for one in live + by_page.get(page, []))
+    return legacy
+
+
 def as_file(promise: Promise) -> Promise:
     return promise._replace(path=quote(promise.old.page), is_file=True)
 

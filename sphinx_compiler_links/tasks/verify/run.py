@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
@@ -30,6 +31,7 @@ from sphinx_compiler_links.tasks.verify.judge import PromiseJudge
 from sphinx_compiler_links.tasks.verify.promises import (
     Promise,
     as_file,
+    legacy_promises,
     list_promises,
     unlisted_wildcards,
 )
@@ -73,6 +75,8 @@ def verify(request: Request, progress: Progress) -> Verified:
         site = deployed.site
         catalog = _catalog(request, site, deployed)
         promises, unlisted = list_promises(catalog, site), unlisted_wildcards(catalog, site)
+        if site and (request.record or not request.has_moves):
+            promises += legacy_promises(site, promises)
         if not promises:
             _refuse_empty_list(request, unlisted)
         judge = PromiseJudge(store, Layout(), _published_base(request, site))
@@ -170,8 +174,8 @@ def _by_page(
     """Leaves out an old page whose URL is a live one's, as with `a/index` under `dirhtml`."""
     live = {layout.file(page): page for page in site.pages} if site else {}
     kept: dict[str, list[Promise]] = {}
-    for page, group in groupby(promises, lambda promise: promise.old.page):
-        file = layout.file(page)
+    for (page, path), group in groupby(promises, lambda promise: (promise.old.page, promise.path)):
+        file = unquote(path) or layout.file(page)
         if live.get(file, page) == page and not excludes.match(page) and not excludes.match(file):
             kept.setdefault(file, [one for one in group if not excludes.match(str(one.old))])
     return [group for group in kept.values() if group]
@@ -194,7 +198,9 @@ def _verify_page(judge: PromiseJudge, promises: list[Promise], knows_layout: boo
     for old, new, move, path, is_file in promises:
         if not knows_layout and move and move.names_folder:
             old = Place(index_of(folder_of(old.page) or old.page), old.anchor)
-        url = judge.url_of(Place(href_name(path), quote_fragment(old.anchor)) if path else old)
+        url = judge.url_of(
+            Place(href_name(f"./{path}"), quote_fragment(old.anchor)) if path else old
+        )
         visit, fault = judge.follow_file(url, new) if is_file and new else judge.follow(url, new)
         result.urls += 1
         if fault:
