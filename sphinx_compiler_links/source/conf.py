@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import warnings
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 
 _DEEPEST_HEADING = 6
+_ADDS_NAMES = re.compile("intersphinx|autosectionlabel|autoapi|apidoc|gallery").search
 
 
 class SourceSettings(NamedTuple):
@@ -28,6 +30,11 @@ class SourceSettings(NamedTuple):
     links_are_external: bool = False
     additional_pages: tuple[str, ...] = ()
     extra_paths: tuple[str, ...] = ()
+    primary_domain: str = "py"
+    default_role: str = ""
+    rst_prolog: str = ""
+    # An extension may add labels or objects for which no directive stands.
+    adds_names: bool = False
 
 
 def syntax_of(conf: str) -> list[ast.AST]:
@@ -70,4 +77,8 @@ def read_source_settings(folder: str) -> SourceSettings:
         values.get("myst_all_links_external") is True,
         texts("html_additional_pages"),
         texts("html_extra_path"),
+        str(values.get("primary_domain", "py") or ""),
+        str(values.get("default_role") or "").lower(),
+        str(values.get("rst_prolog") or ""),
+        is_open or any(map(_ADDS_NAMES, names)),
     )

@@ -11,16 +11,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from sphinx_compiler_links.source.objects import OBJECT_ROLES, Block
+from sphinx_compiler_links.source.redirect_from import DIRECTIVE_NAME as REDIRECT_FROM
+
 # The content of these is no markup. That of any other directive is taken to be.
 CODE_DIRECTIVES = frozenset(
     {"code", "code-block", "code-cell", "sourcecode", "literalinclude", "raw", "math"}
     | {"doctest", "testcode", "testoutput", "testsetup", "testcleanup"}
-    | {"jupyter-execute", "ipython", "autosummary"}
+    | {"jupyter-execute", "ipython", "autosummary", REDIRECT_FROM}
     | {"graphviz", "graph", "digraph", "mermaid", "uml", "productionlist"}
 )
 _NO_DOCUMENTS = frozenset({"toctree", "include", "csv-table", "parsed-literal"})
 # These make no id but from a `name` option. Any other directive may, as autodoc's do.
-_NO_IDS = frozenset(
+NO_IDS = frozenset(
     (CODE_DIRECTIVES - {"raw", "productionlist", "autosummary"})
     | _NO_DOCUMENTS
     | {"admonition", "attention", "caution", "danger", "error", "hint", "important", "note"}
@@ -47,7 +50,7 @@ class Heading(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """`kind` is one of `REFERENCE_ROLES`, or `link` for a Markdown link."""
+    """`kind` is a role's name, which is empty for the default role, or `link` for Markdown's."""
 
     kind: str
     target: str
@@ -69,6 +72,15 @@ class Include(NamedTuple):
     rewrites_links: bool = False
 
 
+class Placed(NamedTuple):
+    """An `include` or a `redirect-from`, with the id of the file's last section before it."""
+
+    name: str
+    # Its names or its path, each with the index of its line and whether that is the first.
+    entries: list[tuple[str, int, bool]]
+    section: str
+
+
 @dataclass
 class SourceOutline:
     """What others can link to."""
@@ -78,6 +90,9 @@ class SourceOutline:
     # The id of each label.
     labels: dict[str, str] = field(default_factory=dict)
     includes: list[Include] = field(default_factory=list)
+    # Only the scanner has these: the names of the directives, and on request the directives.
+    directives: set[str] = field(default_factory=set)
+    blocks: list[Block] = field(default_factory=list)
 
     def add_include(self, name: str, directive: Directive, language: str) -> None:
         """`language` is the suffix for the markup that the directive is written in."""
@@ -95,6 +110,7 @@ class Document(SourceOutline):
 
     references: list[Reference] = field(default_factory=list)
     toctrees: list[Toctree] = field(default_factory=list)
+    placed: list[Placed] = field(default_factory=list)
     # Globs for the pages that `autosummary` puts into a toctree of its own.
     summarized: list[str] = field(default_factory=list)
     # The text of directives, whose real syntax is in code that we do not run; and the text that
@@ -114,14 +130,17 @@ class Document(SourceOutline):
     named_urls: dict[str, set[str]] = field(default_factory=dict)
 
     def targets(self) -> list[str]:
-        return [*(reference.target for reference in self.references), *self.urls]
+        """Those of objects are left out, since such a role may hold any text."""
+        kinds = (*REFERENCE_ROLES, "link")
+        return [*(target for kind, target in self.references if kind in kinds), *self.urls]
 
     def add_role(self, name: str, content: str) -> str:
         """Notes the role if it is a reference, and returns the text that it shows."""
         kind = name.lower().removeprefix("std:")
-        if kind in REFERENCE_ROLES and not content.startswith("!"):
+        may_refer = not kind or kind in REFERENCE_ROLES or kind in OBJECT_ROLES
+        if may_refer and not content.startswith("!"):
             self.references.append(Reference(kind, split_title(content)[1]))
-        elif name:  # With none, it may be the rest of a role that the parser did not see.
+        elif name:
             self.code.append(content)
             self.add_raw(content)
         return role_text(name, content)
@@ -138,7 +157,7 @@ class Document(SourceOutline):
         self.in_directives += (directive.argument, *directive.options.values(), *directive.body)
         if name in CODE_DIRECTIVES:
             self.code += (directive.argument, *directive.body)
-        if name not in _NO_IDS:
+        if name not in NO_IDS:
             listed = directive.body if name in CODE_DIRECTIVES else directive.options.values()
             self.id_makers += (name, directive.argument, *listed)
         if name == "toctree":

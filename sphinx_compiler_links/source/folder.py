@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import unicodedata
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -13,10 +14,12 @@ from functools import cache, cached_property
 
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.versions import is_built_site
 from sphinx_compiler_links.source.conf import read_source_settings
 from sphinx_compiler_links.source.document import (
+    NO_IDS,
     Document,
     Include,
     SourceOutline,
@@ -24,9 +27,16 @@ from sphinx_compiler_links.source.document import (
     docname_at,
 )
 from sphinx_compiler_links.source.myst_links import slugs_of
+from sphinx_compiler_links.source.objects import Block, Scope, SourceObjects
 from sphinx_compiler_links.source.parse import TooDeepError, parse
+from sphinx_compiler_links.source.redirect_from import DIRECTIVE_NAME as REDIRECT_FROM
+from sphinx_compiler_links.source.redirect_from import OldName
 from sphinx_compiler_links.source.scan import scan
 from sphinx_compiler_links.source.toctrees import INDEXES, glob_pattern
+
+# By file, each scope with the index of the line where it begins.
+_Scopes = dict[str, list[tuple[int, Scope]]]
+_INCLUDES = re.compile(r"include(?: ?::|\})").search
 
 
 class SourceFolder(Mapping[str, Collection[str] | None]):
@@ -51,6 +61,8 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         self._parsed = cache(self._parse)
         self._scanned = cache(lambda file, suffix: scan(self._text(file), suffix))
         self._with_toctrees = cache(lambda page: list(self._find_toctrees(page)))
+        self._blocks = cache(self._find_blocks)
+        self._scopes = cache(lambda page: self._read_objects(page, SourceObjects()))
         self._ids = cache(self._all_ids)
         self.slugs = cache(self._slugs)
         self.labels = cache(self._labels)
@@ -100,9 +112,49 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def has_label(self, label: str) -> bool:
         return any(label in self.labels(page) for page in self._pages_by_label.get(label, ()))
 
-    def possible_labels(self) -> Collection[str]:
-        """By the scanner alone; `has_label` has the parser's word."""
-        return self._pages_by_label.keys()
+    def label_places(self, checked: Collection[str]) -> dict[str, Place]:
+        """The scanner's word will do, but for the labels that are to be `checked`."""
+        places = {}
+        for page in self._built:
+            for file, suffix, _ in self._files_of(page, self._scanned):
+                for label, anchor in self._scanned(file, suffix).labels.items():
+                    if (
+                        sure := self.labels(page).get(label)
+                        if label in checked or not anchor
+                        else anchor
+                    ):
+                        places[label] = Place(page, sure)
+        return places
+
+    @cached_property
+    def objects(self) -> SourceObjects:
+        objects = SourceObjects(are_all=not self.settings.adds_names)
+        for page in self._built:
+            self._read_objects(page, objects)
+        return objects
+
+    def scope_at(self, page: str, file: str, line: int) -> Scope:
+        """Where `page` reads the line with this index."""
+        scopes = self._scopes(page).get(file) if page in self else None
+        if not scopes:
+            return self._first_scope
+        return scopes[bisect_right(scopes, line, key=lambda pair: pair[0]) - 1][1]
+
+    def default_roles(self, page: str) -> set[str]:
+        """Each that holds somewhere on the page."""
+        outlines = (self._scanned(*how[:2]) for how in self._files_of(page, self._scanned))
+        if self.settings.rst_prolog or any("default-role" in o.directives for o in outlines):
+            return {scope.role for scopes in self._scopes(page).values() for _, scope in scopes}
+        return {self.settings.default_role}
+
+    def old_names(self) -> Iterator[OldName]:
+        """Those that `redirect-from` directives give. Only a page that has one is parsed."""
+        for page in self._built:
+            text = self._text(self.files[page])
+            files = self._files_of(page, self._scanned)[1:] if _INCLUDES(text) else []
+            texts = (text, *(self._text(how.path) for how in files))
+            if any(REDIRECT_FROM in text for text in texts):
+                yield from self._old_names(page)
 
     def is_titled(self, page: str, label: str) -> bool:
         return any(label in document.titled for document in self._documents(page))
@@ -134,6 +186,72 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
             or not self.other_files.isdisjoint(map(posixpath.normpath, extra))
             or any(pattern.fullmatch(page) for pattern in self._summarized_anywhere)
         )
+
+    @cached_property
+    def _built(self) -> list[str]:
+        return [page for page in self if not self.is_excluded(page)]
+
+    @cached_property
+    def _first_scope(self) -> Scope:
+        return Scope(self.settings.primary_domain, self.settings.default_role)
+
+    def _read_objects(self, page: str, objects: SourceObjects) -> _Scopes:
+        """Adds the page's objects. A scope lasts into an included file, and beyond its end."""
+        own, *included = self._files_of(page, self._scanned)
+        unread, scopes = {how.path: how for how in included}, _Scopes()
+
+        def read(file: str, blocks: list[Block], scope: Scope) -> Scope:
+            scopes[file] = marks = [(0, scope)]
+            around: list[tuple[int, Scope]] = []
+            for block in (*blocks, None):
+                while around and (block is None or around[-1][0] < block.first):
+                    last, outer = around.pop()
+                    marks.append((last + 1, scope := scope._replace(owners=outer.owners)))
+                if block and block.name == "include":
+                    if how := unread.pop(self._included(page, "".join(block.arguments)), None):
+                        objects.are_all &= os.path.isfile(os.path.join(self._folder, how.path))
+                        scope = read(how.path, self._blocks(*how[:2]), scope)
+                elif block and (block.name not in NO_IDS or block.name == "currentmodule"):
+                    around.append((block.last, scope))
+                    scope = objects.read(page, block, scope)
+                marks += [(block.first, scope)] if block else []
+            return scope
+
+        objects.are_all &= self.suffix_of(page) != ".ipynb"
+        prolog = self._prolog if own.suffix == ".rst" else []
+        read(own.path, self._blocks(*own[:2]), read(own.path, prolog, self._first_scope))
+        return scopes
+
+    @cached_property
+    def _prolog(self) -> list[Block]:
+        return scan(self.settings.rst_prolog, ".rst", with_blocks=True).blocks
+
+    def _find_blocks(self, file: str, suffix: str) -> list[Block]:
+        has_any = self._scanned(file, suffix).directives
+        return scan(self._text(file), suffix, with_blocks=True).blocks if has_any else []
+
+    def _old_names(self, page: str) -> Iterator[OldName]:
+        own, *included = self._files_of(page, self._parsed)
+        unread = {how.path: how for how in included}
+        # The title's section first, and the present one last.
+        sections: list[str] = []
+
+        def read(file: str, suffix: str) -> Iterator[OldName]:
+            document, path = self._parsed(file, suffix), os.path.join(self._folder, file)
+            ahead = iter(heading.id for heading in document.headings)
+            reached = ""
+            for name, entries, section in document.placed:
+                while reached != section and (reached := next(ahead, section)):
+                    sections.append(reached)
+                if name == REDIRECT_FROM:
+                    anchor = sections[-1] if len(sections) > 1 else ""
+                    for text, line, is_argument in entries:
+                        yield OldName(text, is_argument, page, anchor, path, line + 1)
+                elif how := unread.pop(self._included(page, entries[0][0]), None):
+                    yield from read(how.path, how.suffix)
+            sections.extend(ahead)
+
+        return read(own.path, own.suffix)
 
     @cached_property
     def _summarized_anywhere(self) -> list[re.Pattern[str]]:
@@ -205,12 +323,15 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         files, seen = [Include(own, self.language_of(page))], {own}
         for file, suffix, _ in files:
             for include in read(file, suffix).includes:
-                # Sphinx starts every path at the page, however deep the include.
-                path = posixpath.join(posixpath.dirname(own), include.path).lstrip("/")
-                if (path := self.file_at(os.path.join(self._real_folder, path))) not in seen:
+                if (path := self._included(page, include.path)) not in seen:
                     seen.add(path)
                     files.append(include._replace(path=path))
         return files
+
+    def _included(self, page: str, written: str) -> str:
+        """Sphinx starts every path at the page, however deep the include."""
+        path = posixpath.join(posixpath.dirname(self.files[page]), written).lstrip("/")
+        return self.file_at(os.path.join(self._real_folder, path))
 
     def _parse(self, file: str, suffix: str) -> Document:
         with suppress(TooDeepError):

@@ -30,7 +30,13 @@ from sphinx_compiler_links.source.document import (
     role_text,
     take_options,
 )
-from sphinx_compiler_links.source.rst import add_from_tree, add_label, new_tree, read_rst
+from sphinx_compiler_links.source.rst import (
+    add_from_tree,
+    add_label,
+    add_placed,
+    new_tree,
+    read_rst,
+)
 
 _DIRECTIVE = re.compile(r"\{([^\s{}]+)\}\s*(.*)", re.DOTALL).fullmatch
 _YAML_OPTION = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
@@ -153,6 +159,8 @@ class _MystReader:
             lines = token.content.split("\n")
             options, count = _options(lines)
             directive = Directive(found[2], options, lines[count:], first_line + count)
+            numbered = [(first_line - 1, directive.argument), *directive.lines()]
+            add_placed(found[1], numbered, first_line - 1, self.document, self.tree)
             if label := directive.label(found[1]):
                 add_label(self.tree, label)
             for text in inline_texts(found[1], directive):

@@ -9,16 +9,13 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sphinx_compiler_links.source.document import REFERENCE_ROLES, Document, Reference, split_title
+from sphinx_compiler_links.source.objects import OBJECT_ROLES
 
-_KINDS = rf"(?i:(?:std:)?({'|'.join(REFERENCE_ROLES)}))"
-_ROLES = (
-    re.compile(rf":(?<!\\:){_KINDS}:`([^`]{{1,2000}})`"),
-    re.compile(rf"\{{(?<!\\\{{){_KINDS}\}}`+([^`]{{1,2000}})`"),
-)
-_ROLE_AFTER_TEXT = re.compile(rf"`([^`]{{1,2000}})`:{_KINDS}:")
+_DEFAULT_ROLE = re.compile(r"`(?<![\w`]`)(?=([^\s`][^`]{0,2000})`(?![\w`]))")
 _LINK = re.compile(
     r"\][(:]\s*(?:<([^<>\n]+)>|((?:\\\S|[^\s()<>\\]|\([^\s()]*\)){1,2000}))|<(project:[^\s<>]+)>"
 )
@@ -37,7 +34,7 @@ class Occurrence(NamedTuple):
     reference: Reference
     start: int
     end: int
-    # False for a link that takes its text from its target.
+    # False for one that takes its text from its target.
     has_text: bool = True
 
 
@@ -56,15 +53,24 @@ def parse(text: str, suffix: str) -> Document:
         raise TooDeepError from None
 
 
-def possible_references(text: str, suffix: str) -> Iterator[Occurrence]:
-    """All references, and whatever looks like one in code and comments. This is quick."""
-    roles = [(role[1], role, 2) for pattern in _ROLES for role in pattern.finditer(text)]
+def possible_references(
+    text: str, suffix: str, *, objects: bool = False, default_role: bool = False
+) -> Iterator[Occurrence]:
+    """All references, and whatever looks like one in code and comments. This is quick.
+
+    The roles of `objects` and the `default_role` are many, so they come only on request. Of two
+    with one span, the later one is right.
+    """
+    *patterns, after_text = _role_patterns(objects)
+    roles = [("", role, 1) for role in _DEFAULT_ROLE.finditer(text)] if default_role else []
+    roles += ((role[1], role, 2) for pattern in patterns for role in pattern.finditer(text))
     if "`:" in text:
-        roles += ((role[2], role, 1) for role in _ROLE_AFTER_TEXT.finditer(text))
+        roles += ((role[2], role, 1) for role in after_text.finditer(text))
     for kind, role, group in roles:
         title, target = split_title(role[group])
         end = role.end(group) - (title is not None)
-        yield _occurrence(text, kind.lower(), end - len(target), end)
+        found = _occurrence(text, kind.lower(), end - len(target), end)
+        yield found._replace(has_text=title is not None)
     for link in _LINK.finditer(text) if suffix == ".md" else ():
         has_text = not link[3] and text[link.start() - 1 : link.start()] != "["
         yield _occurrence(text, "link", *link.span(link.lastindex or 0))._replace(has_text=has_text)
@@ -92,6 +98,18 @@ def real_references(
 def line_starts(text: str) -> list[int]:
     """By the index that a toctree's entries have."""
     return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text)), len(text)]
+
+
+@cache
+def _role_patterns(objects: bool) -> list[re.Pattern[str]]:
+    """For rST, for MyST, and for rST with the role after its text."""
+    names = "|".join([*REFERENCE_ROLES, *sorted(OBJECT_ROLES if objects else ())])
+    kinds = rf"(?i:(?:std:)?({names}))"
+    return [
+        re.compile(rf":(?<!\\:){kinds}:`([^`]{{1,2000}})`"),
+        re.compile(rf"\{{(?<!\\\{{){kinds}\}}`+([^`]{{1,2000}})`"),
+        re.compile(rf"`([^`]{{1,2000}})`:{kinds}:"),
+    ]
 
 
 def _occurrence(text: str, kind: str, start: int, end: int) -> Occurrence:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import cache
@@ -18,10 +18,12 @@ from sphinx_compiler_links.source.document import (
     Directive,
     Document,
     Heading,
+    Placed,
     csv_cells,
     inline_texts,
     take_options,
 )
+from sphinx_compiler_links.source.redirect_from import DIRECTIVE_NAME as REDIRECT_FROM
 
 # As Sphinx sets them, but with no message and no limit on a line.
 _SETTINGS = {
@@ -61,6 +63,20 @@ def add_label(tree: nodes.document, label: str) -> nodes.target:
     return target
 
 
+def add_placed(
+    name: str,
+    lines: Iterable[tuple[int, str]],
+    first: int,
+    document: Document,
+    tree: nodes.document,
+) -> None:
+    """For a directive whose section matters. `first` is the index of its own line."""
+    if name in {"include", REDIRECT_FROM}:
+        entries = [(text.strip(), line, line == first) for line, text in lines if text.strip()]
+        sections = (at for at in reversed(tree.ids) if isinstance(tree.ids[at], nodes.section))
+        document.placed.append(Placed(name, entries or [("", first, False)], next(sections, "")))
+
+
 def add_from_tree(tree: nodes.document, document: Document) -> None:
     """The shape, ids, labels and code of a finished tree."""
     _add_shape(tree, document)
@@ -88,6 +104,11 @@ def _add_shape(tree: nodes.document, document: Document) -> None:
         node = pending.pop()
         if not isinstance(node, nodes.Element):
             document.shape.append(node.astext())
+            continue
+        if node.get("is_shortened"):
+            # As written, since `~pkg.Old` shows only a part of what an edit changes.
+            document.shape += ("role", node.rawsource)
+            labels = []
             continue
         children = [child for child in node.children if not isinstance(child, nodes.system_message)]
         pending += reversed(children)
@@ -122,7 +143,8 @@ def _stand_ins(document: Document, first_line: int) -> Iterator[None]:
     """docutils looks up roles and directives through two functions, which Sphinx replaces too."""
 
     def role(name: str, raw: str, text: str, *_rest: object) -> tuple[list[nodes.Node], list[Any]]:
-        return [nodes.inline(raw, document.add_role(name, utils.unescape(text)))], []
+        shown = document.add_role(name, utils.unescape(text))
+        return [nodes.inline(raw, shown, is_shortened=text.startswith("~"))], []
 
     class AnyDirective(rst.Directive):
         has_content = True
@@ -153,6 +175,8 @@ def _run_directive(found: rst.Directive, document: Document, first_line: int) ->
     offset = (content.offset(after) or 0) if after < len(lines) else 0
     argument = "".join(line.strip() for line in head[:start])
     directive = Directive(argument, options, lines[after:], first_line + offset)
+    numbered = ((first_line + line, text) for _, line, text in content.xitems())
+    add_placed(name, numbered, first_line + found.lineno - 1, document, found.state.document)
     container = nodes.container()
     if label := directive.label(name):
         container += add_label(found.state.document, label)

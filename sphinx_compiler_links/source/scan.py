@@ -6,6 +6,8 @@ It leaves out the ids that docutils numbers by itself: such a heading has an emp
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from itertools import takewhile
 
 from docutils.nodes import fully_normalize_name, make_id
 
@@ -17,6 +19,7 @@ from sphinx_compiler_links.source.document import (
     role_text,
     take_options,
 )
+from sphinx_compiler_links.source.objects import Block
 
 # Repeats are bounded wherever a long line could be tried from each of its characters.
 _MARK = r"(?:(?:[-*+|]|\d{1,9}[.)]|\#\.)[ ]{1,8}(?![ ])){0,8}"
@@ -57,8 +60,10 @@ _FRONT_MATTER = re.compile(r"---+\n(?:.*\n)*?---+(?:\n|\Z)")
 _IS_PLAIN = re.compile(r"[^`*_\[<&\\{]*").fullmatch
 
 
-def scan(text: str, suffix: str) -> SourceOutline:
-    scanner = _Scanner()
+def scan(text: str, suffix: str, *, with_blocks: bool = False) -> SourceOutline:
+    scanner = _Scanner(with_blocks)
+    if with_blocks:  # Their lines count as in `line_starts`.
+        text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
     text = "\n".join(line.rstrip() for line in text.expandtabs().splitlines())
     if suffix == ".md":
         scanner.read_myst(text)
@@ -68,12 +73,13 @@ def scan(text: str, suffix: str) -> SourceOutline:
 
 
 class _Scanner:
-    def __init__(self) -> None:
+    def __init__(self, with_blocks: bool) -> None:
         self.outline = SourceOutline()
         self._taken = {""}
+        self._with_blocks = with_blocks
 
-    def read_rst(self, text: str) -> None:
-        position = 0
+    def read_rst(self, text: str, first_line: int = 0) -> None:
+        position, lines = 0, self._lines_of(text, first_line)
         while found := _RST_BLOCK.search(text, position):
             indent, end = len(found["indent"]), found.end()
             is_code = found["comment"] or found["literal"]
@@ -90,6 +96,8 @@ class _Scanner:
                 name = found["directive"].lower()
                 block = text[end : _end_of_block(text, end, indent, until_blank=True)]
                 self._read_directive(name, found["argument"], block.split("\n")[1:], ".rst")
+                if lines:
+                    self._add_block(name, found, _end_of_block(text, end, indent), lines)
                 is_code = name in CODE_DIRECTIVES or name == "toctree"
             position = _end_of_block(text, end, indent) if is_code else end
         self._read_rst_names(text, position, len(text))
@@ -98,6 +106,7 @@ class _Scanner:
         front_matter = _FRONT_MATTER.match(text)
         position = front_matter.end() if front_matter else 0
         open_fences: list[str] = []
+        lines = self._lines_of(text, 0)
         while found := _MYST_BLOCK.search(text, position):
             self._read_myst_ids(text, position, found.start())
             position = found.end()
@@ -110,7 +119,7 @@ class _Scanner:
                 if is_bare and open_fences and fence.startswith(open_fences[-1]):
                     open_fences.pop()
                 else:
-                    position = self._read_myst_fence(found, open_fences)
+                    position = self._read_myst_fence(found, open_fences, lines)
         self._read_myst_ids(text, position, len(text))
 
     def _read_rst_title(self, found: re.Match[str]) -> int:
@@ -134,7 +143,9 @@ class _Scanner:
             for target, link in _RST_NAMES.findall(text, start, end):
                 self._add_label(target or link, is_here=bool(target))
 
-    def _read_myst_fence(self, found: re.Match[str], open_fences: list[str]) -> int:
+    def _read_myst_fence(
+        self, found: re.Match[str], open_fences: list[str], numbers: _LineIndex | None
+    ) -> int:
         text, fence, name = found.string, found["fence"], found["directive"] or ""
         is_code = name in CODE_DIRECTIVES if name else fence[0] != ":"
         is_opaque = is_code or name in {"toctree", "eval-rst"}
@@ -145,12 +156,15 @@ class _Scanner:
         margin = len(found["indent"])
         lines = [line[margin:] for line in text[found.end() : end.start()].split("\n")[1:]]
         if name == "eval-rst":
-            self.read_rst("\n".join(lines))
+            self.read_rst("\n".join(lines), numbers.at(found.end()) + 1 if numbers else 0)
             return end.end()
         if lines[:1] == ["---"]:
             lines = [f":{line}" for line in lines[1:] if not line.startswith(" ")]
         if name:
             self._read_directive(name, found["argument"], lines, ".md")
+        if name and numbers:
+            closed = re.compile(rf"\n[ >]*{fence}{fence[0]}*$|\Z", re.MULTILINE)
+            self._add_block(name, found, next(closed.finditer(text, found.end())).start(), numbers)
         if is_opaque:
             return end.end()
         open_fences.append(fence)
@@ -169,6 +183,24 @@ class _Scanner:
         if label := directive.label(name):
             self._add_label(label.strip("\"'"))
         self.outline.add_include(name, directive, language)
+        self.outline.directives.add(name)
+
+    def _lines_of(self, text: str, first_line: int) -> _LineIndex | None:
+        return _LineIndex(text, first_line) if self._with_blocks else None
+
+    def _add_block(self, name: str, found: re.Match[str], end: int, numbers: _LineIndex) -> None:
+        margin, is_myst = len(found["indent"]), found.re is _MYST_BLOCK
+        lines = [line[margin:] for line in found.string[found.end() : end].split("\n")[1:]]
+        if is_myst and lines[:1] == ["---"]:
+            head = [*takewhile("---".__ne__, lines[1:])]
+            lines[: len(head) + 2] = (f":{line}" for line in head)
+        more = [] if is_myst else [*takewhile(lambda line: line.lstrip()[:1] not in ":", lines)]
+        options, count = take_options(lines[len(more) :], may_wrap=not is_myst)
+        arguments = [text.strip() for text in (found["argument"], *more) if text.strip()]
+        if name in {"glossary", "autosummary"}:
+            arguments = _entries([*more, *lines[len(more) + count :]])
+        lines_of_block = numbers.at(found.end()), numbers.at(end)
+        self.outline.blocks.append(Block(name, arguments, options, *lines_of_block))
 
     def _add_heading(self, title: str) -> None:
         self.outline.headings.append(Heading(self._add_id(title), title))
@@ -185,6 +217,27 @@ class _Scanner:
         self._taken.add(anchor)
         self.outline.ids.update([anchor] if is_here else [])
         return anchor
+
+
+class _LineIndex:
+    """The index of the line that each position of a text is in."""
+
+    def __init__(self, text: str, first_line: int) -> None:
+        self._ends = [found.start() for found in re.finditer("\n", text)]
+        self._first_line = first_line
+
+    def at(self, position: int) -> int:
+        return self._first_line + bisect_left(self._ends, position)
+
+
+def _entries(lines: list[str]) -> list[str]:
+    """The terms of a glossary, without markup and index keys, or the names in a summary."""
+    indents = {line: len(line) - len(line.lstrip()) for line in lines if line}
+    margin = min(indents.values(), default=0)
+    terms = (line.strip().partition(" : ")[0] for line in indents if indents[line] == margin)
+    return [
+        _RST_INLINE.sub(_rst_text, term) for term in terms if not term.startswith((": ", ".. "))
+    ]
 
 
 def _end_of_block(text: str, position: int, indent: int, *, until_blank: bool = False) -> int:

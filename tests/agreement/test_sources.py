@@ -126,18 +126,19 @@ PROJECTS = {
 }
 
 
-def reading(built):
-    """The links and the neighbours of each page."""
+def reading(built, with_texts):
+    """The links and the neighbours of each page. An object's text is its name, so it changes."""
     return {
         page: (
-            built.links(f"{page}.html"),
+            [link if with_texts else link[0] for link in built.links(f"{page}.html")],
             html.attribute(built.read(f"{page}.html"), "link[rel=prev], link[rel=next]", "href"),
         )
         for page in built.record["pages"]
+        if with_texts or page != "genindex"
     }
 
 
-def fix_and_compare(project, files, moves, strict=True):
+def fix_and_compare(project, files, moves, strict=True, with_texts=True):
     """Returns the uncertain findings. With none, the sources must no longer need their moves."""
     project.use("myst_parser").configure(**{"myst_heading_anchors": 3, **project.settings})
     project.moves(moves)
@@ -148,7 +149,7 @@ def fix_and_compare(project, files, moves, strict=True):
     left = [finding for finding in ran.findings if finding["code"] != "fixed"]
     assert ran.status == bool(left)
     after = project.moves(moves if left else "").build(out="after", strict=strict)
-    assert reading(after) == reading(before)
+    assert reading(after, with_texts) == reading(before, with_texts)
     assert len(after.warnings) <= len(before.warnings)
     return left
 
@@ -182,6 +183,66 @@ NEW = {"index.rst": rst("Home", toctree("old")), "new.rst": rst("New")}
 )
 def test_the_settings_in_conf_py_count(project, settings, files, moves, uncertain):
     assert len(fix_and_compare(project.configure(**settings), files, moves)) == uncertain
+
+
+API = rst(
+    "API",
+    ".. module:: pkg\n\n.. class:: New\n\n   .. method:: run()\n\n.. function:: f()\n",
+    ".. glossary::\n\n   gadget\n      A thing.\n\n.. envvar:: NEW\n",
+    ".. c:function:: void fresh()\n",
+    ".. program:: tool\n\n.. option:: --fresh\n\n.. _proxy-settings:\n\nProxies\n-------\n",
+)
+RENAMED = "py:pkg.Old py:pkg.New\npy:pkg.compat.* py:pkg.*\napi#pkg.g api#pkg.f\n"
+# A page, the moves, and how many references `fix` leaves as uncertain.
+WITH_NAMES = {
+    "Python's roles": (
+        ":class:`pkg.Old` :py:meth:`~pkg.Old.run()` :func:`x <pkg.compat.f>` :any:`pkg.g`",
+        RENAMED,
+        0,
+    ),
+    "other domains": (
+        ":term:`Widget` :envvar:`OLD` :c:func:`stale()` :option:`tool --stale`",
+        "std:term:widget std:term:gadget\nstd:envvar:OLD std:envvar:NEW\n"
+        "c:function:stale c:function:fresh\nstd:cmdoption:tool.--stale std:cmdoption:tool.--fresh",
+        0,
+    ),
+    "default roles": (
+        ".. default-role:: any\n\n`pkg.Old`\n\n.. default-role:: doc\n\n`old`",
+        f"{RENAMED}old api",
+        0,
+    ),
+    "links to objects": ("# A\n[](#pkg.Old) [x](pkg.g) [x](api.rst#pkg.Old.run)", RENAMED, 0),
+    "a label that left": (
+        ":ref:`cuts` :ref:`x <thing>`",
+        "ref:cuts api#proxy-settings\nref:thing py:pkg.New",
+        1,
+    ),
+    "links to a label that left": (
+        "# A\n[x](#cuts) [x](#thing)",
+        "ref:cuts api#proxy-settings\nref:thing py:pkg.New",
+        0,
+    ),
+    "links to what has moved to a name": (
+        "# A\n[x](faq.md#proxies) [x](big.md#pkg.f) [x](big.md) [x](old.md) {doc}`old`",
+        "faq#proxies ref:proxy-settings\nbig#* py:*\nbig index\nold py:pkg.New",
+        1,
+    ),
+}
+
+
+@pytest.mark.parametrize(("text", "moves", "uncertain"), WITH_NAMES.values(), ids=WITH_NAMES)
+def test_labels_and_objects_keep_their_links(project, text, moves, uncertain):
+    page = {"a.md": text} if text.startswith("#") else {"a.rst": rst("A", text)}
+    files = {"index.rst": rst("Home", toctree("a", "listed")), "api.rst": API, **page}
+    left = fix_and_compare(project, files, f"{moves}\nlisted py:pkg.f", with_texts=False)
+    assert len(left) == uncertain
+
+
+def test_the_moves_of_redirect_from_count(project):
+    new = rst("New", ".. redirect-from:: old\n", "Part\n----\n", ".. redirect-from:: merged\n")
+    files = {"index.rst": rst("Home", ":doc:`old` :doc:`merged`", toctree("old")), "new.rst": new}
+    assert [left["replacement"] for left in fix_and_compare(project, files, "")] == ["new#part"]
+    assert (project.source / "index.rst").read_text().count("new") == 2
 
 
 HEADINGS = {"The _fast_ path": "the-fast-path", "What's new?": "what-s-new", "`a.b` c": "a-b-c"}

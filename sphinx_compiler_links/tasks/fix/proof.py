@@ -11,9 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from sphinx_compiler_links.files import line_numbers
 from sphinx_compiler_links.source.document import Document
 from sphinx_compiler_links.source.folder import source_text
 from sphinx_compiler_links.source.parse import TooDeepError, parse
+from sphinx_compiler_links.source.redirect_from import DIRECTIVE_NAME as REDIRECT_FROM
+from sphinx_compiler_links.source.scan import scan
 from sphinx_compiler_links.tasks.fix.extent import PUNCTUATION
 from sphinx_compiler_links.tasks.fix.mend import Mend, mended
 from sphinx_compiler_links.tasks.fix.spelling import plain
@@ -55,10 +58,12 @@ class _Syntax(NamedTuple):
 
 def proved(content: bytes, mends: Sequence[Mend], path: str, language: str | None) -> list[Mend]:
     """The mends, each with a doubt if it does harm. `language` overrules the file's suffix."""
-    sure = [mend for mend in mends if mend.is_sure]
     name = path.lower()
     is_page = language is not None
     language = language or _LANGUAGES.get(name[name.rfind(".") :])
+    if language and REDIRECT_FROM.encode() in content:
+        mends = _outside_old_names(content, mends, language)
+    sure = [mend for mend in mends if mend.is_sure]
     doubts: dict[Mend, str] = {}
     if sure and language:
         # Elsewhere, the id of a heading with a URL in it is only the link once more.
@@ -67,6 +72,15 @@ def proved(content: bytes, mends: Sequence[Mend], path: str, language: str | Non
     elif sure and _MAY_HOLD_RST(name):
         doubts = _harm_to_columns(content, sure, is_python=name.endswith((".py", ".pyi")))
     return [mend._replace(doubt=doubts[mend]) if mend in doubts else mend for mend in mends]
+
+
+def _outside_old_names(content: bytes, mends: Sequence[Mend], language: str) -> list[Mend]:
+    """A URL in a `redirect-from` directive is an old one on purpose."""
+    blocks = scan(source_text(content), language, with_blocks=True).blocks
+    spans = (range(b.first + 1, b.last + 2) for b in blocks if b.name == REDIRECT_FROM)
+    kept = set().union(*spans)
+    lines = line_numbers(content, (mend.start for mend in mends))
+    return [mend for mend, line in zip(mends, lines, strict=True) if line not in kept]
 
 
 def _harm_to_source(content: bytes, mends: list[Mend], syntax: _Syntax) -> dict[Mend, str]:

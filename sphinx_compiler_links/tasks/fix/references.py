@@ -4,21 +4,37 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import cache, cached_property
 from itertools import filterfalse
-from typing import NamedTuple
 from urllib.parse import unquote
 
+from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.derived import needs_places
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import Kind, bare, kind_of, label_name, strip_suffix
-from sphinx_compiler_links.moves.references import ReferenceResolver
-from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.names import (
+    PYTHON,
+    Kind,
+    Place,
+    bare,
+    kind_of,
+    label_name,
+    object_name,
+    page_name,
+    strip_suffix,
+    with_suffixes,
+)
+from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.addresses import OwnSite
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.source.document import Include, Toctree, docname_at
+from sphinx_compiler_links.source.document import REFERENCE_ROLES, Include, Toctree, docname_at
 from sphinx_compiler_links.source.folder import SourceFolder, source_text
 from sphinx_compiler_links.source.myst_links import MystLinks
+from sphinx_compiler_links.source.objects import Scope
 from sphinx_compiler_links.source.parse import (
     Occurrence,
     TooDeepError,
@@ -26,9 +42,11 @@ from sphinx_compiler_links.source.parse import (
     possible_references,
     real_references,
 )
+from sphinx_compiler_links.source.redirect_from import read_old_names
 from sphinx_compiler_links.source.toctrees import Entry, ToctreeRules, surplus
 from sphinx_compiler_links.tasks.fix.mend import Mend
-from sphinx_compiler_links.tasks.fix.unseen import UNSEEN, resolvers
+from sphinx_compiler_links.tasks.fix.objects import ObjectRoles, Replacement
+from sphinx_compiler_links.tasks.fix.unseen import UNSEEN, KnownNames, resolvers
 
 # MyST takes these for addresses. A link with any other colon may name a page.
 _IS_ADDRESS = re.compile(r"(?:https?|mailto|ftp|inv|path):|(?:[\w+.-]+:)?//", re.IGNORECASE).match
@@ -37,13 +55,8 @@ _INCLUDED = "the pages that include this file may read it in different ways; sta
 _UNKNOWN_PAGE = "\0/" * 32 + "page"
 
 
-class _Replacement(NamedTuple):
-    target: str | None
-    doubt: str | None = None
-
-
 # By its span in the text.
-_Replacements = dict[tuple[int, int], _Replacement]
+_Replacements = dict[tuple[int, int], Replacement]
 
 
 class SourceRoot:
@@ -51,10 +64,12 @@ class SourceRoot:
 
     def __init__(self, folder: str, catalog: Catalog, record: Site | None) -> None:
         self._sources = sources = SourceFolder(folder)
-        self._record = record
-        self.catalog = catalog
         self.layout = record.layout if record else None
-        self.resolver, self.cautious = resolvers(sources, catalog, record)
+        self._names = KnownNames(sources, _with_old_names(catalog, sources, self.layout), record)
+        self.catalog = self._names.catalog
+        self.resolver, self.cautious = resolvers(sources, self._names, record)
+        self._needs_places = needs_places(self.catalog.moves)
+        self._objects = ObjectRoles(sources, self._names)
         self._myst, self._cautious_myst = (
             MystLinks(resolver, sources.suffixes, sources.slugs)
             for resolver in (self.resolver, self.cautious or self.resolver)
@@ -73,7 +88,7 @@ class SourceRoot:
         return self._sources.shared_urls(self._sources.file_at(real_path))
 
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
-        has_moves = self.resolver.tables[0] or self.catalog.moves.references
+        has_moves = self.resolver.tables[0] or self._needs_places
         if not has_moves or not (readers := self._readers(real_path)):
             return
         text, position, offset = source_text(content), 0, 0
@@ -103,14 +118,27 @@ class SourceRoot:
     ) -> _Replacements:
         """Only a file with something to mend is parsed."""
         file, suffix, _ = next(iter(readers.values()))
-        possible = {(found.start, found.end): found for found in possible_references(text, suffix)}
+        defaults = {role for page in readers for role in self._sources.default_roles(page)} - {""}
+        has_default = bool(defaults if self._moves_objects else defaults & {*REFERENCE_ROLES})
+        candidates = possible_references(
+            text, suffix, objects=self._moves_objects, default_role=has_default
+        )
+        possible = {(found.start, found.end): found for found in candidates}
+        starts = cache(lambda: line_starts(text))
+
+        def mended(page: str, found: Occurrence) -> Replacement | None:
+            def scope() -> Scope:
+                return self._sources.scope_at(page, file, bisect_right(starts(), found.start) - 1)
+
+            return self._reference(page, found, scope)
+
         rewrites_links = any(how.rewrites_links for how in readers.values())
         pages = [*readers, *([posixpath.splitext(file)[0]] if rewrites_links else [])]
         # What is excluded may still be included in a way that we cannot see, as by `rst_epilog`.
         pages += [_UNKNOWN_PAGE] if is_unbuilt else []
         wanted = _agreed(
             [
-                {at: new for at, found in possible.items() if (new := self._reference(page, found))}
+                {at: new for at, found in possible.items() if (new := mended(page, found))}
                 for page in pages
             ]
         )
@@ -126,48 +154,97 @@ class SourceRoot:
             if possible[at] in real
         }
 
-    def _reference(self, document: str, found: Occurrence) -> _Replacement | None:
+    def _reference(
+        self, document: str, found: Occurrence, scope: Callable[[], Scope]
+    ) -> Replacement | None:
+        """`scope` takes a second look at the page, which most references do not need."""
         kind, target = found.reference
+        kind = kind or scope().role.removeprefix("std:")
         if kind == "link":
             scheme = "project:" if target.startswith("project:") else ""
-            new = self._link(document, unquote(target.removeprefix(scheme)), found.has_text)
+            target = unquote(target.removeprefix(scheme))
+            new = self._link(document, target, found.has_text)
+            new = new or self._link_to_object(document, target, scope)
             if new and new.target and not _IS_ADDRESS(new.target):
                 spelled = re.sub(r"[\s()<>%]", lambda found: f"%{ord(found[0]):02X}", new.target)
                 return new._replace(target=scheme + spelled)
             return new
+        if kind == "doc":
+            return self._doc(document, target)
+        if kind in {"ref", "numref"}:
+            return self._label(target, has_text=found.has_text)
         if kind == "any":
-            new = self._doc(document, target) or self._label(target)
-            doubt = "it may name something else, such as a Python object"
-            return new and _Replacement(new.target, doubt)
-        return self._doc(document, target) if kind == "doc" else self._label(target)
+            is_object = self._means_object(
+                target, self.resolver.resolve(docname_at(document, target))
+            )
+            if not is_object and (new := self._doc(document, target) or self._label(target)):
+                return Replacement(new.target, "it may name something else, such as an object")
+        if not self._moves_objects:
+            return None
+        domain, role = scope().look_up(kind)
+        if (domain, role) == ("std", "any"):
+            return self._objects.anything(document, target, scope())
+        return self._objects.role(domain, role, target, scope(), has_text=found.has_text)
 
-    def _doc(self, document: str, target: str) -> _Replacement | None:
+    def _doc(self, document: str, target: str) -> Replacement | None:
         page = docname_at(document, target)
         end = self.resolver.resolve(page)
         if not end.moved:
-            return self._dangling(page, end)
+            return self._unplaced(page) or self._dangling(page, end)
         if end.kind is not Kind.PAGE or end.anchor:
             kind = "a section" if end.kind is Kind.PAGE else "a URL"
-            return _Replacement(bare(str(end.place)), f"the doc role cannot name {kind}")
+            return Replacement(bare(str(end.place)), f"the doc role cannot name {kind}")
         return self._if_seen(page, self._named_like(target, document, end.page))
 
-    def _if_seen(self, page: str, new: _Replacement) -> _Replacement:
+    def _if_seen(self, page: str, new: Replacement) -> Replacement:
         is_sure = not self.cautious or self.cautious.resolve(page) == self.resolver.resolve(page)
-        return new if is_sure else new._replace(doubt=UNSEEN)
+        return self._unplaced(page) or (new if is_sure else new._replace(doubt=UNSEEN))
 
-    def _label(self, target: str) -> _Replacement | None:
+    def _unplaced(self, page: str, slug: str = "") -> Replacement | None:
+        """For what has moved to a label or an object, if it is not known where that is."""
+        if not self._needs_places or (slug and slug in self._sources.slugs(page)):
+            return None
+        for end in (self._myst.resolve(page, slug), self.resolver.resolve(page, slug)):
+            if doubt := self._names.unplaced(end):
+                return Replacement(end.page, doubt)
+        return None
+
+    def _label(self, target: str, *, has_text: bool = True) -> Replacement | None:
         if not (step := self.catalog.moves.references.page_step(label_name(target))):
             return None
-        end = self._labels.resolve(label_name(target))
+        end = self._names.resolver.resolve(label_name(target))
         new = bare(end.page)
-        if end.moved and kind_of(end.page) is not Kind.LABEL:
-            return _Replacement(str(end.place), "the ref role can only name a label")
-        if end.moved and (self._sources.has_label(new) or new in self._built_labels):
+        if (end.moved or end.outcome is Outcome.DANGLING) and kind_of(end.page) is not Kind.LABEL:
+            section = self._section_of(label_name(target))
+            if section and (label := self._label_at(section.place, has_text)):
+                return Replacement(label)
+            return Replacement(str(end.place), "the ref role can only name a label")
+        if end.moved and (self._sources.has_label(new) or end.page in self._names.in_record):
             # Such a wildcard also takes the labels of docstrings and of other projects.
             takes_any = "*" in step.move.old and "*" not in step.move.new
-            return _Replacement(new, UNSEEN if takes_any and self.cautious else None)
+            return Replacement(new, UNSEEN if takes_any and self.cautious else None)
         if end.moved or end.outcome is Outcome.DANGLING:
-            return _Replacement(new, "no source under --root has the new label")
+            return Replacement(new, "no source under --root has the new label")
+        return None
+
+    def _section_of(self, name: str) -> Resolution | None:
+        """Where an old label is, if it has moved to an object or a page for certain."""
+        place = self._names.resolver.place_of(name)
+        if not place or kind_of(self._names.resolver.resolve(name).page) is Kind.LABEL:
+            return None
+        end, cautious = (
+            r.resolve(*Place.of(place)) for r in (self.resolver, self.cautious or self.resolver)
+        )
+        is_there = end.moved or end.outcome is Outcome.LIVE
+        return end if is_there and end.place == cautious.place and end.kind is Kind.PAGE else None
+
+    def _label_at(self, place: Place, has_text: bool, hidden: Collection[str] = ()) -> str | None:
+        """A reference with no text takes that of the heading after its label."""
+        labels = self._sources.labels(place.page) if place.page in self._sources else {}
+        for name, anchor in labels.items():
+            is_named = has_text or self._sources.is_titled(place.page, name)
+            if anchor == place.anchor and is_named and name not in hidden:
+                return name
         return None
 
     def _entries(self, document: str, file: str, text: str) -> _Replacements:
@@ -196,26 +273,27 @@ class SourceRoot:
             for number, _ in self._toctrees_in(file, page)[index : index + 1]
         )
 
-    def _entry(self, document: str, entry: Entry, listed: list[str]) -> _Replacement | None:
+    def _entry(self, document: str, entry: Entry, listed: list[str]) -> Replacement | None:
         if not entry.moved:
-            is_name = entry.name and not entry.is_glob
-            return (
-                self._dangling(entry.name, self.resolver.resolve(entry.name)) if is_name else None
-            )
+            if not entry.name or entry.live:
+                return None
+            end = self.resolver.resolve(entry.name)
+            dangling = None if entry.is_glob else self._dangling(entry.name, end)
+            return self._unplaced(entry.name) or dangling
         if entry.is_glob:
             return self._glob(document, entry, listed)
         end = entry.moved[0]
         if end.kind is Kind.URL:
-            return _Replacement(Layout().address(end.place))
+            return Replacement(Layout().address(end.place))
         if end.kind is not Kind.PAGE:
-            return _Replacement(bare(end.page), _NO_SOURCE)
+            return Replacement(bare(end.page), _NO_SOURCE)
         suffixes = self._sources.suffixes
         needs_suffix = entry.target.endswith(suffixes) or end.page.endswith(suffixes)
         new = self._named_like(entry.target, document, end.page, with_suffix=needs_suffix)
         doubt = "a toctree has that page already, or lies below it; drop the entry"
         return new if listed else new._replace(doubt=doubt)
 
-    def _glob(self, document: str, entry: Entry, listed: list[str]) -> _Replacement:
+    def _glob(self, document: str, entry: Entry, listed: list[str]) -> Replacement:
         """A new glob will do only if it lists what the build does, and in that order."""
         olds = self._toctrees.old_pages_matching(entry.name)
         old = next(page for page in olds if self.resolver.resolve(page).moved)
@@ -228,9 +306,9 @@ class SourceRoot:
         for glob in (*([step.target] if step else []), *globs):
             if listed and self._toctrees.matching(document, glob) == listed:
                 return self._named_like(entry.target, document, glob)
-        return _Replacement(None, "its pages have moved, and no one pattern has them")
+        return Replacement(None, "its pages have moved, and no one pattern has them")
 
-    def _link(self, document: str, target: str, has_text: bool) -> _Replacement | None:
+    def _link(self, document: str, target: str, has_text: bool) -> Replacement | None:
         path, _, slug = target.partition("#")
         if _IS_ADDRESS(target) or docname_at(document, path) in self._sources.other_files:
             return None
@@ -241,7 +319,12 @@ class SourceRoot:
         is_bare = not slug and strip_suffix(path, (*self._sources.suffixes, ".html")) == path
         label = slug if not path else path if is_bare else ""
         end = self._myst.resolve(page, slug)
-        if end.moved and not (label and self._sources.has_label(label.lower())):
+        if label and self._means_object(label, end):
+            return None
+        unplaced = self._unplaced(page, slug)
+        if (end.moved or unplaced) and not (label and self._is_live(document, label)):
+            if unplaced:
+                return unplaced
             mended = self._link_to(end, document, path, slug, has_text)
             is_sure = self._cautious_myst.resolve(page, slug).place == end.place
             return mended if is_sure else mended._replace(doubt=UNSEEN)
@@ -249,18 +332,53 @@ class SourceRoot:
             return None
         if (
             label
-            and (new := self._label(label))
+            and (new := self._label(label, has_text=has_text))
             and (path or slug not in self._sources.slugs(page))
         ):
+            if section := self._section_of(label_name(label)):
+                return self._link_to(section, document, "", slug, has_text)
             return new._replace(target=target.removesuffix(label) + (new.target or ""))
         return self._dangling(page, end)
 
+    def _is_live(self, document: str, name: str) -> bool:
+        """Whether MyST finds a label or an object of this name."""
+        if self._sources.has_label(name.lower()):
+            return True
+        return self._needs_places and bool(self._objects.meanings(document, name))
+
+    def _means_object(self, text: str, as_place: Resolution) -> bool:
+        """Whether it is an old Python object's name, and no other old name beats that."""
+        if not self._moves_objects:
+            return False
+        names, name = self._names.resolver, object_name(PYTHON, text)
+        is_beaten = as_place.moved and page_name(str(as_place.place)) != names.place_of(name)
+        return bool(names.page_step(name)) and not (is_beaten or names.page_step(label_name(text)))
+
+    def _link_to_object(
+        self, document: str, target: str, scope: Callable[[], Scope]
+    ) -> Replacement | None:
+        """For `#name`, and for a bare name."""
+        name = target.removeprefix("#")
+        if not self._moves_objects or self._sources.settings.links_are_external:
+            return None
+        is_file = name == target and docname_at(document, name) in self._sources.other_files
+        if is_file or re.search("[#/]", name) or (_IS_ADDRESS(name) and "::" not in name):
+            return None
+        new = self._objects.anything(document, name, scope())
+        if new is None or (name != target and name in self._sources.slugs(document)):
+            return None
+        if new.doubt:
+            return new
+        doubt = "a heading of this page hides the new name"
+        is_hidden = new.target in self._sources.slugs(document)
+        return Replacement(f"{target.removesuffix(name)}{new.target}", doubt if is_hidden else None)
+
     def _link_to(
         self, end: Resolution, document: str, path: str, slug: str, has_text: bool
-    ) -> _Replacement:
+    ) -> Replacement:
         if end.kind is not Kind.PAGE:
             doubt = None if end.kind is Kind.URL else _NO_SOURCE
-            return _Replacement(Layout().address(end.place), doubt)
+            return Replacement(Layout().address(end.place), doubt)
         if self._sources.settings.links_are_external:
             new = self._named_like(path, document, end.page)
             return new._replace(target=Layout().address(end.place._replace(page=new.target or "")))
@@ -272,35 +390,38 @@ class SourceRoot:
             if anchor == end.anchor:
                 is_here = not path and end.page == document
                 return new._replace(target=f"{'' if is_here else new.target}#{name}")
-        for name, anchor in self._sources.labels(end.page).items():
-            # MyST looks on the link's own page first, and takes a missing text from the heading.
-            is_hidden = name in self._sources.slugs(document) and end.page != document
-            is_named = has_text or self._sources.is_titled(end.page, name)
-            if anchor == end.anchor and is_named and not is_hidden:
-                return _Replacement(f"#{name}")
+        # MyST looks on the link's own page first.
+        slugs = self._sources.slugs(document)
+        if label := self._label_at(end.place, has_text, slugs if end.page != document else ()):
+            return Replacement(f"#{label}")
+        # With no text, a link to an object shows its name, and no longer the page's title.
+        found = self._objects_by_place.get(page_name(str(end.place))) if has_text else None
+        if found and bare(found) not in slugs and self._objects.is_plain(document, found):
+            return Replacement(f"#{bare(found)}")
         # A link to a section that is not there is no worse for its new page.
         was_dead = end.anchor == slug and not end.anchor_found
         doubt = None if was_dead else "MyST cannot name that section; give it a label"
-        return _Replacement(f"{new.target}#{end.anchor}", doubt or new.doubt)
+        return Replacement(f"{new.target}#{end.anchor}", doubt or new.doubt)
 
     def _named_like(
         self, target: str, document: str, page: str, *, with_suffix: bool = False
-    ) -> _Replacement:
+    ) -> Replacement:
         """From the root if `target` was, and else from the document's folder."""
-        name = page + self._sources.suffix_of(page) if with_suffix else page
+        has_file = page in self._sources
+        name = page + self._sources.suffix_of(page) if with_suffix and has_file else page
         if target.startswith("/"):
-            return _Replacement(f"/{name}")
+            return Replacement(f"/{name}")
         folder = posixpath.dirname(document)
         way = posixpath.relpath(f"/{posixpath.dirname(name)}", f"/{folder}")
         relative = posixpath.normpath(posixpath.join(way, posixpath.basename(name)))
         if target.startswith("./") and relative[:3] != "../":
             relative = f"./{relative}"
-        return _Replacement(relative)
+        return Replacement(relative)
 
-    def _dangling(self, page: str, end: Resolution) -> _Replacement | None:
+    def _dangling(self, page: str, end: Resolution) -> Replacement | None:
         """A wildcard also matches names that never were pages, so it is no evidence."""
         step = self.resolver.page_step(page) if end.outcome is Outcome.DANGLING else None
-        return _Replacement(end.page, _NO_SOURCE) if step and "*" not in step.move.old else None
+        return Replacement(end.page, _NO_SOURCE) if step and "*" not in step.move.old else None
 
     @cached_property
     def _surplus(self) -> set[tuple[str, int, str]]:
@@ -316,17 +437,29 @@ class SourceRoot:
         return surplus(live, claims)
 
     @cached_property
-    def _built_labels(self) -> set[str]:
-        moves, recorded = self.catalog.moves.references, self._record.labels if self._record else {}
-        if self.cautious is None:
-            return {label for label in recorded if label_name(label) not in moves.pages}
-        # An inventory keeps old labels as aliases, and an older record has them as live ones.
-        return {label for label in recorded if not moves.page_step(label_name(label))}
+    def _moves_objects(self) -> bool:
+        tables = self._names.resolver.tables if self._needs_places else ()
+        return any(move.kind is Kind.OBJECT for table in tables for move in table.moves())
 
     @cached_property
-    def _labels(self) -> Resolver:
-        labels = map(label_name, (*self._sources.possible_labels(), *self._built_labels))
-        return ReferenceResolver([self.catalog.moves.references], dict.fromkeys(labels, ""))
+    def _objects_by_place(self) -> dict[str, str]:
+        places = sorted(self._names.places.items(), reverse=True)
+        return {place: name for name, place in places if kind_of(name) is Kind.OBJECT}
+
+
+def _with_old_names(catalog: Catalog, sources: SourceFolder, layout: Layout | None) -> Catalog:
+    """Adds the moves of `redirect-from` directives. Raises `InputError`."""
+    if not (names := list(sources.old_names())):
+        return catalog
+    live = Live(dict.fromkeys(sources), folders=not layout or layout.folders)
+    site = OwnSite((*catalog.bases.current, *catalog.bases.legacy), layout, live)
+    declared = read_old_names(names, with_suffixes(sources.suffixes), site)
+    # They rank with the lists, and above what a record remembers of them.
+    listed = (move for move in catalog.moves.moves() if move.is_declared)
+    moves = MoveSet([*listed, *declared.moves])
+    for fault in (*declared.findings, *moves.conflicts):
+        raise InputError(fault.message, fault.file, fault.line)
+    return replace(catalog, moves=moves.over(catalog.moves))
 
 
 def _agreed(readings: list[_Replacements]) -> _Replacements:

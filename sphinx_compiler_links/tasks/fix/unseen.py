@@ -4,44 +4,213 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.names import Place
-from sphinx_compiler_links.moves.resolver import Live, Resolver
+from sphinx_compiler_links.moves.derived import implied_moves, needs_places, to_references
+from sphinx_compiler_links.moves.names import (
+    PYTHON,
+    Kind,
+    Move,
+    Origin,
+    Place,
+    bare,
+    is_reference,
+    kind_of,
+    label_name,
+    object_name,
+    page_name,
+)
+from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of
+from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver, Search
+from sphinx_compiler_links.moves.table import Step, Table
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.source.folder import SourceFolder
 
-UNSEEN = (
-    "only a build shows whether the old name is still there; "
-    "add --moves with the site record of a build that has these moves"
-)
+_ADD_RECORD = "add --moves with the site record of a build that has these moves"
+UNSEEN = f"only a build shows whether the old name is still there; {_ADD_RECORD}"
 # Sphinx numbers these by itself, or makes them of a formula's label.
 _ON_ANY_PAGE = re.compile(r"id\d+|index-\d+|equation-.+").fullmatch
 
 
+class KnownNames:
+    """The live labels and objects, as far as the sources and a record show them."""
+
+    def __init__(self, sources: SourceFolder, catalog: Catalog, record: Site | None) -> None:
+        self._sources, self._moves, self._record = sources, catalog.moves, record or Site()
+        self.is_current = bool(record and _has_the_moves(record, catalog))
+        self._has_objects = self.is_current and self._record.objects is not None
+        self.catalog = catalog
+        if needs_places(catalog.moves):
+            # A record from before the moves may have a name at its old place.
+            self.catalog = catalog.at(self.places if self.is_current else self.in_sources)
+
+    @property
+    def are_all(self) -> bool:
+        """Whether a build has no others."""
+        return self._has_objects or self._sources.objects.are_all
+
+    @cached_property
+    def in_sources(self) -> dict[str, str]:
+        moves = (*to_references(self._moves.pages), *to_references(self._moves.references))
+        labels = self._sources.label_places({bare(move.new) for move in moves})
+        places = {label_name(label): page_name(str(place)) for label, place in labels.items()}
+        return places | self._sources.objects.places
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        return self.in_record | self.in_sources
+
+    @cached_property
+    def in_record(self) -> dict[str, str]:
+        record, moves = self._record, self._moves.references
+        labels = {label_name(label): page_name(place) for label, place in record.labels.items()}
+        objects = record.foreign_places | (record.objects or {})
+        if self.is_current:
+            return {name: at for name, at in labels.items() if name not in moves.pages} | objects
+        # An inventory keeps old names as aliases, and an older record has them as live ones.
+        labels = {name: at for name, at in labels.items() if not moves.page_step(name)}
+        exact = ReferenceResolver([Table(moves.pages)], self.in_sources)
+        return labels | {name: at for name, at in objects.items() if not exact.page_step(name)}
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        known = {name: kind for name, kind in self._sources.objects.types.items() if kind}
+        return self._record.object_types | known
+
+    @cached_property
+    def resolver(self) -> ReferenceResolver:
+        """Unlike the catalog's, it knows the objects that are live at no known place."""
+        places = dict.fromkeys(self._sources.objects.types, "") | self.places
+        tables = self.catalog.references.tables
+        return ReferenceResolver([*tables, self._maybe_implied], places)
+
+    def may_be_old(self, name: str) -> bool:
+        """For a name whose moves end nowhere. A wildcard also matches what never was one."""
+        return not self.are_all or self._is_exact(name)
+
+    def doubt_about(self, old: str, end: Resolution) -> str | None:
+        """What speaks against an old object's new name. An exact move is the user's word."""
+        is_exact, objects = self._is_exact(old), self._sources.objects
+        if not end.moved and not is_exact:
+            return f"only a build shows whether the new name is there; {_ADD_RECORD}"
+        if not end.moved and self.are_all and (self._has_objects or objects.types):
+            return "nothing under --root defines the new name"
+        recorded = self._record.objects or {}
+        if old in recorded and recorded[old] != recorded.get(end.page):
+            return f"the site record still has the old name; {_ADD_RECORD}"
+        if is_exact or self.are_all:
+            return None
+        # Such a wildcard also takes what intersphinx resolves.
+        step = self.resolver.page_step(old)
+        takes_any = step and "*" in step.move.old and "*" not in step.move.new
+        names = (old, *(owner for owner, _, _ in owners_of(old)))
+        # autodoc documents a module's own members, not those of its submodules.
+        is_open = not objects.unlisted.isdisjoint(names[:2])
+        return UNSEEN if takes_any or is_open else None
+
+    def unplaced(self, end: Resolution) -> str | None:
+        """The doubt about a page or an anchor that ends at a name with no known place."""
+        if end.outcome is not Outcome.UNPLACED:
+            return None
+        if self._has_objects:
+            return "the site record does not have the label or the object that it has moved to"
+        return f"it has moved to a label or an object that the sources do not place; {_ADD_RECORD}"
+
+    def _is_exact(self, name: str) -> bool:
+        exact = self._exact.resolve(name)
+        is_same = exact.place == self.resolver.resolve(name).place
+        return is_same and exact.outcome is not Outcome.UNKNOWN
+
+    @cached_property
+    def _exact(self) -> ReferenceResolver:
+        """Without wildcards, and without moves that may not be implied after all."""
+        tables = [Table(table.pages) for table in self.catalog.references.tables]
+        return ReferenceResolver(tables, self.resolver.places)
+
+    @cached_property
+    def _maybe_implied(self) -> Table:
+        """The moves that anchor moves imply if their targets are autodoc's objects."""
+        guesses = {}
+        for move in self._moves.pages.anchors.values():
+            if is_reference(move.new):
+                guesses[move.new] = move.old
+            elif anchor := Place.of(move.new).anchor:
+                guesses[object_name(PYTHON, anchor.removeprefix("module-"))] = move.new
+        is_open = needs_places(self._moves) and not self.are_all
+        return implied_moves(self._moves.pages, guesses | self.places) if is_open else Table({})
+
+
 def resolvers(
-    sources: SourceFolder, catalog: Catalog, record: Site | None
+    sources: SourceFolder, names: KnownNames, record: Site | None
 ) -> tuple[Resolver, Resolver | None]:
     """One for what is known to be live, and one for all that may be, if that is more.
 
     A link is mended only if they agree on it.
     """
     folders = bool(record and record.layout.folders)
-    by_sources = catalog.resolver(Live(sources, folders=folders))
-    if record and _has_the_moves(record, catalog):
+    tables = names.catalog.page_tables(sources)
+
+    def resolver(pages: Mapping[str, Collection[str] | None]) -> Resolver:
+        live = Live(pages, folders=folders)
+        if names.is_current or not needs_places(names.catalog.moves):
+            return Resolver(tables, live)
+        return _PartlyPlaced(tables, live, sources, names)
+
+    by_sources = resolver(sources)
+    if record and names.is_current:
         built = _Widened(
             sources,
             lambda page: page in record.pages and not _is_named(by_sources, page),
             partial(_was_built, sources, by_sources, record),
         )
-        return Resolver(by_sources.tables, Live(built, folders=folders)), None
+        return resolver(built), None
     possible = _Widened(
         sources,
         partial(_may_be_generated, sources, by_sources),
         partial(_may_have, sources, by_sources),
     )
-    return by_sources, Resolver(by_sources.tables, Live(possible, folders=folders))
+    return by_sources, resolver(possible)
+
+
+class _PartlyPlaced(Resolver):
+    """Ends as `UNPLACED` wherever a place that the sources lack may decide."""
+
+    def __init__(
+        self, tables: list[Table], live: Live, sources: SourceFolder, names: KnownNames
+    ) -> None:
+        self._sources, self._names = sources, names
+        self._placed = set(map(Place.of, names.in_sources.values()))
+        # The catalog has put an exact move for each known name in place of these.
+        wildcards = {m.old: m for m in to_references(names.catalog.moves.pages) if "*" in m.new}
+        if wildcards and not names.are_all:
+            tables = [Table(tables[0].by_old | wildcards), *tables[1:]]
+        super().__init__(tables, live)
+
+    def page_step(self, page: str) -> Step | None:
+        return self._with_object(page.rpartition("/")[2], super().page_step(page))
+
+    def _search(self, page: str, anchor: str) -> Search:
+        """An id that only may be there is no reason to pass over a move to a name."""
+        step = self.tables[0].anchor_step(page, anchor) if anchor else None
+        step = self._with_object(anchor.removeprefix("module-"), step) if "." in anchor else step
+        is_derived = step and step.move.origin is Origin.ALIAS and self._names.are_all
+        if step and (is_derived or is_reference(step.move.new)):
+            if (page, anchor) in self._placed or anchor in (self._sources.get(page) or ()):
+                return Resolution(Outcome.LIVE, page, anchor, anchor_found=True)
+            if (end := (yield from self._follow(step, ""))).outcome is not Outcome.DANGLING:
+                return end._replace(anchor_found=True)
+        return (yield from super()._search(page, anchor))
+
+    def _with_object(self, text: str, step: Step | None) -> Step | None:
+        """An old object takes its anchor and its page along, which only an exact move beats."""
+        if (step and "*" not in step.move.old) or self._names.are_all:
+            return step
+        end = self._names.resolver.resolve(object_name(PYTHON, text))
+        has_left = end.moved or (end.outcome is Outcome.DANGLING and "." in text)
+        if has_left and kind_of(end.page) is Kind.OBJECT and end.page not in self._names.in_sources:
+            return Step(Move(text, end.page, Origin.ALIAS), end.page)
+        return step
 
 
 def _has_the_moves(record: Site, catalog: Catalog) -> bool:
