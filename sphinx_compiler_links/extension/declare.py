@@ -18,6 +18,7 @@ from sphinx_compiler_links.extension.project import Project, foreseen_pages, rea
 from sphinx_compiler_links.extension.settings import Settings, read_settings, wrong_type
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.copies import former_downloads
 from sphinx_compiler_links.moves.file import (
     MAX_MOVES,
     TOO_MANY,
@@ -87,6 +88,7 @@ def declare(app: Sphinx, *, with_record: bool = True) -> Declarations:
         declared.extend(theirs)
         project = project._replace(layout=layout)
     declared = site.read_addresses(declared)
+    declared.moves += _download_aliases(app, declared.moves, live)
     return Declarations(
         conf,
         settings,
@@ -100,6 +102,16 @@ def declare(app: Sphinx, *, with_record: bool = True) -> Declarations:
         lists.unreadable,
         [*filter(None, [previous.finding]), *findings, *declared.findings],
     )
+
+
+def _download_aliases(app: Sphinx, moves: list[Move], live: Live) -> list[Move]:
+    def is_source(name: str) -> bool:
+        is_known = name in live.pages or name in live.files
+        return not is_known and os.path.isfile(os.path.join(app.srcdir, name))
+
+    aliases = list(former_downloads([move for move in moves if "." in move.new], is_source))
+    written = {move.old for move in moves} if aliases else ()
+    return [alias for alias in aliases if alias.old not in written]
 
 
 class _Lists:

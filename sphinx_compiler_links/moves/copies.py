@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
-from sphinx_compiler_links.moves.layout import FILE_FOLDERS, is_file_pair
-from sphinx_compiler_links.moves.names import SUFFIXES, Kind, Move, Place, bare
+from sphinx_compiler_links.moves.layout import FILE_FOLDERS, download_of, is_file_pair
+from sphinx_compiler_links.moves.names import SUFFIXES, Kind, Move, Origin, Place, bare
 from sphinx_compiler_links.moves.old_names import OldPages
 from sphinx_compiler_links.moves.resolver import Live, Resolution, Resolver
 from sphinx_compiler_links.moves.table import Table
@@ -42,6 +43,21 @@ def is_spelled_as_page(move: Move, page_suffix: str = ".html") -> bool:
     written = Place.of(move.written or move.old).page.partition("?")[0]
     is_stripped = written.endswith(SUFFIXES) and not move.old.endswith(SUFFIXES)
     return is_stripped or written.endswith((".html", page_suffix or ".html"))
+
+
+def former_downloads(moves: list[Move], is_source: Callable[[str], bool]) -> Iterator[Move]:
+    """Aliases for the files that moved in the sources, whose URLs came from their old paths."""
+    ends = {move.new for move in moves}.difference(move.old for move in moves)
+    names = list(filter(is_source, sorted(ends)))
+    earlier: dict[str, list[Move]] = {}
+    for move in moves if names else ():
+        earlier.setdefault(move.new, []).append(move)
+    while names:
+        for move in earlier.pop(names.pop(), ()):
+            if move.kind is Kind.PAGE and is_file_pair(move.old, move.new):
+                names.append(move.old)
+                if not move.old.startswith(FILE_FOLDERS):
+                    yield move._replace(old=download_of(move.old), origin=Origin.ALIAS)
 
 
 def file_moves(resolver: Resolver) -> dict[str, str]:

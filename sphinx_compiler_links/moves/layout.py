@@ -48,8 +48,7 @@ def docnames(name: str, folders: bool = False) -> tuple[str, ...]:
 
 def files_named(target: str) -> tuple[str, ...]:
     """The files that a move's target may stand for, if it is no page."""
-    files = target, f"{target}.html", f"{index_of(target.removesuffix('/'))}.html"
-    return (*files, download_of(target)) if "." in target else files
+    return target, f"{target}.html", f"{index_of(target.removesuffix('/'))}.html"
 
 
 def download_of(source: str) -> str:

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
 from sphinx_compiler_links.moves.layout import (
     FILE_FOLDERS,
     docnames,
+    download_of,
     files_named,
     finds_fragment,
     is_file_pair,
@@ -149,11 +151,18 @@ class Resolver:
             for file in files_named(target):
                 if file in self.files:
                     return file
+            if target.rpartition("/")[2] in self._download_names:
+                return file if (file := download_of(target)) in self.files else None
         elif target.startswith(FILE_FOLDERS) and "*" not in move.old and "." in target:
             # No page lies there, so the move is taken at its word.
             is_end = is_file_pair(move.old, target) and not self.page_step(target)
             return target if is_end else None
         return None
+
+    @cached_property
+    def _download_names(self) -> set[str]:
+        """They spare a hash for each other target."""
+        return {file.rpartition("/")[2] for file in self.files if file.startswith("_downloads/")}
 
     def _live_or_moved(self, page: str, leading_here: Move) -> str:
         def rank(name: str) -> int:

@@ -41,6 +41,8 @@ def test_each_kind_of_file_gets_a_copy_and_nothing_else(site, builder):
         _static/old/* _static/new/*
         _downloads/1f/start.py code/run.py
         {BASE}_downloads/2f/intro.ipynb code/demo.ipynb
+        first.py code/start.py
+        code/start.py code/run.py
         _images/photo.png _images/pic.png
         generated/pandas.io.json api
         v0/* *
@@ -57,6 +59,9 @@ def test_each_kind_of_file_gets_a_copy_and_nothing_else(site, builder):
         "_downloads/1f/start.py": "py",
         "_downloads/2f/intro.ipynb": "{}",
         "_images/photo.png": "png",
+        **{
+            old: "py" for name in ("first.py", "code/start.py") for old in (name, download_of(name))
+        },
     }
     assert "v0/data.csv" in copies
     assert not built.has("v0/objects.inv")

@@ -69,6 +69,13 @@ def test_the_other_builders_folder_is_taken_over(site, builder):
     assert all(built.read(name) == clean.read(name) for name in clean.files() if ".html" in name)
 
 
+@BOTH
+def test_the_canonical_command_keeps_them_in_step(site, builder):
+    root = site.delete("404.rst").build(builder=builder, out="all/stable").out.parent
+    for name in ("canonical", "check"):
+        assert command.run(name, root, "--base-url", "https://docs.example.org/").status == 0
+
+
 def test_what_is_live_or_the_projects_own_stays(site):
     site.pages("guide", "notes").write("extra/faq/index.html", "mine").write("extra/x.html", "x")
     built = site.moves("notes/index api").configure(html_extra_path=["extra"]).build()

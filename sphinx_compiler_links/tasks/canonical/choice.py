@@ -34,34 +34,38 @@ def rewrite_pages(
 ) -> Iterator[Rewrite]:
     choice = Choice(versions, catalog, excludes)
     pages = [
-        (build, page, is_redirect)
+        (build, page, file, is_redirect)
         for build in versions.builds
         if _lies_in(versions.root, build.folder)
-        for page, is_redirect in _pages_of(build)
-        if not excludes.match(f"{build.name}/{build.site.layout.file(page)}")
+        for page, file, is_redirect in _pages_of(build)
+        if not excludes.match(f"{build.name}/{file}")
         # A symlink's content belongs to another page.
-        if not os.path.islink(build.path(page))
+        if not os.path.islink(build.path(file))
         if not (build.is_nested(page) and (is_redirect or page not in build.site.pages))
     ]
-    for build, page, is_redirect in progress(pages, "Setting canonical links", len(pages)):
-        url = choice.url_for_redirect(build, page) if is_redirect else choice.url(build, page)
+    for build, page, file, is_redirect in progress(pages, "Setting canonical links", len(pages)):
+        url = choice.url_for_redirect(build, file) if is_redirect else choice.url(build, page)
         if url:
-            yield _rewrite(choice, build, page, url, is_redirect=is_redirect)
+            yield _rewrite(choice, build, page, file, url, is_redirect=is_redirect)
 
 
 def _lies_in(root: str, folder: str) -> bool:
     return os.path.realpath(folder).startswith(os.path.join(os.path.realpath(root), ""))
 
 
-def _pages_of(build: BuiltVersion) -> list[tuple[str, bool]]:
-    real = [(page, False) for page in (*build.site.pages, *build.leftovers)]
-    return sorted([*real, *((page, True) for page in build.site.redirects)])
+def _pages_of(build: BuiltVersion) -> list[tuple[str, str, bool]]:
+    """Each with its file, and whether that is a redirect page."""
+    site, file_of = build.site, build.site.layout.file
+    pages = [(page, file_of(page), False) for page in (*site.pages, *build.leftovers)]
+    pages += ((page, file_of(page), True) for page in site.redirects)
+    legacy = ((page, file, True) for file, page in site.legacy_pages.items())
+    return sorted([*pages, *(entry for entry in legacy if os.path.isfile(build.path(entry[1])))])
 
 
 def _rewrite(
-    choice: Choice, build: BuiltVersion, page: str, url: str, *, is_redirect: bool
+    choice: Choice, build: BuiltVersion, page: str, file: str, url: str, *, is_redirect: bool
 ) -> Rewrite:
-    path = build.path(page)
+    path = build.path(file)
     try:
         text = Text.of(read_bytes(path))
     except InputError as error:
@@ -123,9 +127,9 @@ class Choice:
         kept = self.kept.first(build, page, stated, url)
         return str(Url.parse(kept, Url.of(url)) or url) if kept else url
 
-    def url_for_redirect(self, build: BuiltVersion, page: str) -> str | None:
+    def url_for_redirect(self, build: BuiltVersion, redirect_file: str) -> str | None:
         """That of the page which it leads to, in whichever version."""
-        start = self._store.urls.of_file(f"{build.name}/{build.site.layout.file(page)}")
+        start = self._store.urls.of_file(f"{build.name}/{redirect_file}")
         visited = visit(self._store, start)
         if not visited.arrives or not (end := visited.end.response) or not end.page:
             return None

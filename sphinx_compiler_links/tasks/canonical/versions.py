@@ -64,13 +64,13 @@ class BuiltVersion:
     def _unrecorded(self) -> set[str]:
         return set(self.site.unrecorded)
 
-    def path(self, page: str) -> str:
-        return os.path.join(self.folder, *self.site.layout.file(page).split("/"))
+    def path(self, file: str) -> str:
+        return os.path.join(self.folder, *file.split("/"))
 
     def content(self, page: str) -> bytes:
         """Empty if it cannot be read."""
         try:
-            return Text.of(read_bytes(self.path(page))).content
+            return Text.of(read_bytes(self.path(self.site.layout.file(page)))).content
         except InputError:
             return b""
 
