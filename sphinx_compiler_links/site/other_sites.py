@@ -107,6 +107,8 @@ class OtherSite:
         """Whether the site would show a page at this path, if it had one."""
         if any(page in self.site.moves or page in self.site.derived_moves for page in pages):
             return True
+        if not self._files.isdisjoint(files_named(path)):
+            return False
         layout, parts = self.site.layout, path.split("/")
         suffixes = tuple(filter(None, (*PAGE_SUFFIXES, layout.file_suffix, layout.link_suffix)))
         is_file = "." in parts[-1] and not path.endswith(suffixes)
@@ -136,6 +138,11 @@ class OtherSite:
     @cached_property
     def _catalog(self) -> Catalog:
         return self.site.catalog()
+
+    @cached_property
+    def _files(self) -> set[str]:
+        """Those that are no pages, though they may be HTML."""
+        return {*self.site.files, *(self.site.assets or ()), *self.site.nameless}
 
     @cached_property
     def _top_folders(self) -> set[str]:

@@ -171,9 +171,11 @@ def test_a_record_shows_headings_and_anchor_moves(project, folder):
     project.page("faq", sections=["Install"]).page("setup", ".. _install:\n\nPart\n----")
     project.page("api", ".. py:class:: pkg.New").configure(html_baseurl=UP)
     project.moves("faq#part setup#part\npy:pkg.Old py:pkg.New\nleft -\nold/* index\n")
+    project.write("extra/demo.html", "<p>").configure(html_extra_path=["extra"])
     record = project.build().out / "compiler-links.json"
     links = {
         "faq.html#install": "faq.html#install",
+        "demo.html": "demo.html",
         "old/a.png": "old/a.png",
         "api.html#install": "setup.html#install",
         "faq.html#part": "setup.html#part",
