@@ -105,7 +105,8 @@ class OtherSite:
 
     def _would_list(self, path: str, pages: tuple[str, ...]) -> bool:
         """Whether the site would show a page at this path, if it had one."""
-        if any(page in self.site.moves or page in self.site.derived_moves for page in pages):
+        old = (self.site.moves, self.site.derived_moves, self.site.copies)
+        if any(page in names for names in old for page in pages):
             return True
         if not self._files.isdisjoint(files_named(path)):
             return False

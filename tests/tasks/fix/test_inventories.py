@@ -170,7 +170,8 @@ def test_a_site_is_named_by_its_url_or_its_inventorys(up, serve):
 def test_a_record_shows_headings_and_anchor_moves(project, folder):
     project.page("faq", sections=["Install"]).page("setup", ".. _install:\n\nPart\n----")
     project.page("api", ".. py:class:: pkg.New").configure(html_baseurl=UP)
-    project.moves("faq#part setup#part\npy:pkg.Old py:pkg.New\nleft -\nold/* index\n")
+    project.moves("faq#part setup#part\npy:pkg.Old py:pkg.New\nleft -\nold/* index\na/* b/*")
+    project.write("extra/b/guide.pdf", "PDF")
     project.write("extra/demo.html", "<p>").configure(html_extra_path=["extra"])
     record = project.build().out / "compiler-links.json"
     links = {
@@ -180,10 +181,11 @@ def test_a_record_shows_headings_and_anchor_moves(project, folder):
         "api.html#install": "setup.html#install",
         "faq.html#part": "setup.html#part",
         "faq.html#pkg.Old": "api.html#pkg.New",
+        "a/guide.pdf": "b/guide.pdf",
         "left.html": "left.html",
     }
     old, new = ("\n".join(UP + link for link in side) for side in (links, links.values()))
-    assert verdicts(folder, old, "--inventory", record) == (new, [*["fixed"] * 3, "dead_link"])
+    assert verdicts(folder, old, "--inventory", record) == (new, [*["fixed"] * 4, "dead_link"])
 
 
 @pytest.mark.parametrize("moves", ["api#* py:*\napi index", "py:pkg.Old py:pkg.New"])
@@ -214,3 +216,13 @@ def test_a_relative_link_that_moves_to_a_url_is_held_too(up):
     ran = up.fix("site", "--root", "site", "--moves", "moves.txt", *INVENTORY)
     assert [finding["code"] for finding in ran.findings] == ["fixed", "dead_link"]
     assert up.read("site/index.html") == f'<a href="{UP}guide/setup.html"><a href="b.html">'
+
+
+def test_the_sources_place_a_label_but_not_autodocs_objects(folder):
+    folder.write("docs/index.rst", ".. _proxies:\n\nHome\n====\n\n.. automodule:: pkg\n")
+    folder.write("moves.txt", "faq#proxy ref:proxies\napi#* py:*\napi index\n")
+    options = ("--root", "docs", "--moves", "moves.txt", "--base-url", UP)
+    assert verdicts(folder, f"{UP}faq.html#proxy\n{UP}api.html#pkg.A", *options) == (
+        f"{UP}index.html#proxies\n{UP}api.html#pkg.A",
+        ["fixed", "uncertain"],
+    )
