@@ -113,8 +113,7 @@ def publish(
         site.legacy_pages, legacy = _legacy_routes(site, plan, documents, taken, finished.files)
         for file, cause in unusable_files(folder.root, legacy, taken).items():
             del legacy[file], site.legacy_pages[file]
-            message = f"{shown(file)} gets no redirect page: {cause}"
-            findings.append(declarations.conf.invalid(LEGACY_SETTING, message))
+            findings.append(_at_legacy_setting(declarations, file, cause))
     by_file = replace(site, layout=site.layout.with_files(legacy))
     at_legacy = render_pages(app, declarations, canonical_of, by_file, resolver, plan, legacy)
     site.checksums = rendered.checksums | at_legacy.checksums
@@ -131,8 +130,11 @@ def publish(
     )
     findings += [*in_the_way, *(rendered.findings or at_legacy.findings)]
     for old, cause in published.refused.items():
-        what = "redirect page" if routes.pop(old, None) or legacy.pop(old, None) else "copy"
-        findings.append(at_move(resolver, old, "invalid", f"{shown(old)} gets no {what}: {cause}"))
+        if legacy.pop(old, None):
+            findings.append(_at_legacy_setting(declarations, old, cause))
+        else:
+            message = f"{shown(old)} gets no {'redirect page' if routes.pop(old, None) else 'copy'}"
+            findings.append(at_move(resolver, old, "invalid", f"{message}: {cause}"))
     site.assets = [*(site.assets or ()), *site.copies]
     stale = [page for page in (previous.site or site).forwards if page in links.anchors]
     _forward_anchors(folder, site.layout, {**dict.fromkeys(stale), **plan.forwards}, own)
@@ -155,6 +157,11 @@ def publish(
 def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
     step = resolver.page_step(page)
     return step.move.finding(code, message) if step else Finding(code, message)
+
+
+def _at_legacy_setting(declarations: Declarations, file: str, cause: str) -> Finding:
+    message = f"{shown(file)} gets no redirect page: {cause}"
+    return declarations.conf.invalid(LEGACY_SETTING, message)
 
 
 def _with_moves(catalog: Catalog, moves: MoveSet) -> Catalog:

@@ -99,12 +99,12 @@ class _Planner:
 
     def plan(self) -> Plan:
         plan = Plan(with_anchor_moves=frozenset(self._anchors.by_page))
-        exact = self._resolver.tables[0].pages
+        exact, files = self._resolver.tables[0].pages, self._resolver.files
         with_anchors = self._anchors.by_page
         by_target: dict[str, Route | None] = {}
         for page in self._old_pages:
             move = exact.get(page)
-            if move is None or page in with_anchors or move.old != page:
+            if move is None or page in with_anchors or move.old != page or page in files:
                 route = self._route(page)
             elif move.new in by_target:
                 # Pages with one target and no anchor moves of their own share their route.

@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import is_safe_page
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.site.model import Site
@@ -69,7 +70,6 @@ class Publisher:
         self._previous = previous or Site(layout=site.layout)
         self._live_files = live_files
         self._stale = stale
-        self._legacy: Container[str] = ()
 
     def publish(
         self,
@@ -86,7 +86,7 @@ class Publisher:
         Raises `OSError` if the disk fails.
         """
         site, everything = self._site, {**pages, **legacy} if legacy else pages
-        digest, self._legacy = _digest(everything), legacy
+        digest = _digest(everything)
         result = Published(last if last.digest == digest else Receipt(digest))
         claimed = set(self._previous.redirects)
         stale = sorted(claimed - pages.keys() if self._previous.layout == site.layout else claimed)
@@ -113,7 +113,7 @@ class Publisher:
         if write_record:
             self._write_record()
         self._write_copies(missing, result.refused)
-        self._write_pages(everything, result)
+        self._write_pages(everything, site.layout.with_files(legacy), result)
         if result.refused:
             site.redirects = [page for page in site.redirects if page not in result.refused]
             site.legacy_pages = {
@@ -139,6 +139,8 @@ class Publisher:
                 content = read_bytes(folder.root + file)
             except InputError as error:
                 refused[old] = error.message
+                if old in self._previous.copies and old in self._stale:
+                    folder.remove(old)
                 continue
             if (present := folder.read(old)) != content:
                 if present is not None and old not in self._stale:
@@ -159,9 +161,9 @@ class Publisher:
                 refused[old] = error.message
                 del site.copies[old], site.checksums[old]
 
-    def _write_pages(self, pages: Mapping[str, bytes], result: Published) -> None:
+    def _write_pages(self, pages: Mapping[str, bytes], layout: Layout, result: Published) -> None:
         known_at = result.receipt.time_ns
-        write = partial(self._write_batch, pages, known_at, result.refused)
+        write = partial(self._write_batch, pages, layout, known_at, result.refused)
         names = list(pages)
         if known_at or self._previous.redirects:
             result.written = write(names)
@@ -175,11 +177,16 @@ class Publisher:
             result.receipt = Receipt(result.receipt.digest, time.time_ns())
 
     def _write_batch(
-        self, pages: Mapping[str, bytes], known_at: int, refused: dict[str, str], names: list[str]
+        self,
+        pages: Mapping[str, bytes],
+        layout: Layout,
+        known_at: int,
+        refused: dict[str, str],
+        names: list[str],
     ) -> int:
-        folder, file_of, written = self._folder, self._site.layout.file, 0
+        folder, file_of, written = self._folder, layout.file, 0
         for page in names:
-            file, content = page if page in self._legacy else file_of(page), pages[page]
+            file, content = file_of(page), pages[page]
             try:
                 # Reading each file back is many times slower, once it has left the disk cache.
                 if not (known_at and folder.is_untouched(file, len(content), known_at)):

@@ -17,6 +17,7 @@ from sphinx_compiler_links.moves.layout import (
     decoded,
     files_named,
     folder_of,
+    is_file_pair,
     suffix_of,
 )
 from sphinx_compiler_links.moves.names import (
@@ -182,7 +183,7 @@ class OwnSite:
             if is_sure:
                 raise
             return [move.old]
-        if SURE_QUERY(path):
+        if SURE_QUERY(path) or ("?" in path and names[0].startswith(FILE_FOLDERS)):
             return names
         return [*names, move.old] if is_sure else [move.old, *names]
 
@@ -260,7 +261,10 @@ class OwnSite:
         return free
 
     def _with_own_target(self, move: Move, resolver: Callable[[], Resolver]) -> Move:
-        """An address is a page only if that is live or moved. A query keeps it an address."""
+        """An address is a page only if that is live or moved, and a file only for a file's move.
+
+        A query keeps it an address.
+        """
         if is_reference(move.new) or move.kind not in (Kind.PAGE, Kind.OBJECT):
             return move
         page, anchor = Place.of(move.new)
@@ -274,7 +278,10 @@ class OwnSite:
         for name in layout.pages_at(path) if is_external(page) else [key_of(decoded(path))]:
             if key_of(move.old) in {name, str(Place(name, anchor))} and is_external(page):
                 return move  # To its own copy, as on a legacy base that is still served.
-            if is_safe_page(name) and self._leads_on(name, resolver):
+            is_file = is_file_pair(move.old, name) and (
+                move.old.startswith(FILE_FOLDERS) or (self._live and name in self._live.files)
+            )
+            if is_safe_page(name) and (is_file or self._leads_on(name, resolver)):
                 with suppress(InputError):
                     check_move(move.old, new := page_name(str(Place(name, anchor))))
                     return move._replace(new=new)

@@ -34,9 +34,9 @@ def test_each_kind_of_file_gets_a_copy_and_nothing_else(site, builder):
     site.write("extra/notes/read.md", "md")
     site.page("api", ":download:`code/run.py` :download:`code/demo.ipynb`\n\n.. image:: pic.png")
     built = site.moves(f"""
-        _static/first.pdf {GUIDE}
+        _static/first.pdf?v=1 {BASE}{GUIDE}
         {GUIDE} {MANUAL}
-        {BASE}table.csv data.csv
+        {BASE}table.csv {BASE}data.csv
         read.md notes/read.md
         _static/old/* _static/new/*
         _downloads/1f/start.py code/run.py
@@ -116,7 +116,8 @@ def test_a_stale_file_is_no_target_and_no_asset(site):
 def test_a_live_file_beats_a_move(site):
     site.build()
     site.write("static/guide.pdf", "back").page("api", f"{BASE}{GUIDE}")
-    built = site.build(strict=False)
+    built = site.moves({GUIDE: MANUAL, "manual": MANUAL}).build(strict=False)
+    assert built.record["redirects"] == ["manual"]
     assert (built.codes, built.read(GUIDE)) == (["shadowed"], "back")
     assert built.links("api.html") == [(BASE + GUIDE,) * 2]
     assert site.moves({}).build().read(GUIDE) == "back"
