@@ -45,7 +45,7 @@ _DIRECTIVES = _by_domain(
 )
 _SCOPES = frozenset({"currentmodule", "program", "namespace"})
 _SEPARATORS = {"cpp": "::", "rst": ":"}
-# What the id of an object called `x` is, by domain or type. Those of C++ are mangled.
+# What the id of an object called `x` is, by domain or type.
 _IDS = {"py": "x", "js": "x", "c": "c.x", "directive:option": "directive-option-x"}
 _C_NAME = re.compile(r"\(\s*\*\s*(\w+)|(\w(?:[\w.~]|::)*)\s*(?:\((?!\s*\*)|[\[=]|:(?!:)|$)").search
 _NAME = re.compile(r"[\w$][\w$.:-]*(?<!:)").search
@@ -127,7 +127,7 @@ class SourceObjects:
         if block.name == "autosummary":
             self._add_summary(block, scope)
         domain, kind = _directive_in(block.name, scope.domain)
-        self.are_all &= bool(kind) and domain != "cpp" and not block.name.startswith("auto")
+        self.are_all &= bool(kind) and not block.name.startswith("auto")
         if kind in _SCOPES or kind == "module":
             module = "" if argument in {"None", "NULL", "nullptr", "0"} else argument
             scope = scope._replace(modules={**scope.modules, domain: "-".join(module.split())})
@@ -142,21 +142,17 @@ class SourceObjects:
         return scope._replace(owners={**scope.owners, domain: owner})
 
     def _add(self, page: str, block: Block, object_type: str, texts: list[str]) -> None:
-        domain, _, kind = object_type.partition(":")
-        like = "module-x" if kind == "module" else _IDS.get(kind) or _IDS.get(domain, f"{kind}-x")
         for text in texts:
-            name = object_name(object_type, text)
-            # The spellings of an option share the id of the first.
-            holder = object_name(object_type, texts[0]) if kind == "cmdoption" else name
-            anchor = anchor_of(holder, object_name(object_type, "x"), like)
-            for each in filter(None, (text, block.options.get("canonical"))):
-                self.types[object_name(object_type, each)] = object_type
+            # Which id an option's other spellings lead to depends on the version of Sphinx.
+            is_alias = object_type == "std:cmdoption" and text != texts[0]
+            anchor = None if is_alias else _id_of(object_type, text)
+            self.are_all &= bool(anchor)
+            for spelling in filter(None, (text, block.options.get("canonical"))):
+                self.types[name := object_name(object_type, spelling)] = object_type
                 if anchor:
-                    self.places[object_name(object_type, each)] = page_name(
-                        str(Place(page, anchor))
-                    )
+                    self.places[name] = page_name(str(Place(page, anchor)))
             if block.name.startswith("auto"):
-                self.unlisted.add(name)
+                self.unlisted.add(name := object_name(object_type, text))
                 for member in re.findall(r"\w+", block.options.get("members", "")):
                     self.types.setdefault(f"{name}.{member}", "")
 
@@ -164,6 +160,15 @@ class SourceObjects:
         for entry in block.arguments if "toctree" in block.options else ():
             text = entry.lstrip("~")
             self.unlisted.update(PYTHON + name for name in (text, *scope.names_for("py", text)))
+
+
+def _id_of(object_type: str, text: str) -> str | None:
+    """None where Sphinx numbers or mangles it, and for an option that is an argument."""
+    domain, _, kind = object_type.partition(":")
+    if not re.search(r"(?:^|\.)-+[A-Za-z0-9]" if kind == "cmdoption" else "[A-Za-z0-9]", text):
+        return None
+    like = "module-x" if kind == "module" else _IDS.get(kind) or _IDS.get(domain, f"{kind}-x")
+    return anchor_of(object_name(object_type, text), object_name(object_type, "x"), like)
 
 
 def _directive_in(name: str, default_domain: str) -> tuple[str, str]:

@@ -196,7 +196,8 @@ class _Scanner:
             lines[: len(head) + 2] = (f":{line}" for line in head)
         more = [] if is_myst else [*takewhile(lambda line: line.lstrip()[:1] not in ":", lines)]
         options, count = take_options(lines[len(more) :], may_wrap=not is_myst)
-        arguments = [text.strip() for text in (found["argument"], *more) if text.strip()]
+        signatures = "\n".join([found["argument"], *more]).replace("\\\n", "").split("\n")
+        arguments = [text.strip() for text in signatures if text.strip()]
         if name in {"glossary", "autosummary"}:
             arguments = _entries([*more, *lines[len(more) + count :]])
         lines_of_block = numbers.at(found.end()), numbers.at(end)

@@ -6,14 +6,15 @@ from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.source.redirect_from import read_old_names
 
-RST = """
+RST = r"""
 .. function:: top(a, b)
               other(a)
 
 .. module:: pkg
    :synopsis: A package.
 
-.. class:: A(Base)
+.. class:: A(Base, \
+             more)
    :canonical: pkg.impl.A
 
    .. method:: run(x: int = 1) -> str
@@ -130,7 +131,12 @@ def test_the_sources_show_each_object_that_a_directive_names(project):
     built = open_site(project.build(strict=False).out)
     objects = SourceFolder(str(project.source)).objects
     assert objects.types == built.object_types
-    assert objects.places == {name: at for name, at in built.objects.items() if name[:4] != "cpp:"}
+    assert objects.places.items() <= built.objects.items()
+    assert sorted(objects.types.keys() - objects.places.keys()) == [
+        "cpp:class:ns::Box",
+        "cpp:function:ns::Box::items",
+        "std:cmdoption:git-tool.--fresh",
+    ]
 
 
 def test_the_sources_show_the_moves_of_redirect_from(project):

@@ -166,9 +166,7 @@ def _no_object(end: Resolution) -> Replacement:
     if kind_of(end.page) is Kind.LABEL:
         return Replacement(bare(end.page), "the object has moved to a label; use the ref role")
     if end.kind is Kind.PAGE:
-        return Replacement(
-            str(end.place), "the object has moved to a page, which no role for it names"
-        )
+        return Replacement(str(end.place), "the object has moved to a page; link to that")
     return Replacement(Layout().address(end.place), "the object has moved to a URL; write that")
 
 

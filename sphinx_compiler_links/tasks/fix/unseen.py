@@ -94,20 +94,21 @@ class KnownNames:
         is_exact, objects = self._is_exact(old), self._sources.objects
         if not end.moved and not is_exact:
             return f"only a build shows whether the new name is there; {_ADD_RECORD}"
-        if not end.moved and self.are_all and (self._has_objects or objects.types):
+        is_member = old not in self._moves.references.pages
+        has_owner = is_member and _owner_of(end.page) in objects.types
+        if not end.moved and (self._has_objects or (objects.are_all and has_owner)):
             return "nothing under --root defines the new name"
         recorded = self._record.objects or {}
         if old in recorded and recorded[old] != recorded.get(end.page):
             return f"the site record still has the old name; {_ADD_RECORD}"
-        if is_exact or self.are_all:
+        if is_exact or not (step := self.resolver.page_step(old)):
             return None
-        # Such a wildcard also takes what intersphinx resolves.
-        step = self.resolver.page_step(old)
-        takes_any = step and "*" in step.move.old and "*" not in step.move.new
-        names = (old, *(owner for owner, _, _ in owners_of(old)))
-        # autodoc documents a module's own members, not those of its submodules.
-        is_open = not objects.unlisted.isdisjoint(names[:2])
-        return UNSEEN if takes_any or is_open else None
+        pattern = bare(step.move.old)
+        takes_any = pattern == "*" or ("*" in pattern and "*" not in step.move.new)
+        if takes_any and self._sources.settings.adds_names:
+            return "its wildcard may also match the name of another project's object"
+        may_be_live = takes_any or not objects.unlisted.isdisjoint((old, _owner_of(old)))
+        return UNSEEN if may_be_live and not self.are_all else None
 
     def unplaced(self, end: Resolution) -> str | None:
         """The doubt about a page or an anchor that ends at a name with no known place."""
@@ -211,6 +212,10 @@ class _PartlyPlaced(Resolver):
         if has_left and kind_of(end.page) is Kind.OBJECT and end.page not in self._names.in_sources:
             return Step(Move(text, end.page, Origin.ALIAS), end.page)
         return step
+
+
+def _owner_of(name: str) -> str:
+    return next((owner for owner, _, _ in owners_of(name)), "")
 
 
 def _has_the_moves(record: Site, catalog: Catalog) -> bool:

@@ -114,6 +114,12 @@ def test_sources_without_autodoc_show_that_a_name_is_missing(folder):
     api = ".. class:: pkg.New"
     assert "defines the new name" in verdict(folder, ":meth:`pkg.Old.stop`", api_rst=api)
     assert verdict(folder, ":func:`pkg.compat.typo`", api_rst=api) is None
+    assert verdict(folder, ":func:`old`", api_rst=api) == ":func:`new`"
+
+
+def test_a_wide_wildcard_may_match_what_intersphinx_resolves(folder):
+    files = {"api_rst": ".. class:: pkg.list", "conf_py": "intersphinx_mapping = {}"}
+    assert "another project" in verdict(folder, ":class:`list`", "py:* py:pkg.*", **files)
 
 
 @pytest.mark.parametrize(
