@@ -19,6 +19,7 @@ _TERM, _OPTION = "std:term", "std:cmdoption"
 # What stands around the name in a role's target.
 _PARTS = re.compile(r"(~?(?:::)?)(.*?)(\(\))?", re.DOTALL).fullmatch
 _OPTION_PARTS = re.compile(r"((?:[^\s=-][^\s=]*\s+)*)([^\s=\[]+)(.*)", re.DOTALL).fullmatch
+_IS_QUALIFIED = re.compile(r"\.|::").search
 _AMBIGUOUS = "the new name may mean something else there"
 
 
@@ -72,7 +73,7 @@ class ObjectRoles:
         doubt = self._names.doubt_about(old, end) or self._doubt(end.page, scope)
         if not self.is_plain(page, end.page):
             doubt = doubt or f"{_AMBIGUOUS}; use its own role"
-        elif "." not in text and not self._names.are_all:
+        elif not _IS_QUALIFIED(text) and not self._names.are_all:
             doubt = doubt or "it may be the short name of an object that only a build shows"
         return Replacement(bare(end.page) + target.removeprefix(text), doubt)
 
@@ -93,12 +94,10 @@ class ObjectRoles:
         if any(name in resolver.places for name in (*full, *short)):
             return None
         # Under a module, a name with no dot is nearly always a member's.
-        is_dotted = re.search(r"\.|::", text)
+        may_be_short = short and not _IS_QUALIFIED(text) and types != ["py:module"]
+        may_be_python = not re.search("[: ]", text) and (self._names.are_all or not may_be_short)
         for name, end in sorted(ends.items(), key=lambda pair: not pair[1].moved):
-            if name.startswith(PYTHON) and (":" in text or " " in text):
-                continue
-            may_be_short = name.startswith(PYTHON) and short and not is_dotted
-            if may_be_short and types != ["py:module"] and not self._names.are_all:
+            if name.startswith(PYTHON) and not may_be_python:
                 continue
             if end.moved or (end.outcome is Outcome.DANGLING and self._names.may_be_old(name)):
                 return name, end
@@ -157,8 +156,9 @@ class ObjectRoles:
     def _terms(self) -> dict[str, str]:
         """Their case does not count. A live one wins."""
         resolver = self._names.resolver
-        written = (name for table in resolver.tables for name in table.pages)
-        names = (*resolver.old_names, *written, *resolver.places)
+        written = [m.old for t in resolver.tables for m in t.moves() if m.old.startswith(_TERM)]
+        by_wildcards = resolver.old_names if any("*" in old for old in written) else ()
+        names = (*by_wildcards, *written, *resolver.places)
         return {name.lower(): name for name in names if name.startswith(_TERM)}
 
 

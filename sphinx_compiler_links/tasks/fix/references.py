@@ -13,7 +13,6 @@ from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.derived import needs_places
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import (
     PYTHON,
@@ -68,7 +67,6 @@ class SourceRoot:
         self._names = KnownNames(sources, _with_old_names(catalog, sources, self.layout), record)
         self.catalog = self._names.catalog
         self.resolver, self.cautious = resolvers(sources, self._names, record)
-        self._needs_places = needs_places(self.catalog.moves)
         self._objects = ObjectRoles(sources, self._names)
         self._myst, self._cautious_myst = (
             MystLinks(resolver, sources.suffixes, sources.slugs)
@@ -88,7 +86,9 @@ class SourceRoot:
         return self._sources.shared_urls(self._sources.file_at(real_path))
 
     def mends(self, real_path: str, content: bytes) -> Iterator[Mend]:
-        has_moves = self.resolver.tables[0] or self._needs_places
+        has_moves = (
+            self.resolver.tables[0] or self.catalog.moves.references or self._names.need_places
+        )
         if not has_moves or not (readers := self._readers(real_path)):
             return
         text, position, offset = source_text(content), 0, 0
@@ -202,7 +202,7 @@ class SourceRoot:
 
     def _unplaced(self, page: str, slug: str = "") -> Replacement | None:
         """For what has moved to a label or an object, if it is not known where that is."""
-        if not self._needs_places or (slug and slug in self._sources.slugs(page)):
+        if not self._names.need_places or (slug and slug in self._sources.slugs(page)):
             return None
         for end in (self._myst.resolve(page, slug), self.resolver.resolve(page, slug)):
             if doubt := self._names.unplaced(end):
@@ -344,7 +344,7 @@ class SourceRoot:
         """Whether MyST finds a label or an object of this name."""
         if self._sources.has_label(name.lower()):
             return True
-        return self._needs_places and bool(self._objects.meanings(document, name))
+        return self._names.need_places and bool(self._objects.meanings(document, name))
 
     def _means_object(self, text: str, as_place: Resolution) -> bool:
         """Whether it is an old Python object's name, and no other old name beats that."""
@@ -367,11 +367,10 @@ class SourceRoot:
         new = self._objects.anything(document, name, scope())
         if new is None or (name != target and name in self._sources.slugs(document)):
             return None
-        if new.doubt:
-            return new
-        doubt = "a heading of this page hides the new name"
-        is_hidden = new.target in self._sources.slugs(document)
-        return Replacement(f"{target.removesuffix(name)}{new.target}", doubt if is_hidden else None)
+        if new.target in self._sources.slugs(document):
+            new = new._replace(doubt="a heading of this page hides the new name")
+        is_name = not re.search("[#/]", new.target or "")
+        return new._replace(target=f"{target.removesuffix(name) * is_name}{new.target}")
 
     def _link_to(
         self, end: Resolution, document: str, path: str, slug: str, has_text: bool
@@ -438,7 +437,7 @@ class SourceRoot:
 
     @cached_property
     def _moves_objects(self) -> bool:
-        tables = self._names.resolver.tables if self._needs_places else ()
+        tables = self._names.resolver.tables if self._names.need_places else ()
         return any(move.kind is Kind.OBJECT for table in tables for move in table.moves())
 
     @cached_property

@@ -23,9 +23,10 @@ from sphinx_compiler_links.moves.names import (
 )
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver, Search
-from sphinx_compiler_links.moves.table import Step, Table
+from sphinx_compiler_links.moves.table import MoveSet, Step, Table
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.source.folder import SourceFolder
+from sphinx_compiler_links.source.objects import SourceObjects
 
 _ADD_RECORD = "add --moves with the site record of a build that has these moves"
 UNSEEN = f"only a build shows whether the old name is still there; {_ADD_RECORD}"
@@ -41,21 +42,24 @@ class KnownNames:
         self.is_current = bool(record and _has_the_moves(record, catalog))
         self._has_objects = self.is_current and self._record.objects is not None
         self.catalog = catalog
-        if needs_places(catalog.moves):
+        self.need_places = needs_places(catalog.moves) and not _renames_labels_only(catalog.moves)
+        self._objects = sources.objects if self.need_places else SourceObjects()
+        if self.need_places:
             # A record from before the moves may have a name at its old place.
             self.catalog = catalog.at(self.places if self.is_current else self.in_sources)
 
     @property
     def are_all(self) -> bool:
         """Whether a build has no others."""
-        return self._has_objects or self._sources.objects.are_all
+        return self._has_objects or self._objects.are_all
 
     @cached_property
     def in_sources(self) -> dict[str, str]:
-        moves = (*to_references(self._moves.pages), *to_references(self._moves.references))
-        labels = self._sources.label_places({bare(move.new) for move in moves})
+        tables = (self._moves.pages, self._moves.references) if self.need_places else ()
+        targets = {bare(move.new) for table in tables for move in to_references(table)}
+        labels = self._sources.label_places(checked=targets)
         places = {label_name(label): page_name(str(place)) for label, place in labels.items()}
-        return places | self._sources.objects.places
+        return places | self._objects.places
 
     @cached_property
     def places(self) -> dict[str, str]:
@@ -75,15 +79,15 @@ class KnownNames:
 
     @cached_property
     def types(self) -> dict[str, str]:
-        known = {name: kind for name, kind in self._sources.objects.types.items() if kind}
+        known = {name: kind for name, kind in self._objects.types.items() if kind}
         return self._record.object_types | known
 
     @cached_property
     def resolver(self) -> ReferenceResolver:
         """Unlike the catalog's, it knows the objects that are live at no known place."""
-        places = dict.fromkeys(self._sources.objects.types, "") | self.places
-        tables = self.catalog.references.tables
-        return ReferenceResolver([*tables, self._maybe_implied], places)
+        places = dict.fromkeys(self._objects.types, "") | self.places
+        maybe = [] if self.are_all else [self._maybe_implied()]
+        return ReferenceResolver([*self.catalog.references.tables, *maybe], places)
 
     def may_be_old(self, name: str) -> bool:
         """For a name whose moves end nowhere. A wildcard also matches what never was one."""
@@ -91,7 +95,7 @@ class KnownNames:
 
     def doubt_about(self, old: str, end: Resolution) -> str | None:
         """What speaks against an old object's new name. An exact move is the user's word."""
-        is_exact, objects = self._is_exact(old), self._sources.objects
+        is_exact, objects = self._is_exact(old), self._objects
         if not end.moved and not is_exact:
             return f"only a build shows whether the new name is there; {_ADD_RECORD}"
         is_member = old not in self._moves.references.pages
@@ -129,7 +133,6 @@ class KnownNames:
         tables = [Table(table.pages) for table in self.catalog.references.tables]
         return ReferenceResolver(tables, self.resolver.places)
 
-    @cached_property
     def _maybe_implied(self) -> Table:
         """The moves that anchor moves imply if their targets are autodoc's objects."""
         guesses = {}
@@ -138,8 +141,7 @@ class KnownNames:
                 guesses[move.new] = move.old
             elif anchor := Place.of(move.new).anchor:
                 guesses[object_name(PYTHON, anchor.removeprefix("module-"))] = move.new
-        is_open = needs_places(self._moves) and not self.are_all
-        return implied_moves(self._moves.pages, guesses | self.places) if is_open else Table({})
+        return implied_moves(self._moves.pages, guesses | self.places)
 
 
 def resolvers(
@@ -154,7 +156,7 @@ def resolvers(
 
     def resolver(pages: Mapping[str, Collection[str] | None]) -> Resolver:
         live = Live(pages, folders=folders)
-        if names.is_current or not needs_places(names.catalog.moves):
+        if names.is_current or not names.need_places:
             return Resolver(tables, live)
         return _PartlyPlaced(tables, live, sources, names)
 
@@ -212,6 +214,12 @@ class _PartlyPlaced(Resolver):
         if has_left and kind_of(end.page) is Kind.OBJECT and end.page not in self._names.in_sources:
             return Step(Move(text, end.page, Origin.ALIAS), end.page)
         return step
+
+
+def _renames_labels_only(moves: MoveSet) -> bool:
+    """Then no place matters, which spares a second look at every source."""
+    kinds = {kind_of(name) for move in moves.references.moves() for name in (move.old, move.new)}
+    return kinds <= {Kind.LABEL, Kind.GONE} and not needs_places(MoveSet(moves.pages.moves()))
 
 
 def _owner_of(name: str) -> str:
