@@ -12,6 +12,7 @@ from sphinx_compiler_links.moves.names import is_external, shown
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.report.diff import as_report, notes, summary
 from sphinx_compiler_links.site.url import SiteUrls
+from sphinx_compiler_links.tasks.diff.assets import files_of
 from sphinx_compiler_links.tasks.diff.builds import display_name, read_builds
 from sphinx_compiler_links.tasks.diff.compare import Comparison, compare, serve
 from sphinx_compiler_links.tasks.diff.write import MovesFile
@@ -20,6 +21,7 @@ EXAMPLES = """\
 examples:
   compiler-links diff published/ _build/html
   compiler-links diff published/ _build/html --write moves.txt --html diff.html
+  compiler-links diff published/ _build/html --files '_downloads/*' --files '*.pdf'
   compiler-links diff https://docs.example.org/stable/compiler-links.json _build/html
 """
 
@@ -36,6 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="add the confident moves to this moves file, and the others as comments",
     )
+    parser.add_argument(
+        "--files",
+        metavar="GLOB",
+        action="append",
+        help="also compare the files that match, such as '_downloads/*'; repeatable",
+    )
     parser.add_argument("--html", metavar="FILE", help="write a report to open in a browser")
 
 
@@ -48,7 +56,7 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     names = display_name(arguments.old), display_name(arguments.new)
     if arguments.html:
         write_html_report(arguments.html, as_report(comparison, *names))
-    written = file.add(comparison.losses) if file else None
+    written = file.add(comparison.suggestions()) if file else None
     findings = comparison.findings()
     terminal.findings(findings)
     for note in notes(comparison, *names):
@@ -75,11 +83,14 @@ def _compare(
     bases = shared.catalog.bases
     urls = [*bases.current[:1], *bases.legacy] if arguments.base_url else []
     old, new = read_builds(arguments.old, arguments.new, urls, shared.excludes)
+    if arguments.files and new.assets is None:
+        new.assets = files_of(new)
     serving, advice = serve(new, shared.catalog, written, SiteUrls(urls[0], urls) if urls else None)
     return compare(
         old,
         serving,
         advice=advice,
         excludes=shared.excludes,
+        files=arguments.files or (),
         progress=terminal.progress,
     )

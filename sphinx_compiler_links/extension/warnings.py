@@ -15,6 +15,10 @@ WARNING_TYPE = "compiler_links"
 logger = logging.getLogger(__name__)
 
 
+def is_suppressed(config: Config, code: str) -> bool:
+    return logging.is_suppressed_warning(WARNING_TYPE, code, config.suppress_warnings)
+
+
 def warn(findings: Iterable[Finding], conf: ConfFile, config: Config) -> None:
     # Older releases of Sphinx do not print the type, which `suppress_warnings` needs.
     shows_type = getattr(config, "show_warning_types", False)

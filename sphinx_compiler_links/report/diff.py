@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sphinx_compiler_links.findings import counted
-from sphinx_compiler_links.moves.names import Place, bare
+from sphinx_compiler_links.moves.file import format_move
+from sphinx_compiler_links.moves.names import GONE, Place, bare
 from sphinx_compiler_links.moves.resolver import Outcome
 from sphinx_compiler_links.report.html import Report, Row, Side, Totals
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.tasks.diff.compare import Comparison
+from sphinx_compiler_links.tasks.diff.compare import Comparison, some_of
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss
 
 
@@ -21,10 +22,21 @@ def summary(comparison: Comparison) -> str:
         parts.insert(2, f"{gone:,} gone on purpose")
     text = f"Compared {counted(kept + redirected + lost + gone, 'URL')} of pages and anchors: "
     text += ", ".join(parts)
-    if comparison.losses:
-        confident = sum(loss.confident for loss in comparison.losses)
-        text += f"; {counted(len(comparison.losses), 'move')} suggested, {confident:,} confident"
+    text = "; ".join([text, *_others(comparison)])
+    # Several losses may share a line.
+    lines = {loss.line or loss.old: loss.confident for loss in comparison.suggestions()}
+    if lines:
+        text += f"; {counted(len(lines), 'move')} suggested, {sum(lines.values()):,} confident"
     return f"{text}."
+
+
+def _others(comparison: Comparison) -> Iterator[str]:
+    """The totals of labels, objects and files."""
+    if comparison.listings and (names := comparison.listings[0].compared):
+        lost = len(comparison.outcomes.lost_names)
+        yield f"{lost:,} of {len(names):,} labels and objects lost"
+    if files := comparison.files.compared:
+        yield f"{len(comparison.files.lost):,} of {counted(files, 'file')} lost"
 
 
 def notes(comparison: Comparison, old: str, new: str) -> list[str]:
@@ -43,8 +55,8 @@ def notes(comparison: Comparison, old: str, new: str) -> list[str]:
             f"the site record of {new} lacks {counted(len(left_over), 'page')} there, such as "
             f"{min(left_over)}; those count as left over from an earlier build"
         )
-    found += filter(None, [comparison.note_on_nameless()])
-    if comparison.losses and not comparison.by_text:
+    found += filter(None, [comparison.note_on_nameless(), *comparison.notes_on_names()])
+    if (comparison.losses or comparison.references) and not comparison.by_text:
         found.append("moves were matched by name and title; two folders give better suggestions")
     return found
 
@@ -52,6 +64,7 @@ def notes(comparison: Comparison, old: str, new: str) -> list[str]:
 def as_report(comparison: Comparison, old: str, new: str) -> Report:
     totals, gone = _count(comparison)
     remarks = [f"The totals leave out {counted(gone, 'URL')} gone on purpose"] if gone else []
+    remarks += (f"Beside the totals: {text}" for text in _others(comparison))
     return Report(
         title="URLs that the new build keeps and loses",
         subject=f"{old} → {new}",
@@ -78,6 +91,12 @@ def _rows(comparison: Comparison) -> Iterator[Row]:
         target = _side(loss.new, new) if loss.new else None
         details = list(_details(loss, comparison))
         yield Row("lost", _side(loss.old, old), target, loss.confident, details)
+    for lost in (*comparison.files.lost, *comparison.references):
+        details = ["No successor was found."] if lost.basis is Basis.NEAREST else []
+        if lost.members:
+            details.append(f"It takes {some_of(lost.members)} with it.")
+        target = Side(lost.new) if lost.new and lost.new != GONE else None
+        yield Row(f"lost_{lost.kind}", Side(lost.old), target, lost.confident, details)
     ends = comparison.outcomes.ends
     for place, end in sorted(ends.items()):
         page = ends.get(Place(place.page))
@@ -92,7 +111,9 @@ def _details(loss: Loss, comparison: Comparison) -> Iterator[str]:
     if loss.basis is Basis.NEAREST:
         yield "No successor was found."
     if loss.anchors:
-        yield f"It takes {counted(loss.anchors, 'anchor')} with it."
+        yield f"It takes {counted(loss.anchors, 'more URL' if loss.line else 'anchor')} with it."
+    if loss.line:
+        yield f"The line for it is {format_move(*loss.line)}."
 
 
 def _side(place: Place, site: Site) -> Side:

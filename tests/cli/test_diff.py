@@ -287,7 +287,8 @@ def test_a_label_is_lost_whatever_it_marks(project):
     text = "".join(f".. _{label}:\n\n{block}\n\n" for label, block in blocks.items())
     old = project.page("a", f"Text [CIT]_\n\n{text}.. [CIT] A book").build(out="old").out
     new = project.page("a").build(out="new").out
-    assert set(suggestions(old, new)) == {f"a#{anchor}" for anchor in (*blocks, "cit")}
+    names = {start + name for name in (*blocks, "cit") for start in ("a#", "ref:")}
+    assert set(suggestions(old, new)) == names
 
 
 def test_what_was_changed_after_the_build_counts_though_the_record_says_otherwise(project):

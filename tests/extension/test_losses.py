@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from sphinx_compiler_links.moves.names import is_reference
 from support.command import run
 
 THEMES = ["alabaster", "furo", "pydata_sphinx_theme", "sphinx_rtd_theme"]
@@ -118,12 +119,13 @@ def losses(project, old, builder="html"):
     for baseline in filter(lambda path: path.exists(), (old, old / "compiler-links.json")):
         project.configure(compiler_links_baseline=str(baseline))
         built = project.build(builder=builder, out="new", strict=False)
-        assert built.codes == ["lost"] * len(built.warnings)
+        assert len(built.codes) == len(built.warnings)
+        assert set(built.codes) <= {"lost", "lost_reference"}
         results.append(set(re.findall(r"the \w+ '(.*?)' is lost", built.log)))
         compared = run("diff", baseline, built.out, "--format", "json")
         results.append({finding["link"] for finding in compared.findings})
     assert all(result == results[0] for result in results), results
-    return results[0]
+    return {name for name in results[0] if not is_reference(name)}
 
 
 @pytest.fixture
@@ -158,7 +160,8 @@ def test_each_authored_id_is_a_loss(rich, theme, has_record):
     if not has_record:
         (old / "compiler-links.json").unlink()
     write_pages(rich, authored=False)
-    assert losses(rich, old) == {
+    # A function goes with its module.
+    assert losses(rich, old) | {"r#pkg.util.ed25519"} == {
         f"{page}#{anchor}"
         for page, sources in (("r", AUTHORED_RST), ("m", AUTHORED_MYST))
         for anchor in " ".join(sources.values()).split()
@@ -186,8 +189,8 @@ def test_a_label_on_the_title_is_lost_only_if_it_is_elsewhere_now(project):
     old = project.build(out="old").out
     project.page("a", title="Two").page("b", ".. _left:\n\nText.")
     assert losses(project, old) == {"a#left"}
-    [finding] = run("diff", old, project.root / "new", "--format", "json").findings
-    assert finding["replacement"] == "b#left"
+    findings = run("diff", old, project.root / "new", "--format", "json").findings
+    assert [finding["replacement"] for finding in findings] == ["b#left", "a#two"]
 
 
 DOMAIN = """

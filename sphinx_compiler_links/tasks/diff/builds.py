@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import is_flat, open_site
 from sphinx_compiler_links.site.url import is_remote, without_credentials
@@ -26,9 +28,24 @@ def read_builds(old: str, new: str, urls: Sequence[str], excludes: Excludes) -> 
         site = lists.get(place) or open_site(
             place, urls=urls, others_are_flat=are_flat, with_unrecorded=is_published
         )
-        return require_pages(site, place, excludes)
+        return require_pages(with_objects(site, place, open_site), place, excludes)
 
     return read(old, is_published=True), read(new, is_published=False)
+
+
+def with_objects(site: Site, location: str, load: Callable[[str], Site]) -> Site:
+    """A record of the first release has no objects, but the objects.inv beside it has."""
+    if site.objects is not None or site.folder:
+        return site
+    beside = os.path.join(os.path.dirname(location), INVENTORY_NAME)
+    if is_remote(location):
+        beside = location.partition("?")[0].rpartition("/")[0] + f"/{INVENTORY_NAME}"
+    with suppress(InputError):
+        inventory = load(beside)
+        # A record may have been copied away from its site.
+        if inventory.pages.keys() <= {*site.pages, *site.redirects}:
+            site.objects, site.object_types = inventory.objects, inventory.object_types
+    return site
 
 
 def require_pages(site: Site, location: str, excludes: Excludes | None = None) -> Site:

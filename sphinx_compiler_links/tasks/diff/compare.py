@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sphinx_compiler_links.findings import Finding, counted
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import format_move
-from sphinx_compiler_links.moves.names import shown
+from sphinx_compiler_links.moves.names import GONE, shown
 from sphinx_compiler_links.moves.redirects import plan_redirects
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
-from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import nameless_files
 from sphinx_compiler_links.site.url import SiteUrls
+from sphinx_compiler_links.tasks.diff.assets import FileOutcomes, compare_files
+from sphinx_compiler_links.tasks.diff.listing import Listing
 from sphinx_compiler_links.tasks.diff.losses import (
     Outcomes,
     Serving,
+    add_lost_names,
+    as_published,
     changed_urls,
     find_outcomes,
     with_authored_ids,
 )
 from sphinx_compiler_links.tasks.diff.outline import read_outlines
-from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, spelled
+from sphinx_compiler_links.tasks.diff.references import ReferenceAdvisor
+from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, LostName, spelled
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
+
+_LISTED = 3
 
 
 @dataclass(frozen=True)
@@ -35,19 +43,33 @@ class Comparison:
     outcomes: Outcomes
     losses: list[Loss]
     # Pages whose names resolve, but whose URLs are lost to a change of builder or suffix.
-    respelled: list[str]
+    respelled: Mapping[str, str]
     by_text: bool
+    files: FileOutcomes
+    # The labels and objects of both sites. None if those of either are not known.
+    listings: tuple[Listing, Listing] | None = None
+    references: Sequence[LostName] = ()
 
     def findings(self) -> list[Finding]:
-        return [*self.layout_findings(), *map(self.finding, self.losses)]
+        return [*self.url_findings(), *map(name_finding, self.references)]
+
+    def url_findings(self) -> list[Finding]:
+        files = map(name_finding, self.files.lost)
+        return [*self.layout_findings(), *map(self.finding, self.losses), *files]
+
+    def suggestions(self) -> list[Loss | LostName]:
+        return [*self.losses, *self.files.lost, *self.references]
 
     def finding(self, loss: Loss) -> Finding:
         old, new = spelled(loss.old) or str(loss.old), spelled(loss.new) if loss.new else None
-        anchors = f", with {counted(loss.anchors, 'anchor')}" if loss.anchors else ""
+        noun = "more URL" if loss.line else "anchor"
+        anchors = f", with {counted(loss.anchors, noun)}" if loss.anchors else ""
         message = f"the {self.kind(loss)} {shown(old)} is lost{anchors}; "
         if loss.old.anchor and loss.old in self.outcomes.astray:
             message += "a page on its way drops the fragment; "
-        if new is None:
+        if loss.line:
+            message += _advice_on_name(loss.line, loss.basis)
+        elif new is None:
             message += "there is no move to suggest"
         else:
             message += f"{_advice(loss)}: {format_move(old, new)}"
@@ -56,13 +78,34 @@ class Comparison:
     def layout_findings(self) -> list[Finding]:
         if not self.respelled:
             return []
-        page = self.respelled[0]
+        page, url = next(iter(self.respelled.items()))
+        former = self.new.layout.other()
+        cure = "no move covers that, so use one builder and suffix for both sites"
+        if url == former.url(page):
+            cure = f'to keep the old ones, set compiler_links_legacy_layouts = ["{former.builder}"]'
         message = (
             f"the form of the URL changed for {counted(len(self.respelled), 'page')}, as from "
-            f"{shown(self.old.layout.url(page))} to {shown(self.new.layout.url(page))}; "
-            "no move covers that, so use one builder and suffix for both sites"
+            f"{shown(url)} to {shown(self.new.layout.url(page))}; {cure}"
         )
         return [Finding("lost", message, link=page, confident=False)]
+
+    def notes_on_names(self) -> list[str]:
+        """What was not compared of labels, objects and files."""
+        old, new, notes = self.old, self.new, list(self.files.notes)
+        if old.objects is None and old.source == "record":
+            cause = "the old site's record has none, and no objects.inv of that site is beside it"
+            notes.append(f"objects were not compared: {cause}")
+        elif (old.objects is None) != (new.objects is None):
+            which = "old" if old.objects is None else "new"
+            notes.append(
+                f"labels and objects were not compared: the {which} site has no objects.inv"
+            )
+        if self.listings and (names := self.listings[1].retyped(self.listings[0])):
+            notes.append(
+                f"a role for the old type no longer finds {some_of(sorted(names))}, "
+                "and no move can mend that: the type in objects.inv changed"
+            )
+        return notes
 
     def note_on_nameless(self) -> str | None:
         """A site record does not list such files, so to compare them would make two verdicts."""
@@ -90,6 +133,35 @@ def _advice(loss: Loss) -> str:
     return "add the move" if loss.confident else "the best guess"
 
 
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(map(shown, names[:_LISTED])) + more
+
+
+def name_finding(lost: LostName) -> Finding:
+    listed = some_of(lost.members)
+    if lost.old.endswith(".*"):
+        message = f"the members of {shown(lost.old[:-2])} are lost: {listed}; "
+    else:
+        message = f"the {lost.kind} {shown(lost.old)} is lost{listed and f', with {listed}'}; "
+    if lost.new is None:
+        message += "no move can name it, so bring it back"
+        message += f", or let its anchor go: {format_move(*lost.line)}" if lost.line else ""
+    elif lost.line:
+        message += _advice_on_name(lost.line, lost.basis)
+    return Finding("lost", message, link=lost.old, replacement=lost.new, confident=lost.confident)
+
+
+def _advice_on_name(line: tuple[str, str], basis: Basis) -> str:
+    if basis is Basis.NEAREST:
+        advice = "no successor found, so " + ("let it go" if line[1] == GONE else "try its page")
+    elif basis is Basis.GUESS:
+        advice = f"write {GONE} if it is gone, or take the best guess"
+    else:
+        advice = "add the move"
+    return f"{advice}: {format_move(*line)}"
+
+
 def serve(
     site: Site, added: Catalog, more: MoveSet, urls: SiteUrls | None = None
 ) -> tuple[Serving, Resolver]:
@@ -101,7 +173,13 @@ def serve(
     store = FolderStore(site.folder, urls) if site.folder else None
     # A preset does not count as served unless the site was built with it, but it can advise.
     advice = replace(catalog, presets=added.presets, bases=added.bases).resolver(site.live())
-    return Serving(site, resolver, redirects, store, assumed.pages), advice
+    derived = {
+        key: move
+        for key, move in catalog.page_moves.derived.items()
+        if site.derived_moves.get(move.old) != move.new
+    }
+    table = Table(assumed.pages.by_old | derived) if assumed else None
+    return Serving(site, catalog, resolver, redirects, store, table), advice
 
 
 def compare(
@@ -111,26 +189,46 @@ def compare(
     advice: Resolver | None = None,
     by_text: bool = True,
     excludes: Excludes | None = None,
+    files: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> Comparison:
-    """Without `by_text`, or without both sites' HTML, only names and titles are matched."""
+    """Without `by_text`, or without both sites' HTML, only names and titles are matched.
+
+    `files` are globs of the files that must survive too.
+    """
     by_text = by_text and bool(old.folder and new.site.folder)
     old = with_authored_ids(old, new.site)
-    outcomes = find_outcomes(old, new, excludes or Excludes())
+    before, excludes = as_published(old, new), excludes or Excludes()
+    names = before.listing()
+    outcomes = find_outcomes(before, names, new, excludes)
+    listings = None
+    if new.site.objects is not None and (old.objects is not None or old.labels):
+        listings = names, new.listing()
+        add_lost_names(outcomes, *listings, new, excludes)
     resolving = [
         place.page
         for place, end in outcomes.ends.items()
         if not place.anchor and end.outcome is not Outcome.GONE
     ]
     respelled = changed_urls(old, new.site, resolving)
-    comparison = Comparison(old, new.site, outcomes, [], respelled, by_text)
-    if not outcomes.lost:
+    assets = compare_files(old, new, files, excludes)
+    comparison = Comparison(old, new.site, outcomes, [], respelled, by_text, assets, listings)
+    if not outcomes.lost and not outcomes.lost_names:
         return comparison
     after = with_authored_ids(new.site, old)
     outlines = (
         read_outlines(old, old.folder if by_text else None, progress),
         read_outlines(after, after.folder if by_text else None, progress),
     )
-    return replace(
-        comparison, losses=Advisor(outcomes, new, advice or new.resolver, outlines).losses()
-    )
+    advisor = Advisor(outcomes, old, new, advice or new.resolver, outlines)
+    if listings is None or old.objects is None:
+        # The ids still tell which entries belong together, though they make no lines.
+        guessed = Listing.from_anchors(old), Listing.from_anchors(after)
+        lost = guessed[1].lacks(guessed[0])
+        ReferenceAdvisor(outcomes, guessed, new, advisor, outlines).advise(lost)
+    if listings is None:
+        return replace(comparison, losses=advisor.losses())
+    by_name = ReferenceAdvisor(outcomes, listings, new, advisor, outlines)
+    references = by_name.advise(outcomes.lost_names)
+    losses = by_name.with_lines(advisor.losses(), references)
+    return replace(comparison, losses=losses, references=references)

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 
+from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout, quote_fragment
-from sphinx_compiler_links.moves.names import SURE_QUERY, Place, is_external
+from sphinx_compiler_links.moves.names import GONE, SURE_QUERY, Place, is_external, is_reference
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import Table
@@ -20,14 +21,16 @@ from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.url import Url
 from sphinx_compiler_links.site.visit import Visit, visit
+from sphinx_compiler_links.tasks.diff.listing import Listing, names_of
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 
 @dataclass(frozen=True)
 class Serving:
-    """The new site, with the moves that it follows and the old pages that it redirects."""
+    """A site, with the moves that it follows and the old pages that it redirects."""
 
     site: Site
+    catalog: Catalog
     resolver: Resolver
     redirects: Collection[str]
     # Its files, if they are at hand. They have the last word on where a visitor ends.
@@ -72,6 +75,23 @@ class Serving:
                 stop.page.forget_links()
         return visited
 
+    def listing(self) -> Listing:
+        """What its objects.inv has, or would have with the assumed moves."""
+        served = self.store.inventory("") if self.store else None
+        places = names_of(served or self.site)
+        if not served or self.assumed is not None:
+            references = self.catalog.references
+            for old, new in references.old_names.items():
+                where = references.places.get(new, new)
+                end = self.resolve(Place.of(where))
+                if is_external(where) or end.outcome in {Outcome.LIVE, Outcome.MOVED}:
+                    places.setdefault(old, where)
+        return Listing(self.site, places, (served or self.site).object_types)
+
+    def is_gone(self, name: str) -> bool:
+        """Whether a move says so of a label or an object."""
+        return is_reference(name) and self.catalog.references.place_of(name) == GONE
+
     def _answers(self, page: str) -> bool:
         # A move may have no redirect page, as with a wildcard whose target has no `*`.
         names = self.site.layout.docnames(page)
@@ -95,6 +115,8 @@ class Outcomes:
     astray: set[Place] = field(default_factory=set)
     # The old site's own redirects and forwarded anchors, with where they led there.
     led_to: dict[Place, Place] = field(default_factory=dict)
+    # The labels and objects that no longer resolve.
+    lost_names: list[str] = field(default_factory=list)
 
 
 def is_generated(name: str, site: Site) -> bool:
@@ -137,8 +159,16 @@ def with_authored_ids(site: Site, new: Site) -> Site:
     return replace(site, pages=pages)
 
 
-def find_outcomes(old: Site, new: Serving, excludes: Excludes) -> Outcomes:
-    before = Serving(old, old.catalog().resolver(old.live()), old.redirects, _store_of(old, new))
+def as_published(old: Site, new: Serving) -> Serving:
+    # The first release's record has no objects, but its labels are known.
+    catalog = replace(old, objects=old.objects or {}).catalog()
+    store = FolderStore(old.folder, new.store.urls if new.store else None) if old.folder else None
+    return Serving(old, catalog, catalog.resolver(old.live()), old.redirects, store)
+
+
+def find_outcomes(before: Serving, names: Listing, new: Serving, excludes: Excludes) -> Outcomes:
+    """`names` are those of the old site."""
+    old = before.site
     outcomes, unrecorded = Outcomes(led_to=dict(_working_redirects(before))), set(old.unrecorded)
     for place in dict.fromkeys([*_content(old, new.site), *outcomes.led_to]):
         if is_generated(place.page, old) or _is_excluded(place, old, excludes):
@@ -149,6 +179,8 @@ def find_outcomes(old: Site, new: Serving, excludes: Excludes) -> Outcomes:
             end = None
         elif end is None and place.page in unrecorded:
             end = _as_added_later(place, new.visit(place, old.layout))
+        if end is None and _went_with_object(outcomes.led_to.get(place, place), names, new):
+            end = Resolution(Outcome.GONE, GONE)
         if end:
             outcomes.ends[place] = end
         else:
@@ -156,8 +188,25 @@ def find_outcomes(old: Site, new: Serving, excludes: Excludes) -> Outcomes:
     return outcomes
 
 
-def _store_of(old: Site, new: Serving) -> FolderStore | None:
-    return FolderStore(old.folder, new.store.urls if new.store else None) if old.folder else None
+def add_lost_names(
+    outcomes: Outcomes, old: Listing, new: Listing, serving: Serving, excludes: Excludes
+) -> None:
+    for name in sorted(new.lacks(old)):
+        place = old.place(name)
+        ends = map(serving.resolve, (place, Place(place.page)))
+        is_dropped = any(end.outcome is Outcome.GONE for end in ends)
+        if is_dropped or serving.is_gone(name) or _went_with_object(place, old, serving):
+            continue
+        if not excludes.match(name) and not _is_excluded(place, old.site, excludes):
+            outcomes.lost_names.append(name)
+
+
+def _went_with_object(place: Place, names: Listing, new: Serving) -> bool:
+    """A `-` for an object covers its anchor, and all of a page that is named after it."""
+    if not new.catalog.moves.references:
+        return False
+    own = [place] if place.page in new.site.pages else [place, Place(place.page)]
+    return any(new.is_gone(names.entries.get(at, "")) for at in own)
 
 
 def _worked(place: Place, before: Serving, outcomes: Outcomes) -> bool:
@@ -174,15 +223,23 @@ def _as_added_later(place: Place, visited: Visit | None) -> Resolution | None:
     return None
 
 
-def changed_urls(old: Site, new: Site, pages: Collection[str]) -> list[str]:
-    """Those of the pages whose old URL no file answers, though their names do resolve."""
-    if old.layout == new.layout:
-        return []
-    names = [*new.pages, *new.redirects, *pages]
-    served = {*map(new.layout.file, names), *map(new.layout.url, names)}
-    return [
-        page for page in pages if served.isdisjoint([old.layout.file(page), old.layout.url(page)])
-    ]
+def changed_urls(old: Site, new: Site, pages: Collection[str]) -> dict[str, str]:
+    """Those of the pages that have an old URL which no file answers, though their names resolve."""
+    if old.layout == new.layout and not old.legacy_pages:
+        return {}
+    names = {*new.pages, *new.redirects}
+    served = {*new.legacy_pages, *map(new.layout.file, names), *map(new.layout.url, names)}
+    for layout in (new.layout, new.layout.other()) if new.legacy_pages else (new.layout,):
+        # Those whose moves are only assumed, and the one that has no page in a legacy layout.
+        rest = [page for page in pages if page not in names or page == "404"]
+        served.update(map(layout.file, rest), map(layout.url, rest))
+    had_legacy = set(old.legacy_pages.values())
+    changed: dict[str, str] = {}
+    for page in pages:
+        for layout in (old.layout, old.layout.other()) if page in had_legacy else (old.layout,):
+            if served.isdisjoint([layout.file(page), layout.url(page)]):
+                changed.setdefault(page, layout.url(page))
+    return changed
 
 
 def _content(old: Site, new: Site) -> Iterator[Place]:

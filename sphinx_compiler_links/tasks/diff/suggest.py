@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import Literal
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import GONE, Place, is_external, parse_name
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
+from sphinx_compiler_links.site.content import is_spelled_from, looks_automatic
+from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.diff.anchors import match_anchors
 from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving
 from sphinx_compiler_links.tasks.diff.matching import Match
@@ -29,12 +32,30 @@ class Basis(Enum):
 
 @dataclass(frozen=True)
 class Loss:
-    """`anchors` counts those of a lost page that are lost with it, and not listed on their own."""
+    """`anchors` counts those that are lost with it, and not listed on their own."""
 
     old: Place
     new: Place | None
     basis: Basis
     anchors: int = 0
+    # The move that mends it, if it needs none of its own.
+    line: tuple[str, str] | None = None
+
+    @property
+    def confident(self) -> bool:
+        return self.basis is Basis.SURE
+
+
+@dataclass(frozen=True)
+class LostName:
+    """A label, an object or a file. `members` are lost with it, and its line mends them too."""
+
+    kind: Literal["label", "object", "file"]
+    old: str
+    new: str | None
+    basis: Basis
+    line: tuple[str, str] | None
+    members: Sequence[str] = ()
 
     @property
     def confident(self) -> bool:
@@ -47,11 +68,12 @@ class Advisor:
     def __init__(
         self,
         outcomes: Outcomes,
+        old: Site,
         new: Serving,
         advice: Resolver,
         outlines: tuple[Mapping[str, Outline], Mapping[str, Outline]],
     ) -> None:
-        self._outcomes, self._new = outcomes, new
+        self._outcomes, self._old, self._new = outcomes, old, new
         self._advice = replace(new, resolver=advice)
         self._before, self._after = outlines
         self._went = {
@@ -62,15 +84,53 @@ class Advisor:
         self._losses: dict[Place, Loss] = {}
         # Made again once the lost pages are placed.
         self._indexes = Indexes({}, {}, {})
+        content = [place for place in outcomes.lost if place not in outcomes.led_to]
+        self._anchors = [place for place in content if place.anchor]
+        self._place_pages([place for place in content if not place.anchor])
+        self._place_anchors(self._anchors)
+
+    def find(self, place: Place) -> Loss:
+        """Where any place of the old site is now, also one that is no loss or was not compared."""
+        if loss := self._losses.get(place):
+            return loss
+        if end := self._outcomes.ends.get(place) or self._new.end_of(place):
+            return Loss(place, end.place, Basis.SURE)
+        if not place.anchor:
+            return Loss(place, None, Basis.NEAREST)
+        page = self.find(Place(place.page))
+        if page.new and page.basis is not Basis.NEAREST:
+            if self._has(carried := page.new._replace(anchor=place.anchor)):
+                return Loss(place, carried, page.basis)
+            if self._is_on_title(place):
+                return replace(page, old=place)
+        return Loss(place, page.new, Basis.NEAREST)
+
+    def _is_on_title(self, place: Place) -> bool:
+        """For an id that was not compared. Where ids are known, an author's others all are."""
+        page = self._old.pages.get(place.page)
+        title, anchors = (page.title, page.anchors or ()) if page else ("", ())
+        is_left_out = place.anchor in anchors and not looks_automatic(place.anchor, anchors)
+        return is_left_out or is_spelled_from(place.anchor, title)
+
+    def nearest(self, place: Place) -> Loss:
+        """For a place that has no successor."""
+        end = self._end_of(Place(place.page)) if place.anchor else self._nearest_index(place.page)
+        return Loss(place, end, Basis.NEAREST)
+
+    def overrule(self, losses: Mapping[Place, Loss]) -> None:
+        """With better knowledge. The other anchors of such a page go along with it."""
+        changed = {p.page for p in losses if not p.anchor and losses[p] != self._losses.get(p)}
+        self._losses |= losses
+        for place in self._anchors:
+            if place.page in changed and (place not in losses or not losses[place].new):
+                end = self._carried(place)
+                self._losses[place] = Loss(place, end, Basis.SURE) if end else self.nearest(place)
 
     def losses(self) -> list[Loss]:
-        content = [place for place in self._outcomes.lost if place not in self._outcomes.led_to]
-        self._place_pages([place for place in content if not place.anchor])
-        self._place_anchors([place for place in content if place.anchor])
         for place in self._outcomes.lost:
             if place in self._outcomes.led_to:
                 self._losses[place] = self._follow_redirect(place)
-        listed = self._listed([place for place in content if place.anchor])
+        listed = self._listed(self._anchors)
         return sorted(map(_writable, listed), key=lambda loss: loss.old)
 
     def _note(self, place: Place, end: Place | None, basis: Basis) -> None:
@@ -88,7 +148,7 @@ class Advisor:
         self._indexes = Indexes(self._before, self._after, self._pages())
         for place in lost:
             if place not in self._losses:
-                self._note(place, self._nearest_index(place.page), Basis.NEAREST)
+                self._losses[place] = self.nearest(place)
 
     def _pages(self) -> dict[str, str]:
         return {place.page: end.page for place, end in self._went.items() if not place.anchor}
@@ -108,7 +168,7 @@ class Advisor:
             if best := found.get(place):
                 self._note(place, best.place, _basis(best))
             else:
-                self._note(place, self._end_of(Place(place.page)), Basis.NEAREST)
+                self._losses[place] = self.nearest(place)
 
     def _follow_sections(self, anchors: list[Place], found: Mapping[Place, Match]) -> None:
         """A page with no successor of its own probably went where most of its anchors did."""

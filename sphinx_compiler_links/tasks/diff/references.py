@@ -1,0 +1,271 @@
+"""A line for each lost label and object, and the anchors and pages that those lines mend too."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    PYTHON,
+    Kind,
+    Origin,
+    Place,
+    bare,
+    is_external,
+    is_reference,
+    kind_of,
+    label_name,
+    page_name,
+    parse_move,
+)
+from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.site.content import looks_automatic
+from sphinx_compiler_links.tasks.diff.listing import Listing
+from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving
+from sphinx_compiler_links.tasks.diff.objects import (
+    Entries,
+    ObjectMatcher,
+    Successor,
+    are_unrelated,
+    likeness,
+)
+from sphinx_compiler_links.tasks.diff.outline import Outline, Part
+from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, LostName, spelled
+
+# So many anchors that left a page with their objects are worth a wildcard. It puts each object
+# that it matches into that page's script, so it may match only so many more.
+_SEVERAL, _TIMES, _SPARE = 2, 10, 500
+_COMPARED = 50
+
+
+class ReferenceAdvisor:
+    """Takes the `advisor`'s places as evidence, and has the last word on those of API entries."""
+
+    def __init__(
+        self,
+        outcomes: Outcomes,
+        listings: tuple[Listing, Listing],
+        new: Serving,
+        advisor: Advisor,
+        outlines: tuple[Mapping[str, Outline], Mapping[str, Outline]],
+    ) -> None:
+        self._outcomes, self._serving, self._advisor = outcomes, new, advisor
+        self._old, self._new = map(Entries, listings, map(_parts, outlines))
+        self._found: dict[str, Successor] = {}
+
+    def advise(self, lost: Sequence[str]) -> list[LostName]:
+        old, references = self._old.listing, self._serving.catalog.references
+        objects = dict.fromkeys(name for name in lost if kind_of(name) is Kind.OBJECT)
+        if objects:
+            matcher = ObjectMatcher(self._old, self._new, references, self._advisor.find)
+            self._found = matcher.match(objects)
+        self._advisor.overrule(dict(self._entries()))
+        for name in filter(is_reference, lost):
+            line = self._found.get(name)
+            if line is None or (line.by == name and not old.is_entry(name)):
+                self._found[name] = self._with_place(name)
+        members = defaultdict(list)
+        for name in lost:
+            if name in self._found and (by := self._found[name].by) != name:
+                members[by].append(name)
+        return [
+            self._line(name, members[name])
+            for name in sorted({*lost, *self._found})
+            if name not in self._found or self._found[name].by == name
+        ]
+
+    def _entries(self) -> Iterator[tuple[Place, Loss]]:
+        """The lost anchors and pages that go where their objects go."""
+        old, new = self._old.listing, self._new.listing
+        for place in self._outcomes.lost:
+            if (name := old.entries.get(place)) is None:
+                continue
+            loss, line = self._advisor.find(place), self._found.get(name)
+            target = line.new if line else name
+            if not place.anchor and loss.confident and (not line or self._old.is_module(name)):
+                continue
+            if target not in new.places:
+                if line:
+                    yield place, self._advisor.nearest(place)
+                continue
+            end = self._serving.resolve(new.place(target)).place
+            if loss.confident and loss.new and place.anchor and new.entries.get(loss.new) == target:
+                end = loss.new  # It tells overloads apart.
+            if not place.anchor and new.entries.get(Place(end.page)) == new.entries.get(end):
+                end = Place(end.page)
+            if end.page in new.site.pages or is_external(end.page):
+                yield place, Loss(place, end, line.basis if line else Basis.SURE)
+
+    def _with_place(self, name: str) -> Successor:
+        """A label, an alias or a parameter goes where its place went."""
+        old, new = self._old.listing, self._new.listing
+        place, gone = old.place(name), Successor(GONE, Basis.NEAREST, name)
+        if (entry := old.entries.get(place)) and kind_of(name) is Kind.OBJECT:
+            line = self._found.get(entry, Successor(entry, Basis.SURE, name))
+            if line.new == GONE:  # That line takes the anchor, and so covers this name.
+                return line
+            if line.new in new.places:
+                # Only an old name that leads to a place is listed under every type.
+                is_kin = new.kind(line.new) in ("", old.kind(entry))
+                return Successor(line.new if is_kin else new.places[line.new], line.basis, name)
+        page = self._advisor.find(Place(place.page))
+        if page.new and page.basis is not Basis.NEAREST:
+            for namesake in filter(new.places.__contains__, _on_page(name, place, page.new)):
+                return Successor(namesake, page.basis, name)
+        found = self._advisor.find(place)
+        if found.new is None or found.new.page == GONE:
+            return gone
+        if found.basis is Basis.NEAREST:
+            return self._nearest_label(name, found.new.page) or gone
+        return self._at(name, place, found.new, found.basis) or gone
+
+    def _at(self, name: str, place: Place, end: Place, basis: Basis) -> Successor | None:
+        """A label there is the best target, since it follows its section from then on."""
+        labels = self._labels_at(end) if kind_of(name) is Kind.LABEL else []
+        fresh = [label for label in labels if label not in self._old.listing.places]
+        if place.anchor == end.anchor and self._is_automatic(end):
+            # Such an id may have passed to another section.
+            if labels and not fresh:
+                return None
+            if not fresh or are_unrelated(likeness(self._old.words(place), self._new.words(end))):
+                basis = Basis.GUESS
+        if labels:
+            return Successor(difflib.get_close_matches(name, fresh or labels, 1, 0)[0], basis, name)
+        if not end.anchor and (top := self._new.parts.get(end)) and top.ids:
+            end = end._replace(anchor=top.ids[0])
+        return Successor(page_name(str(end)), basis, name)
+
+    def _is_automatic(self, place: Place) -> bool:
+        page = self._new.listing.site.pages.get(place.page)
+        return bool(page and looks_automatic(place.anchor, page.anchors or ()))
+
+    @cached_property
+    def _labels(self) -> dict[Place, list[str]]:
+        """The live ones, by their place, and under a page's place the new ones on it."""
+        labels = defaultdict(list)
+        for label, at in sorted(self._new.listing.site.labels.items()):
+            place, name = Place.of(at), label_name(label)
+            if place.anchor:
+                labels[place].append(name)
+                if name not in self._old.listing.places:
+                    labels[Place(place.page)].append(name)
+        return labels
+
+    def _labels_at(self, place: Place) -> list[str]:
+        part = self._new.parts.get(place)
+        is_heading = part and (not place.anchor or place.anchor in (part.anchor, *part.ids))
+        others = [Place(place.page, anchor) for anchor in part.ids] if part and is_heading else []
+        places = (
+            [] if self._is_automatic(place) else [p for p in others if not self._is_automatic(p)]
+        )
+        places = list(dict.fromkeys([place, *places] if place.anchor else places))
+        return [label for at in places for label in self._labels.get(at, ())]
+
+    def _nearest_label(self, name: str, page: str) -> Successor | None:
+        fresh = self._labels.get(Place(page), []) if kind_of(name) is Kind.LABEL else []
+        # Without a page's name in front, which would make them all alike.
+        endings = {label.rpartition(":")[2]: label for label in fresh[:_COMPARED]}
+        nearest = difflib.get_close_matches(name.rpartition(":")[2], endings, 1, 0.6)
+        return Successor(endings[nearest[0]], Basis.GUESS, name) if nearest else None
+
+    def _line(self, name: str, members: list[str]) -> LostName:
+        line = self._found.get(name)
+        kind: Literal["label", "object"] = "label" if kind_of(name) is Kind.LABEL else "object"
+        for new, basis in [line[:2], (GONE, Basis.NEAREST)] if line else []:
+            with suppress(InputError):
+                if parse_move(name, new)[:2] == (name, new):
+                    return LostName(kind, name, new, basis, (name, new), members)
+        # No move can name it, as with another extension's domain, but one can drop its anchor.
+        place = self._old.listing.place(name)
+        end = self._serving.resolve(place)
+        anchor = None if end.anchor_found and not end.moved else spelled(place)
+        return LostName(
+            kind, name, None, Basis.NEAREST, (anchor, GONE) if anchor else None, members
+        )
+
+    def with_lines(self, losses: Sequence[Loss], names: Sequence[LostName]) -> list[Loss]:
+        """Gives each loss the line of its object where that is enough, and lists those once."""
+        lines = {name.old: name.line for name in names if name.line}
+        entries, led_to = self._old.listing.entries, self._outcomes.led_to
+        objects = {loss.old: entries.get(led_to.get(loss.old, loss.old), "") for loss in losses}
+        if not any(objects.values()):
+            return list(losses)
+        pages = [loss for loss in losses if not loss.old.anchor and not objects[loss.old]]
+        moves = dict(line for name, line in lines.items() if name == line[0])
+        moves |= {page_name(p.old.page): page_name(str(p.new)) for p in pages if p.confident}
+        catalog = self._serving.catalog
+        catalog = replace(catalog, moves=catalog.moves.over(MoveSet.of(moves, Origin.LIST)))
+        trial = catalog.resolver(self._serving.site.live())
+        mended, left = {}, defaultdict(list)
+        for loss in losses:
+            place, found = loss.old, self._found.get(name := objects[loss.old])
+            line = lines.get(found.by if found else name)
+            if line and (line[1] == GONE or trial.resolve(*place).place == loss.new):
+                if found or line[0] == spelled(place):
+                    mended[place] = line
+            elif (
+                loss.confident and name.startswith(PYTHON) and place.anchor and place not in led_to
+            ):
+                left[place.page].append(loss)
+        taken = {loss.old.page for loss in pages if loss.anchors}
+        for page, anchors in left.items():
+            if line := self._wildcard(page, [objects[loss.old] for loss in anchors], page in taken):
+                mended |= {loss.old: line for loss in anchors}
+        first: dict[str, int] = {}
+        listed: list[Loss] = []
+        for loss in losses:
+            found, line = self._found.get(objects[loss.old]), mended.get(loss.old)
+            at = first.setdefault(f"{found.by} {line}", len(listed)) if found and line else None
+            if at is None or at == len(listed):
+                listed.append(replace(loss, line=line))
+            else:
+                listed[at] = replace(listed[at], anchors=listed[at].anchors + 1)
+        return listed
+
+    def _wildcard(self, page: str, names: list[str], is_taken: bool) -> tuple[str, str] | None:
+        """`api#* py:*`, or in a large site the same for a part of it."""
+        if len(names) < _SEVERAL or not (old := spelled(Place(page))):
+            return None
+        shared = os.path.commonprefix(list(map(bare, names)))  # noqa: RUF071 - not paths
+        stems = [] if is_taken else [""]
+        stems += filter(None, [shared[: shared.rfind(".") + 1], shared])
+        for stem in stems:
+            start = PYTHON + stem
+            count = bisect_left(self._sorted, f"{start}\U0010ffff") - bisect_left(
+                self._sorted, start
+            )
+            is_free = f"{page}#{stem}*" not in self._serving.catalog.moves.pages.by_old
+            is_shadowed = self._serving.catalog.moves.pages.anchor_step(page, bare(names[0]))
+            if is_free and not is_shadowed and count <= _TIMES * len(names) + _SPARE:
+                return f"{old}#{stem}*", f"{start}*"
+        return None
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._new.listing.places)
+
+
+def _parts(outlines: Mapping[str, Outline]) -> dict[Place, Part]:
+    return {
+        Place(page, anchor): part
+        for page, outline in outlines.items()
+        for part in outline.parts
+        for anchor in (part.anchor, *part.ids, *part.inner_ids)
+    }
+
+
+def _on_page(label: str, old: Place, new: Place) -> Iterator[str]:
+    """autosectionlabel and nbsphinx start a label with its page's name."""
+    for form in ("{}:", "/{}."):
+        start = label_name(form.format(old.page))
+        if label.startswith(start):
+            yield label_name(form.format(new.page)) + label.removeprefix(start)
