@@ -137,7 +137,7 @@ def _own_site(arguments: argparse.Namespace, bases: list[str], records: list[Sit
         bases = [*bases, *site.bases.current[:1], *site.bases.legacy]
         pages += site.pages
     layout = records[0].layout if records else None
-    files = {file for site in records for file in site.files}
+    files = {file for site in records for file in site.live().files}
     live = Live(dict.fromkeys(pages), files, not layout or layout.folders) if pages else None
     return OwnSite(bases, layout, live)
 

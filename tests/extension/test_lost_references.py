@@ -275,6 +275,13 @@ def test_a_page_that_is_named_after_an_object_follows_it(project):
     assert release.is_mended()
 
 
+def test_such_a_page_needs_its_own_line_to_become_an_entry(project):
+    release = Release(project.page("api").page("generated/pkg.Old", widget("pkg.Old")))
+    project.delete("generated/pkg.Old.rst").page("api", widget("pkg.New"))
+    assert release.write() == ["generated/pkg.Old api#pkg.New", "py:pkg.Old py:pkg.New"]
+    assert release.is_mended()
+
+
 def test_the_next_release_builds_on_the_moves_of_this_one(project):
     project.page("api").page("core", api(widget("pkg.B"), G))
     release = Release(project.moves("py:pkg.A py:pkg.B\napi#* py:*\n"))

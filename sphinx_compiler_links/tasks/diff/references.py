@@ -10,9 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from posixpath import dirname
 from typing import Literal
 
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.derived import way_out
 from sphinx_compiler_links.moves.names import (
     GONE,
     PYTHON,
@@ -161,20 +163,21 @@ class ReferenceAdvisor:
         return labels
 
     def _labels_at(self, place: Place) -> list[str]:
-        part = self._new.parts.get(place)
-        is_heading = part and (not place.anchor or place.anchor in (part.anchor, *part.ids))
-        others = [Place(place.page, anchor) for anchor in part.ids] if part and is_heading else []
-        places = (
-            [] if self._is_automatic(place) else [p for p in others if not self._is_automatic(p)]
-        )
-        places = list(dict.fromkeys([place, *places] if place.anchor else places))
+        """Those on the same heading too. An automatic id does not show which one it is on."""
+        part, places = self._new.parts.get(place), [place] if place.anchor else []
+        if part and place.anchor in (part.anchor, *part.ids) and not self._is_automatic(place):
+            others = (Place(place.page, anchor) for anchor in part.ids)
+            places += (at for at in others if at != place and not self._is_automatic(at))
         return [label for at in places for label in self._labels.get(at, ())]
 
     def _nearest_label(self, name: str, page: str) -> Successor | None:
         fresh = self._labels.get(Place(page), []) if kind_of(name) is Kind.LABEL else []
         # Without a page's name in front, which would make them all alike.
         endings = {label.rpartition(":")[2]: label for label in fresh[:_COMPARED]}
-        nearest = difflib.get_close_matches(name.rpartition(":")[2], endings, 1, 0.6)
+        # An inventory has no sections to say that the only new label is another's.
+        is_only = len(fresh) == 1 and self._old.listing.site.source == "inventory"
+        cutoff = 0 if is_only else 0.6
+        nearest = difflib.get_close_matches(name.rpartition(":")[2], endings, 1, cutoff)
         return Successor(endings[nearest[0]], Basis.GUESS, name) if nearest else None
 
     def _line(self, name: str, members: list[str]) -> LostName:
@@ -197,6 +200,8 @@ class ReferenceAdvisor:
         lines = {name.old: name.line for name in names if name.line}
         entries, led_to = self._old.listing.entries, self._outcomes.led_to
         objects = {loss.old: entries.get(led_to.get(loss.old, loss.old), "") for loss in losses}
+        objects |= {loss.old: "" for loss in losses if _leaves_its_folder(loss)}
+        objects |= {Place(way_out(old)): old for old, new in lines.values() if is_external(new)}
         if not any(objects.values()):
             return list(losses)
         pages = [loss for loss in losses if not loss.old.anchor and not objects[loss.old]]
@@ -212,9 +217,7 @@ class ReferenceAdvisor:
             if line and (line[1] == GONE or trial.resolve(*place).place == loss.new):
                 if found or line[0] == spelled(place):
                     mended[place] = line
-            elif (
-                loss.confident and name.startswith(PYTHON) and place.anchor and place not in led_to
-            ):
+            elif loss.confident and name.startswith(PYTHON) and entries.get(place) and place.anchor:
                 left[place.page].append(loss)
         taken = {loss.old.page for loss in pages if loss.anchors}
         for page, anchors in left.items():
@@ -235,23 +238,27 @@ class ReferenceAdvisor:
         """`api#* py:*`, or in a large site the same for a part of it."""
         if len(names) < _SEVERAL or not (old := spelled(Place(page))):
             return None
+        if self._serving.catalog.moves.pages.anchor_step(page, bare(names[0])):
+            return None  # Only an exact line is sure to beat that one.
         shared = os.path.commonprefix(list(map(bare, names)))  # noqa: RUF071 - not paths
         stems = [] if is_taken else [""]
         stems += filter(None, [shared[: shared.rfind(".") + 1], shared])
         for stem in stems:
-            start = PYTHON + stem
-            count = bisect_left(self._sorted, f"{start}\U0010ffff") - bisect_left(
-                self._sorted, start
-            )
-            is_free = f"{page}#{stem}*" not in self._serving.catalog.moves.pages.by_old
-            is_shadowed = self._serving.catalog.moves.pages.anchor_step(page, bare(names[0]))
-            if is_free and not is_shadowed and count <= _TIMES * len(names) + _SPARE:
-                return f"{old}#{stem}*", f"{start}*"
+            first, end = (bisect_left(self._sorted, PYTHON + stem + c) for c in ("", "\U0010ffff"))
+            if end - first <= _TIMES * len(names) + _SPARE:
+                return f"{old}#{stem}*", f"{PYTHON}{stem}*"
         return None
 
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self._new.listing.places)
+
+
+def _leaves_its_folder(loss: Loss) -> bool:
+    """An object's move redirects a page only to one beside it, so this page needs its own."""
+    if loss.old.anchor or not loss.confident or loss.new is None:
+        return False
+    return bool(loss.new.anchor) or dirname(loss.old.page) != dirname(loss.new.page)
 
 
 def _parts(outlines: Mapping[str, Outline]) -> dict[Place, Part]:

@@ -95,6 +95,10 @@ class Advisor:
             return loss
         if end := self._outcomes.ends.get(place) or self._new.end_of(place):
             return Loss(place, end.place, Basis.SURE)
+        if place in self._outcomes.led_to:
+            return self._follow_redirect(place)
+        if is_external(place.page):
+            return Loss(place, place, Basis.SURE)
         if not place.anchor:
             return Loss(place, None, Basis.NEAREST)
         page = self.find(Place(place.page))
