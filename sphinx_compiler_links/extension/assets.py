@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from sphinx.application import Sphinx
 
+from sphinx_compiler_links.extension.compat.private_api import files_of_documents
 from sphinx_compiler_links.extension.finished import Finished
 from sphinx_compiler_links.extension.link import Links
-from sphinx_compiler_links.extension.project import files_of_documents, files_of_theme
+from sphinx_compiler_links.extension.project import files_of_theme
 from sphinx_compiler_links.extension.saved import SavedFiles, load_files, save_files
 from sphinx_compiler_links.moves.copies import file_behind
 from sphinx_compiler_links.moves.layout import FILE_FOLDERS

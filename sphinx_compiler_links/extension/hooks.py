@@ -70,6 +70,7 @@ def register(app: Sphinx) -> None:
     app.connect("builder-inited", hooks.builder_inited, priority=100)
     app.connect("env-get-outdated", hooks.before_reading)
     app.connect("env-purge-doc", documents.purge)
+    app.connect("env-purge-doc", private_api.forget_doctree)
     app.connect("env-merge-info", documents.merge)
     # Before the collector that copies toctrees for the sidebar.
     app.connect("doctree-read", hooks.doctree_read, priority=400)

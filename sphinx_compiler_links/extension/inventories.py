@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import zlib
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from sphinx_compiler_links.extension.saved import digest
 from sphinx_compiler_links.extension.settings import PREFIX
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.names import shown
-from sphinx_compiler_links.site.inventory import DOC, LABEL, SIGNATURE, parse_inventory
+from sphinx_compiler_links.site.inventory import DOC, LABEL, InventoryEntry, site_of
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.other_sites import OtherSite
 from sphinx_compiler_links.site.url import Url, without_credentials
@@ -25,9 +24,6 @@ from sphinx_compiler_links.site.url import Url, without_credentials
 _SETTING = f"{PREFIX}follow_inventories"
 
 logger = logging.getLogger(__name__)
-
-# By type and name, each entry's URL.
-_Entries = dict[str, dict[str, str]]
 
 
 class Inventories(NamedTuple):
@@ -57,31 +53,22 @@ def loaded_inventories(env: BuildEnvironment, declarations: Declarations) -> Inv
         if entries is None:
             message = f"{unchecked} intersphinx could not load its inventory"
             findings.append(declarations.conf.at_setting(_SETTING, "unavailable", message))
-        elif DOC not in entries:
+        elif all(entry.kind != DOC for entry in entries):
             logger.info("compiler-links: %s its inventory lists no pages", unchecked)
-        start = _start(entries or {}) or address
-        text = _as_text(entries or {}, start)
-        sites.append(OtherSite(base, partial(_site, text, address), Url.parse(start)))
-        parts += [address, start, text]
+        listed = entries or []
+        start = _start(listed) or address
+        sites.append(OtherSite(base, partial(_site, listed, start), Url.parse(start)))
+        parts += [address, start, *map(" ".join, listed)]
     return Inventories(tuple(sites), digest(parts), tuple(findings))
 
 
-def _start(entries: _Entries) -> str | None:
+def _start(entries: list[InventoryEntry]) -> str | None:
     """What intersphinx put before each address: another base, if the server redirected it."""
-    found = re.fullmatch(r"(.*/)genindex[^/]*/?", entries.get(LABEL, {}).get("genindex", ""))
+    url = next((entry.url for entry in entries if entry[:2] == ("genindex", LABEL)), "")
+    found = re.fullmatch(r"(.*/)genindex[^/]*/?", url)
     return found[1] if found else None
 
 
-def _as_text(entries: _Entries, start: str) -> str:
-    """The lines of an `objects.inv` once more, so that the build reads it as `fix` does."""
-    return "".join(
-        f"{name} {kind} 1 {url.removeprefix(start)} -\n"
-        for kind, urls in entries.items()
-        for name, url in urls.items()
-        if url.startswith(start)
-    )
-
-
-def _site(text: str, name: str) -> Site:
-    packed = zlib.compress(text.encode(errors="replace"), 0)
-    return parse_inventory(SIGNATURE + b" 2\n\n\n\n" + packed, name)
+def _site(entries: list[InventoryEntry], start: str) -> Site:
+    below = (entry for entry in entries if entry.url.startswith(start))
+    return site_of([entry._replace(url=entry.url.removeprefix(start)) for entry in below])

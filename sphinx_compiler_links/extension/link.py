@@ -11,9 +11,10 @@ from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.extension import documents
 from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.compat.private_api import files_of_documents
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.objects import Defined, foreign_targets, foreign_urls
-from sphinx_compiler_links.extension.project import Project, files_of_documents, foreseen_pages
+from sphinx_compiler_links.extension.project import Project, foreseen_pages
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.derived import needs_places

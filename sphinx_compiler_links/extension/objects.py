@@ -10,6 +10,7 @@ from docutils import nodes
 from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.compat.private_api import url_and_title
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.derived import to_references
 from sphinx_compiler_links.moves.names import (
@@ -63,7 +64,7 @@ def _place(page: str, anchor: str) -> str:
 def foreign_urls(env: BuildEnvironment) -> dict[str, str]:
     """Each label and object that intersphinx resolves with no prefix."""
     return {
-        label_name(text) if kind == LABEL else object_name(kind, text): private_api.url_in(entry)
+        label_name(text) if kind == LABEL else object_name(kind, text): url_and_title(entry)[0]
         for kind, entries in private_api.intersphinx_names(env).items()
         if kind != DOC
         for text, entry in entries.items()

@@ -6,11 +6,9 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import PurePath
 from typing import NamedTuple
 
 from sphinx.application import Sphinx
-from sphinx.environment import BuildEnvironment
 from sphinx.util.matching import Matcher
 
 from sphinx_compiler_links.extension.compat import private_api
@@ -33,16 +31,10 @@ def read_project(app: Sphinx) -> Project:
     return Project(layout is not None, layout or Layout(), extra, frozenset((*extra, *static)))
 
 
-def files_of_documents(env: BuildEnvironment) -> list[str]:
-    """The downloads and images of the documents that have been read."""
-    downloads = (f"_downloads/{PurePath(name).as_posix()}" for _, name in env.dlfiles.values())
-    return [*downloads, *(f"_images/{name}" for _, name in env.images.values())]
-
-
 def files_of_theme(app: Sphinx) -> list[str]:
     """With the logo and the icon."""
-    theme, config = getattr(app.builder, "theme", None), app.config
-    folders = [os.path.join(folder, "static") for folder in theme.get_theme_dirs()] if theme else []
+    config = app.config
+    folders = [os.path.join(folder, "static") for folder in private_api.theme_folders(app.builder)]
     return _static_files(app, [*folders, *filter(None, [config.html_logo, config.html_favicon])])
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -62,8 +62,12 @@ def entries(body: bytes) -> Iterator[InventoryEntry]:
 
 
 def parse_inventory(content: bytes, file: str) -> Site:
+    """Raises `InputError`."""
+    return site_of(list(entries(unpack(content, file)[1])))
+
+
+def site_of(listed: Sequence[InventoryEntry]) -> Site:
     """Names and titles. An entry that points at another page's URL is an old name: a move."""
-    listed = list(entries(unpack(content, file)[1]))
     docs = [entry for entry in listed if entry.kind == DOC and is_safe_page(entry.name)]
     labels = [entry for entry in listed if entry.kind == LABEL]
     layout = infer_layout.from_urls((entry.name, entry.url) for entry in docs)
@@ -85,6 +89,7 @@ def parse_inventory(content: bytes, file: str) -> Site:
             site.labels[entry.name] = entry.name
         else:
             site.labels[entry.name] = str(_unlisted(entry.url, site))
+    site.label_titles = {entry.name: entry.title for entry in labels if entry.title != entry.name}
     site.objects, page_at = {}, cache(lambda path: _place_at(path, site) or _unlisted(path, site))
     for entry in listed:
         if entry.kind not in (DOC, LABEL):

@@ -31,8 +31,8 @@ _STARTS = ("https://", "http://", "//")
 # Gives a link that starts with `//` its scheme.
 _ANY_PAGE = Url("https", "site.invalid", "/")
 _MAY_BE_A_HEADING = (
-    "another page has a label or an object of that name, but its own page may have such a heading, "
-    "which only a site record or a built folder shows"
+    "another page has a label or an object of that name, but it is a heading on that site too, "
+    "and only a site record or a built folder shows whether its own page has one"
 )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -132,8 +133,10 @@ class OtherSite:
         may_work = now is not None and self.resolver.pages[now] is None
         if may_work and now == end.page and anchor.startswith("cmdoption-"):
             return None  # Each spelling of an option has an id, but all are listed at the first.
-        # An inventory lists no headings, and the page may have one with the same id.
-        is_guess = may_work and now != end.page and not any(named.is_distinct for named in found)
+        # An inventory lists only some headings. One that recurs may be on the link's page too.
+        is_common = bool(self._pages_by_heading.get(anchor, set()) - {end.page})
+        is_distinct = any(named.is_distinct for named in found)
+        is_guess = may_work and now != end.page and is_common and not is_distinct
         return end._replace(outcome=Outcome.MOVED, guessed=is_guess)
 
     @cached_property
@@ -144,6 +147,15 @@ class OtherSite:
     def _files(self) -> set[str]:
         """Those that are no pages, though they may be HTML."""
         return {*self.site.files, *(self.site.assets or ()), *self.site.nameless}
+
+    @cached_property
+    def _pages_by_heading(self) -> dict[str, set[str]]:
+        site, pages = self.site, defaultdict(set)
+        for name, page in site.pages.items():
+            pages[_as_heading(page.title)].add(name)
+        for label, title in site.label_titles.items():
+            pages[_as_heading(title)].add(Place.of(site.labels[label]).page)
+        return pages
 
     @cached_property
     def _top_folders(self) -> set[str]:

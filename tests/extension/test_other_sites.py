@@ -31,6 +31,7 @@ def dead_links(built):
 @pytest.mark.parametrize(("builder", "end"), [("html", ".html"), ("dirhtml", "/")])
 def test_every_kind_of_link_follows_the_inventory(project, upstream, builder, end):
     old, new = f"{UP}old{end}", f"{UP}guide/new{end}"
+    upstream.page("other", title="Install")
     following(project, up=(UP[:-1], inventory_of(upstream, builder)))
     project.configure(extlinks={"up": (f"{UP}%s{end}", None)}).page(
         "user",

@@ -178,11 +178,12 @@ def test_the_sources_show_the_moves_of_redirect_from(project):
     project.page("draft", ".. redirect-from:: unbuilt")
     text = "---\norphan: true\n---\n```{redirect-from} early\n```\n# B\n## Two\n"
     text += "```{redirect-from}\nlisted\n\n#old\n```\n"
+    text += "```{eval-rst}\n.. redirect-from:: evaluated\n```\n"
     recorded = project.write("guide/b.md", text).build().record["moves"]
     names = list(SourceFolder(str(project.source)).old_names())
     declared = read_old_names(names, with_suffixes(()), OwnSite())
     assert {move.old: move.new for move in declared.moves} == recorded
-    assert len(recorded) == 12
+    assert len(recorded) == 13
     for name in names:
         with open(name.file) as file:
             assert name.text in file.readlines()[name.line - 1]

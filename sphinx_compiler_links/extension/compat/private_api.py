@@ -10,7 +10,7 @@ import pickle
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from docutils import nodes
@@ -26,6 +26,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from sphinx_compiler_links.moves.layout import Layout, index_of
+from sphinx_compiler_links.site.inventory import InventoryEntry
 
 
 def site_layout(builder: Builder) -> Layout | None:
@@ -103,6 +104,11 @@ def load_doctree(env: BuildEnvironment, document: str) -> nodes.document:
     return doctree
 
 
+def forget_doctree(app: Sphinx, env: BuildEnvironment, document: str) -> None:
+    """For that same cache, by which Sphinx 7.2 would number a toctree as it was last mapped."""
+    getattr(env, "_pickled_doctree_cache", {}).pop(document, None)
+
+
 def toctree_nodes(env: BuildEnvironment) -> dict[str, list[addnodes.toctree]]:
     """For each document that has any."""
     found = {name: list(_toctrees_in(toc)) for name, toc in env.tocs.items()}
@@ -126,6 +132,17 @@ def local_labels(env: BuildEnvironment) -> dict[str, tuple[str, str]]:
     """Each label's document and anchor."""
     std = env.domaindata["std"]
     return {name: entry[:2] for name, entry in (*std["labels"].items(), *std["anonlabels"].items())}
+
+
+def files_of_documents(env: BuildEnvironment) -> list[str]:
+    """The downloads and images of the documents that have been read."""
+    downloads = (f"_downloads/{PurePath(name).as_posix()}" for _, name in env.dlfiles.values())
+    return [*downloads, *(f"_images/{name}" for _, name in env.images.values())]
+
+
+def theme_folders(builder: Builder) -> list[str]:
+    theme = getattr(builder, "theme", None)
+    return list(map(str, theme.get_theme_dirs())) if theme else []
 
 
 def has_python_modules(env: BuildEnvironment) -> bool:
@@ -183,8 +200,8 @@ def intersphinx_names(env: BuildEnvironment) -> dict[str, Mapping[str, Any]]:
     }
 
 
-def intersphinx_entries(env: BuildEnvironment) -> dict[str, dict[str, dict[str, str]] | None]:
-    """For each project's base, the URLs by object type and name. None if it was not loaded.
+def intersphinx_entries(env: BuildEnvironment) -> dict[str, list[InventoryEntry] | None]:
+    """For each project's base, its entries with absolute URLs. None if it was not loaded.
 
     From the cache, since the named inventories outlast a change of the base.
     """
@@ -193,16 +210,17 @@ def intersphinx_entries(env: BuildEnvironment) -> dict[str, dict[str, dict[str, 
         return {}
     projects = dict.fromkeys(base for _, (base, _) in env.config.intersphinx_mapping.values())
     for base in projects.keys() & cache.keys():
-        projects[base] = {
-            kind: {name: url_in(entry) for name, entry in entries.items()}
+        projects[base] = [
+            InventoryEntry(name, kind, *url_and_title(entry))
             for kind, entries in cache[base][2].items()
-        }
+            for name, entry in entries.items()
+        ]
     return projects
 
 
-def url_in(entry: Any) -> str:
+def url_and_title(entry: Any) -> tuple[str, str]:
     """Of one of intersphinx's entries, which were tuples before Sphinx 8.2."""
-    return str(entry.uri if hasattr(entry, "uri") else entry[2])
+    return (entry.uri, entry.display_name) if hasattr(entry, "uri") else (entry[2], entry[3])
 
 
 def external_role_projects(env: BuildEnvironment, node: addnodes.pending_xref) -> list[str] | None:

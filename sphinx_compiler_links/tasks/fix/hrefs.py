@@ -34,6 +34,7 @@ class BuiltRoot:
         self.layout = site.layout
         self.catalog = catalog.over(site.catalog())
         self._files = {file for file in walk_files(folder) if not self._store.is_page(file)}
+        self._files.difference_update(site.copies)
         self.resolver = self.catalog.resolver(
             replace(site.live(), files=self._files.union(site.files))
         )

@@ -66,6 +66,8 @@ def verdicts(folder, text, *arguments):
         ("faq.html#module-pkg", "api.html#module-pkg"),
         ("api.html#term-widget", "faq.html#term-gadget"),
         ("gone.html#install", "guide/setup.html#install"),
+        ("faq.html#install", "guide/setup.html#install"),
+        ("setup.html#run", "api.html#run"),
         ("gone.html#run", "api.html#run"),
         ("guide/setup.html#old-install", "guide/setup.html#install"),
         ("faq.html#old-title", "faq.html#part"),
@@ -87,7 +89,9 @@ def test_what_works_and_what_no_inventory_lists_stays(up):
 
 
 @pytest.mark.parametrize("link", ["faq.html#install", "faq.html#run", "setup.html#run"])
-def test_an_anchor_that_may_be_a_heading_is_left(up, link):
+def test_an_anchor_that_is_also_a_heading_on_some_page_is_left(up, link):
+    headings = "a std:label -1 api.html#a Install\nb std:label -1 faq.html#b Run\n"
+    up.write("up.inv", inventory(ENTRIES + headings))
     assert verdicts(up, UP + link) == (UP + link, ["uncertain"])
 
 
