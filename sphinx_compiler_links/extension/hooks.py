@@ -6,9 +6,11 @@ findings, and nothing warns before the end.
 
 from __future__ import annotations
 
+import gc
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -101,6 +103,18 @@ class _Writing(NamedTuple):
     findings: list[Finding]
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Our many small objects would set off a full collection: seconds, on a large site."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _Hooks:
     """Carries each stage's record to the next event. One application can run several builds."""
 
@@ -146,7 +160,8 @@ class _Hooks:
             return []
         declarations, links = self._reading
         if links.defined or documents.old_names(env) != links.from_documents:
-            links = link(app, declarations, are_read=False, earlier=links)
+            with _without_collecting():
+                links = link(app, declarations, are_read=False, earlier=links)
             self._reading = declarations, links
             incremental.note_moves(env, declarations, links, self._inventories)
         return self._toctrees.settle(self._inventories.followed_by(links))
@@ -226,7 +241,8 @@ class _Hooks:
         writing, self._reading, self._writing = self._writing, None, None
         self._toctrees.use(None)
         if writing and exception is None:
-            _finish(app, writing, self._started_ns)
+            with _without_collecting():
+                _finish(app, writing, self._started_ns)
         self._started_ns = time.time_ns()
 
 

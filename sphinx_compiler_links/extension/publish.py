@@ -14,6 +14,11 @@ from sphinx_compiler_links.extension.canonical import Canonicals
 from sphinx_compiler_links.extension.compat.private_api import local_labels
 from sphinx_compiler_links.extension.declare import MOVES_SETTING, Declarations
 from sphinx_compiler_links.extension.finished import Finished
+from sphinx_compiler_links.extension.legacy_layouts import (
+    LegacyPlan,
+    no_legacy_page,
+    plan_legacy_pages,
+)
 from sphinx_compiler_links.extension.link import Links
 from sphinx_compiler_links.extension.objects import Defined
 from sphinx_compiler_links.extension.templates import render_pages
@@ -21,7 +26,6 @@ from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.copies import file_moves
-from sphinx_compiler_links.moves.derived import is_way_out
 from sphinx_compiler_links.moves.layout import Layout, docnames, files_named, folder_of
 from sphinx_compiler_links.moves.names import Move, Origin, Place, is_external, shown
 from sphinx_compiler_links.moves.old_names import OldAnchors
@@ -39,8 +43,6 @@ from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import files_moved_to, moves_of_pages
 from sphinx_compiler_links.site.url import Url
-
-LEGACY_SETTING = "compiler_links_legacy_layouts"
 
 
 class Output(NamedTuple):
@@ -84,17 +86,10 @@ def publish(
     resolver = catalog.resolver(replace(site.live(), files=finished.files))
     findings, is_planned = [], True
     try:
-        if catalog.page_moves.refusal:
-            raise catalog.page_moves.refusal
-        plan = plan_redirects(resolver, LinkMapper(catalog, resolver, site.layout).follow)
-        site.copies = file_moves(resolver)
+        plan, site.copies = _pages_and_copies(catalog, resolver, site.layout)
     except InputError as error:
         findings.append(declarations.conf.invalid(MOVES_SETTING, error.message))
         plan, is_planned = Plan(), False
-    for old in site.copies:
-        # A pasted address also stands for a folder of that name.
-        for page in docnames(old, folders=True):
-            plan.redirects.pop(page, None)
     left = _leave_own_redirects(plan, own, resolver)
     findings += _drop_loops_by_url(plan, resolver, site.layout, declarations.settings.own_base)
     site.forwards = list(plan.forwards)
@@ -106,16 +101,16 @@ def publish(
     findings += _drop_unusable_copies(site, resolver, folder, live_files)
     canonical_of = partial(_canonical_of, canonicals, finished) if canonicals.has_base else None
     rendered = render_pages(app, declarations, canonical_of, site, resolver, plan, routes)
-    legacy: dict[str, Route] = {}
+    legacy = LegacyPlan({}, {}, {})
     if site.layout.other().builder in declarations.settings.legacy_layouts:
         documents = {page: route for page, route in left.items() if page in app.env.found_docs}
         taken = {*live_files, *map(site.layout.file, routes), *site.copies}
-        site.legacy_pages, legacy = _legacy_routes(site, plan, documents, taken, finished.files)
-        for file, cause in unusable_files(folder.root, legacy, taken).items():
-            del legacy[file], site.legacy_pages[file]
-            findings.append(_at_legacy_setting(declarations, file, cause))
-    by_file = replace(site, layout=site.layout.with_files(legacy))
-    at_legacy = render_pages(app, declarations, canonical_of, by_file, resolver, plan, legacy)
+        legacy = plan_legacy_pages(site, plan, documents, taken, folder.root)
+    site.legacy_pages = legacy.pages
+    by_file = replace(site, layout=site.layout.with_files(legacy.routes))
+    at_legacy = render_pages(
+        app, declarations, canonical_of, by_file, resolver, plan, legacy.routes
+    )
     site.checksums = rendered.checksums | at_legacy.checksums
     # First, since a copy may be one of the inventory.
     if INVENTORY_NAME not in links.project.extra_files:
@@ -129,9 +124,9 @@ def publish(
         write_record=previous.may_write_record,
     )
     findings += [*in_the_way, *(rendered.findings or at_legacy.findings)]
-    for old, cause in published.refused.items():
-        if legacy.pop(old, None):
-            findings.append(_at_legacy_setting(declarations, old, cause))
+    for old, cause in (legacy.refused | published.refused).items():
+        if legacy.routes.pop(old, None) or old in legacy.refused:
+            findings.append(no_legacy_page(declarations.conf, old, cause))
         else:
             message = f"{shown(old)} gets no {'redirect page' if routes.pop(old, None) else 'copy'}"
             findings.append(at_move(resolver, old, "invalid", f"{message}: {cause}"))
@@ -144,7 +139,7 @@ def publish(
         plan,
         as_declared.page_moves.table,
         routes,
-        legacy,
+        legacy.routes,
         own,
         live_files,
         finished.other_sites,
@@ -159,9 +154,19 @@ def at_move(resolver: Resolver, page: str, code: str, message: str) -> Finding:
     return step.move.finding(code, message) if step else Finding(code, message)
 
 
-def _at_legacy_setting(declarations: Declarations, file: str, cause: str) -> Finding:
-    message = f"{shown(file)} gets no redirect page: {cause}"
-    return declarations.conf.invalid(LEGACY_SETTING, message)
+def _pages_and_copies(
+    catalog: Catalog, resolver: Resolver, layout: Layout
+) -> tuple[Plan, dict[str, str]]:
+    """Raises `InputError` past the limit."""
+    if catalog.page_moves.refusal:
+        raise catalog.page_moves.refusal
+    plan = plan_redirects(resolver, LinkMapper(catalog, resolver, layout).follow)
+    copies = file_moves(resolver)
+    for old in copies:
+        # A pasted address also stands for a folder of that name.
+        for page in docnames(old, folders=True):
+            plan.redirects.pop(page, None)
+    return plan, copies
 
 
 def _with_moves(catalog: Catalog, moves: MoveSet) -> Catalog:
@@ -275,31 +280,6 @@ def _with_free_path(
         else:
             routes[page] = route
     return routes, findings
-
-
-def _legacy_routes(
-    site: Site, plan: Plan, more: Mapping[str, Route], taken: set[str], copied: Container[str]
-) -> tuple[dict[str, str], dict[str, Route]]:
-    """`Site.legacy_pages`, and the routes of those that need a file. `more` are old pages too."""
-    layout, former, old_pages = site.layout, site.layout.other(), {**plan.redirects, **more}
-    pages: dict[str, str] = {}
-    routes = {}
-    for page in (*site.pages, *old_pages):
-        file = former.file(page)
-        # A copied file, or a pasted address, is the same under both builders.
-        has_one_url = layout.file(page) in copied or page.endswith(layout.file_suffix or ".html")
-        # A host shows `404.html` at any depth, where a relative redirect would never end.
-        if file in taken or has_one_url or page == "404" or is_way_out(page):
-            continue
-        # A pasted `a.html` has a folder of that name, which answers already.
-        if layout.index_file(file) in taken:
-            pages |= {file: page} if file in old_pages else {}
-        else:
-            pages[file] = page
-            routes[file] = old_pages.get(page) or plan.route_into(
-                page, site.pages[page].anchors or ()
-            )
-    return pages, routes
 
 
 def _drop_unusable_copies(

@@ -28,7 +28,7 @@ class SavedState:
     fingerprint: str = ""
     # For each document whose anchors a link relied on: when it was read, and their digest.
     anchors: dict[str, list[Any]] = field(default_factory=dict)
-    # The `legacy` findings of each document, so that the warnings repeat.
+    # The `legacy` and `dead_link` findings of each document, so that the warnings repeat.
     legacy: dict[str, list[Any]] = field(default_factory=dict)
     # The pages that have no source.
     generated: list[str] = field(default_factory=list)

@@ -9,7 +9,8 @@ from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.conf_file import ConfFile
 from sphinx_compiler_links.extension.declare import Declarations
-from sphinx_compiler_links.extension.publish import LEGACY_SETTING, Output, at_move
+from sphinx_compiler_links.extension.legacy_layouts import LEGACY_SETTING
+from sphinx_compiler_links.extension.publish import Output, at_move
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError, counted
 from sphinx_compiler_links.moves.layout import folder_of

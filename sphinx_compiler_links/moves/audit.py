@@ -34,7 +34,7 @@ from sphinx_compiler_links.moves.names import (
 )
 from sphinx_compiler_links.moves.old_names import OldAnchors, cannot_be_listed
 from sphinx_compiler_links.moves.redirects import ANY
-from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of, untyped
+from sphinx_compiler_links.moves.references import ReferenceResolver, owners_among, untyped
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Step, Table
 from sphinx_compiler_links.moves.wildcards import Patterns, stem_of
@@ -94,7 +94,7 @@ def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
     reported: set[Move] = set()
     # A move straight to a live page starts no loop, and that is nearly every move.
     for move in [move for move in declared if move.new not in live or "#" in move.old]:
-        if move in reported:
+        if move in reported or move.origin is Origin.ALIAS:
             continue
         page, anchor = Place.of(move.old.replace("*", ANY))
         end = resolver.resolve(page if is_external(page) else without_slash(page), anchor)
@@ -140,7 +140,7 @@ def find_missing_references(
 ) -> Iterator[Finding]:
     """`missing_target` for each move to a label or an object that does not exist."""
     # A package need not be an object itself to have members.
-    owners = cache(lambda: {owner for name in references.pages for owner, _, _ in owners_of(name)})
+    owners = cache(lambda: owners_among(references.pages))
     for table in (moves.references, moves.pages):
         unsure = {
             old: move

@@ -9,7 +9,7 @@ from functools import cache
 from types import MappingProxyType
 from typing import NamedTuple
 
-from sphinx_compiler_links.moves.names import Kind, Place, is_external
+from sphinx_compiler_links.moves.names import Kind, Origin, Place, is_external
 from sphinx_compiler_links.moves.old_names import OldAnchors, OldPages
 from sphinx_compiler_links.moves.resolver import Resolver
 
@@ -136,7 +136,8 @@ class _Planner:
         sections = {
             anchor: end
             for anchor in sorted(anchors)
-            if (end := self._end(page, anchor)) and end != _filled(other, anchor)
+            if (end := self._in_one_hop(page, anchor) or self._end(page, anchor))
+            if end != _filled(other, anchor)
         }
         return Route(target, other, sections) if target or other or sections else None
 
@@ -160,6 +161,18 @@ class _Planner:
             anchors = sorted(self._anchors.at_end(page))
             self._sections[page] = {anchor: Place(page, anchor) for anchor in anchors}
         return self._sections[page]
+
+    def _in_one_hop(self, page: str, anchor: str) -> Place | None:
+        """An exact move from a lost anchor to a live one. Each moved object has such a move."""
+        move = self._resolver.tables[0].anchors.get(f"{page}#{anchor}")
+        if (
+            move is None
+            or move.origin is not Origin.ALIAS
+            or anchor in (self._live.get(page) or ())
+        ):
+            return None
+        end = Place.of(move.new)
+        return end if end.anchor in (self._live.get(end.page) or ()) else None
 
     def _end(self, page: str, anchor: str) -> Place | None:
         end = self._resolver.resolve(page, anchor)

@@ -21,7 +21,7 @@ from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Reso
 from sphinx_compiler_links.moves.table import Step, Table
 
 # By domain, what stands between an object and its member.
-_SEPARATORS = {"py": ".", "js": ".", "c": ".", "cpp": "::", "rst": ":"}
+SEPARATORS = {"py": ".", "js": ".", "c": ".", "cpp": "::", "rst": ":"}
 
 
 class _Members(NamedTuple):
@@ -159,7 +159,7 @@ def owners_of(name: str) -> Iterator[tuple[str, str, str]]:
     """From the nearest: an owner's name less its type, the member's prefix, and the rest."""
     prefix = PYTHON if name.startswith(PYTHON) else prefix_of(name)
     domain = prefix.partition(":")[0]
-    if separator := _SEPARATORS.get(domain):
+    if separator := SEPARATORS.get(domain):
         start, end = len(prefix), len(name)
         while (end := name.rfind(separator, start, end)) > start:
             yield f"{domain}:{name[start:end]}", prefix, name[end + len(separator) :]
@@ -169,7 +169,7 @@ def _members_of(move: Move) -> _Members | None:
     """For an object that moves within its domain, or is gone."""
     old, new = move.old, move.new
     domain = old.partition(":")[0]
-    if not (separator := _SEPARATORS.get(domain)):
+    if not (separator := SEPARATORS.get(domain)):
         return None
     if new == GONE:
         return _Members(Move(f"{old}{separator}*", GONE, *move[2:]), "", "")

@@ -30,6 +30,7 @@ _MAX_SITES_ON_A_CHAIN = 20
 _STARTS = ("https://", "http://", "//")
 # Gives a link that starts with `//` its scheme.
 _ANY_PAGE = Url("https", "site.invalid", "/")
+ADD_RECORD = "add --moves with the site record of a build that has these moves"
 _MAY_BE_A_HEADING = (
     "another page has a label or an object of that name, but it is a heading on that site too, "
     "and only a site record or a built folder shows whether its own page has one"
@@ -132,8 +133,7 @@ class LinkMapper:
         if not names:
             return None
         return Unsettled(
-            f"it moves to {shown(names[0])}, and nothing says where that is; "
-            "add --moves with the site record of a build that has these moves"
+            f"it moves to {shown(names[0])}, and nothing says where that is; {ADD_RECORD}"
         )
 
     @cached_property

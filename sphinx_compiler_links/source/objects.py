@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sphinx_compiler_links.moves.derived import anchor_of
 from sphinx_compiler_links.moves.names import PYTHON, Place, object_name, page_name
+from sphinx_compiler_links.moves.references import SEPARATORS
 
 
 def _by_domain(**rows: str) -> dict[str, dict[str, tuple[str, ...]]]:
@@ -44,7 +45,6 @@ _DIRECTIVES = _by_domain(
     rst="directive directive:option role",
 )
 _SCOPES = frozenset({"currentmodule", "program", "namespace"})
-_SEPARATORS = {"cpp": "::", "rst": ":"}
 # What the id of an object called `x` is, by domain or type.
 _IDS = {"py": "x", "js": "x", "c": "c.x", "directive:option": "directive-option-x"}
 _C_NAME = re.compile(r"\(\s*\*\s*(\w+)|(\w(?:[\w.~]|::)*)\s*(?:\((?!\s*\*)|[\[=]|:(?!:)|$)").search
@@ -87,7 +87,7 @@ class Scope(NamedTuple):
 
     def names_for(self, domain: str, text: str) -> Iterator[str]:
         """What `text` would be short for here."""
-        separator = _SEPARATORS.get(domain, ".")
+        separator = SEPARATORS.get(domain, ".")
         for scope in filter(None, (self.modules.get(domain), self.owners.get(domain))):
             parts = scope.split(separator)
             yield from (separator.join([*parts[: n + 1], text]) for n in range(len(parts)))
@@ -188,7 +188,7 @@ def _directive_in(name: str, default_domain: str) -> tuple[str, str]:
 
 def _names(block: Block, domain: str, kind: str, scope: Scope) -> Iterator[str]:
     module = block.options.get("module", scope.modules.get(domain, ""))
-    owner, separator = scope.owners.get(domain, ""), _SEPARATORS.get(domain, ".")
+    owner, separator = scope.owners.get(domain, ""), SEPARATORS.get(domain, ".")
     for signature in block.arguments:
         if kind == "cmdoption":
             options = re.findall(r"(?:^|, )([^\s=\[,]+)", signature)

@@ -24,12 +24,12 @@ from sphinx_compiler_links.moves.names import (
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver, Search
 from sphinx_compiler_links.moves.table import MoveSet, Step, Table
+from sphinx_compiler_links.site.links import ADD_RECORD
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.source.objects import SourceObjects
 
-_ADD_RECORD = "add --moves with the site record of a build that has these moves"
-UNSEEN = f"only a build shows whether the old name is still there; {_ADD_RECORD}"
+UNSEEN = f"only a build shows whether the old name is still there; {ADD_RECORD}"
 # Sphinx numbers these by itself, or makes them of a formula's label.
 _ON_ANY_PAGE = re.compile(r"id\d+|index-\d+|equation-.+").fullmatch
 
@@ -97,14 +97,14 @@ class KnownNames:
         """What speaks against an old object's new name. An exact move is the user's word."""
         is_exact, objects = self._is_exact(old), self._objects
         if not end.moved and not is_exact:
-            return f"only a build shows whether the new name is there; {_ADD_RECORD}"
+            return f"only a build shows whether the new name is there; {ADD_RECORD}"
         is_member = old not in self._moves.references.pages
         has_owner = is_member and _owner_of(end.page) in objects.types
         if not end.moved and (self._has_objects or (objects.are_all and has_owner)):
             return "nothing under --root defines the new name"
         recorded = self._record.objects or {}
         if old in recorded and recorded[old] != recorded.get(end.page):
-            return f"the site record still has the old name; {_ADD_RECORD}"
+            return f"the site record still has the old name; {ADD_RECORD}"
         if is_exact or not (step := self.resolver.page_step(old)):
             return None
         pattern = bare(step.move.old)
@@ -120,7 +120,7 @@ class KnownNames:
             return None
         if self._has_objects:
             return "the site record does not have the label or the object that it has moved to"
-        return f"it has moved to a label or an object that the sources do not place; {_ADD_RECORD}"
+        return f"it has moved to a label or an object that the sources do not place; {ADD_RECORD}"
 
     def _is_exact(self, name: str) -> bool:
         exact = self._exact.resolve(name)
