@@ -9,8 +9,10 @@ from sphinx.application import Sphinx
 
 from sphinx_compiler_links.extension.baseline import find_lost
 from sphinx_compiler_links.extension.canonical import Canonicals
+from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.link import Links
+from sphinx_compiler_links.extension.objects import find_mistyped
 from sphinx_compiler_links.extension.publish import Output
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.audit import (
@@ -40,7 +42,12 @@ def audit(
     if links.defined:
         there = canonicals.reference_moved_there
         yield from find_loops(moves.references, links.references)
-        yield from find_missing_references(moves, links.references, there)
+        yield from find_mistyped(app.env, moves.references)
+        missing = list(find_missing_references(moves, links.references, there))
+        if missing and None in private_api.intersphinx_entries(app.env).values():
+            note = " (or it is in an inventory that intersphinx could not load)"
+            missing = [replace(found, message=found.message + note) for found in missing]
+        yield from missing
         own = {name: at for name, at in catalog.references.places.items() if not is_external(at)}
         yield from find_shadowed(
             moves.references, ReferenceResolver([moves.references], own), there

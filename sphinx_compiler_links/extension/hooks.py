@@ -70,6 +70,7 @@ def register(app: Sphinx) -> None:
     app.connect("config-inited", peers.guard_their_linkcheck, priority=900)
     app.connect("builder-inited", hooks.before_other_hooks, priority=0)
     app.connect("builder-inited", hooks.builder_inited, priority=100)
+    app.connect("builder-inited", redirect_from.add_directive, priority=sys.maxsize)
     app.connect("env-get-outdated", hooks.before_reading)
     app.connect("env-purge-doc", documents.purge)
     app.connect("env-purge-doc", private_api.forget_doctree)
@@ -134,7 +135,6 @@ class _Hooks:
     def builder_inited(self, app: Sphinx) -> None:
         peers.stop_their_writers(app)
         self._toctrees.extend_directive()
-        redirect_from.add_directive(app)
 
     def before_reading(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
         declarations = declare(app)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cached_property
 
 from docutils import nodes
@@ -11,18 +12,20 @@ from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.compat.private_api import url_and_title
-from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.derived import to_references
 from sphinx_compiler_links.moves.names import (
     PYTHON,
+    bare,
     label_name,
     normal_url,
     object_name,
     page_name,
     prefix_of,
+    shown,
 )
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of, untyped
-from sphinx_compiler_links.moves.table import MoveSet
+from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.site.inventory import DOC, LABEL
 
 
@@ -71,6 +74,32 @@ def foreign_urls(env: BuildEnvironment) -> dict[str, str]:
     }
 
 
+def foreign_types(env: BuildEnvironment, names: Collection[str]) -> dict[str, str]:
+    """Of those Python objects among the `names` that intersphinx resolves."""
+    texts = {bare(name): name for name in names if name.startswith(PYTHON)}
+    kinds = private_api.intersphinx_names(env) if texts else {}
+    return {
+        name: kind
+        for kind, entries in kinds.items()
+        if kind.startswith(PYTHON)
+        for text, name in texts.items()
+        if text in entries
+    }
+
+
+def find_mistyped(env: BuildEnvironment, table: Table) -> Iterator[Finding]:
+    """`invalid` for a slip in an old name's type. Any other may be a former extension's."""
+    for move in table.moves():
+        domain, _, kind = prefix_of(move.old)[:-1].partition(":")
+        if not kind or domain not in env.domains or kind in env.domains[domain].object_types:
+            continue
+        known = env.domains[domain]
+        meant = known.objtypes_for_role(kind) or get_close_matches(kind, known.object_types, 1, 0.7)
+        if meant and move.is_declared:
+            message = f"the {domain} domain has no type {shown(kind)}"
+            yield move.finding("invalid", f"{message}; did you mean '{domain}:{meant[0]}:'?")
+
+
 def foreign_targets(
     moves: MoveSet, urls: Mapping[str, str], own: Mapping[str, str]
 ) -> dict[str, str]:
@@ -90,9 +119,12 @@ def foreign_targets(
 class OldObjects:
     """Finds the old name that a role means, in the order in which its domain would look."""
 
-    def __init__(self, env: BuildEnvironment, references: ReferenceResolver) -> None:
+    def __init__(
+        self, env: BuildEnvironment, references: ReferenceResolver, types: Mapping[str, str]
+    ) -> None:
         self._env = env
         self._references = references
+        self._types = types
 
     def meant_by(self, node: nodes.Element) -> str | None:
         resolve = self._references.resolve
@@ -104,23 +136,33 @@ class OldObjects:
         for prefix in self._prefixes:
             domain, _, kind = prefix[:-1].partition(":")
             if is_any or (domain == node.get("refdomain") and self._takes(domain, role, kind)):
+                is_search = is_any or node.hasattr("refspecific")
                 for spelling in _in_scope(domain, kind, text, node, is_any):
-                    yield (name := object_name(prefix[:-1] if kind else PYTHON, spelling))
+                    name = object_name(prefix[:-1] if kind else PYTHON, spelling)
+                    if spelling == text or not is_search or self._fits(role, name):
+                        yield name
                     if kind == "term":
                         yield self._terms.get(name.lower(), name)
                 # A name with a first dot is searched for by its ending, and so is one in a scope.
-                if is_any or node.hasattr("refspecific") or domain in ("c", "cpp"):
-                    yield from self._only_one_ending_in(prefix, text)
+                if is_search or domain in ("c", "cpp"):
+                    yield from self._only_one_ending_in(prefix, text, role)
 
     def _takes(self, domain: str, role: str, kind: str) -> bool:
         # C and C++ have roles for every type, such as `any` and `identifier`.
         kinds = self._env.domains[domain].objtypes_for_role(role)
         return not kind or not kinds or kind in kinds
 
-    def _only_one_ending_in(self, prefix: str, text: str) -> list[str]:
+    def _fits(self, role: str, old: str) -> bool:
+        """Python's search keeps to the role's types, so that `array` is not taken for a method."""
+        kind = self._types.get(self._references.resolve(old).page, "")
+        is_python = old.startswith(PYTHON) and kind.startswith(PYTHON)
+        return not is_python or self._takes("py", role, kind.removeprefix(PYTHON))
+
+    def _only_one_ending_in(self, prefix: str, text: str, role: str) -> list[str]:
         endings = (f".{text}", f"::{text}")
         names = self._by_last_part.get(_last_part(text), ())
         found = [name for name in names if name.startswith(prefix) and name.endswith(endings)]
+        found = [name for name in found if self._fits(role, name)]
         is_one = len({self._references.place_of(name) for name in found}) == 1
         return found[:1] if is_one else []
 

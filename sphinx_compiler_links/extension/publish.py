@@ -20,7 +20,7 @@ from sphinx_compiler_links.extension.legacy_layouts import (
     plan_legacy_pages,
 )
 from sphinx_compiler_links.extension.link import Links
-from sphinx_compiler_links.extension.objects import Defined
+from sphinx_compiler_links.extension.objects import Defined, foreign_types
 from sphinx_compiler_links.extension.templates import render_pages
 from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
@@ -196,6 +196,7 @@ def _declared_and_served(links: Links, finished: Finished, base: str) -> tuple[M
 
 def _site(app: Sphinx, catalog: Catalog, links: Links, finished: Finished) -> Site:
     pages, places = finished.pages, catalog.places or {}
+    foreign = {name: url for name, url in places.items() if is_external(url)}
     objects, types = (links.defined or Defined(app.env)).objects
     site = Site(
         pages=pages,
@@ -205,8 +206,8 @@ def _site(app: Sphinx, catalog: Catalog, links: Links, finished: Finished) -> Si
             name: str(Place(*at)) for name, at in local_labels(app.env).items() if at[0] in pages
         },
         objects=objects,
-        object_types=types,
-        foreign_places={name: url for name, url in places.items() if is_external(url)},
+        object_types=foreign_types(app.env, foreign) | types,
+        foreign_places=foreign,
         moves=catalog.moves.pairs(),
         derived_moves={move.old: move.new for move in catalog.page_moves.derived.values()},
         assets=[f for f in finished.files if f[0] != "." or f in links.project.extra_files],

@@ -25,7 +25,7 @@ from sphinx_compiler_links.moves.names import (
     kind_of,
     label_name,
 )
-from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.resolver import Live, Resolution, Resolver
 from sphinx_compiler_links.publish.script import link_to
 from sphinx_compiler_links.source.document import docname_at
 
@@ -35,7 +35,8 @@ class References:
         self._app, self._env = app, app.env
         self._links, self._resolver, self._myst = links, links.resolver, links.myst
         self._log = log
-        self._old_objects = OldObjects(app.env, links.references)
+        types = links.defined.objects[1] if links.defined else {}
+        self._old_objects = OldObjects(app.env, links.references, types)
         self._other_projects: dict[str, Resolver] = {}
 
     def map_all(self, document: nodes.document) -> None:
@@ -61,11 +62,8 @@ class References:
 
     def _place_of(self, name: str) -> Place | None:
         """Where an old label or object is, unless that is nowhere."""
-        place = Place.of(self._links.references.place_of(name) or GONE)
-        end = self._resolver.resolve(*place)
-        if end.moved or end.outcome is Outcome.LIVE:
-            return end.place
-        return place if is_external(place.page) else None
+        end = self._resolver.follow(self._links.references.place_of(name) or GONE)
+        return end.place if end.moved else None
 
     def _map(self, node: pending_xref) -> None:
         role, domain = node.get("reftype"), node.get("refdomain")

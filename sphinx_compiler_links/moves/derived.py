@@ -32,7 +32,7 @@ from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.moves.wildcards import Patterns
 
-_MODULE = "module-"
+_MODULE, _OPTION = "module-", "cmdoption-"
 _IS_OWN_ID = re.compile(r"[A-Za-z][\w.]*", re.ASCII).fullmatch
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)+").fullmatch
 _WAY_OUT = "_moved/"
@@ -93,7 +93,10 @@ def anchor_of(name: str, like: str, anchor: str) -> str | None:
     # Other domains put a prefix in front, but C++ mangles the whole signature.
     ending = _id(f"x-{bare(like)}").removeprefix("x-")
     is_spelled = ending and anchor.endswith(ending) and not name.startswith("cpp:")
-    return _id(anchor.removesuffix(ending) + text) if is_spelled else None
+    if is_spelled:
+        return _id(anchor.removesuffix(ending) + text)
+    # Each spelling of an option is listed at the id of the first.
+    return _id(_OPTION + text) if anchor.startswith(_OPTION) and name != like else None
 
 
 def implied_moves(written: Table, places: Mapping[str, str]) -> Table:
@@ -178,5 +181,10 @@ def _spellings(name: str, anchor: str, end: str, place: str) -> set[str]:
 
 
 def _id(text: str) -> str:
+    if not text.isascii():
+        # docutils spells out letters such as `ß`. Imported late, since few names have any.
+        from docutils.nodes import make_id
+
+        text = "".join(make_id(f"x{c}")[1:] if c > "z" and c.islower() else c for c in text)
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return re.sub(r"(?:\.(?=-)|[^A-Za-z0-9._])+", "-", plain).lstrip("-0123456789._").rstrip("-")

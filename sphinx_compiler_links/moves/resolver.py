@@ -126,6 +126,15 @@ class Resolver:
             ends, key=lambda end: (not end.moved, end.outcome is Outcome.UNKNOWN, end.guessed)
         )
 
+    def follow(self, target: str) -> Resolution:
+        """Where a move to this target would end, such as that of an object which became a page."""
+        place = self.target_of(step := Step(Move(GONE, target, Origin.ALIAS), target))
+        if place.page == GONE:
+            return Resolution(Outcome.GONE, GONE)
+        is_outside = is_external(place.page)
+        end = Resolution(Outcome.MOVED, *place) if is_outside else self.resolve(*place)
+        return self._arrived(end, step)
+
     def page_step(self, page: str) -> Step | None:
         """The page move that applies to `page` if it is not live."""
         for table in self.tables:

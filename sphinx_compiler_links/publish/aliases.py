@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator, Mapping
 
+from sphinx_compiler_links.moves.copies import file_at
 from sphinx_compiler_links.moves.derived import is_way_out, way_out
 from sphinx_compiler_links.moves.names import (
     PYTHON,
@@ -13,6 +14,7 @@ from sphinx_compiler_links.moves.names import (
     bare,
     is_external,
     kind_of,
+    page_name,
     prefix_of,
 )
 from sphinx_compiler_links.moves.redirects import Route
@@ -73,10 +75,11 @@ def _end_of(old: str, where: str, site: Site, resolver: Resolver) -> Place | Non
     place = Place(way_out(old)) if is_external(where) else Place.of(where)
     if place.page in site.pages and place.anchor in (site.pages[place.page].anchors or ()):
         return place
-    end = resolver.resolve(*place)
-    if end.page in site.pages:
-        return end.place
-    return place if end.moved else None
+    end = resolver.follow(page_name(str(place)))
+    if not end.moved:
+        return None
+    is_file = file_at(end, resolver) is not None
+    return end.place if end.page in site.pages or is_file else place
 
 
 def _address(place: Place, site: Site) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from typing import Any, TypeVar
 
 from sphinx_compiler_links.findings import InputError
@@ -144,10 +145,10 @@ def _joined_moves(record: dict[str, Any]) -> tuple[dict[str, str], dict[str, str
 
 
 def _by_type(objects: dict[str, str], types: dict[str, str]) -> dict[str, dict[str, str]]:
-    grouped: dict[str, dict[str, str]] = {kind: {} for kind in sorted(set(types.values()))}
+    grouped: dict[str, dict[str, str]] = defaultdict(dict)
     for name in sorted(objects):
         grouped[types[name]][name] = objects[name]
-    return grouped
+    return _by_key(grouped)
 
 
 def _by_key(mapping: dict[str, T]) -> dict[str, T]:

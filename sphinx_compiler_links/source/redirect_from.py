@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -54,6 +55,8 @@ def _from_root(name: OldName) -> str:
     text = name.text.strip().replace("\\", "/")
     if not text:
         raise InputError("it needs an old name, after the :: or on the lines below")
+    if re.search(r"^:[\w-]+:|^#\s|\s[#/]", text):
+        raise InputError(f"{shown(text)} is not one name; it takes no options and no comments")
     if text.startswith("#"):
         # With a suffix, so that a docname which looks like an address or a file is not cut.
         return f"/{name.document}.rst{text}"

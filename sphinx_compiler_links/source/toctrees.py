@@ -109,7 +109,9 @@ class ToctreeRules:
         return Entry(title, target, name, False, live, self._moved([name]))
 
     def _moved(self, pages: Iterable[str]) -> list[Resolution]:
-        return [end for end in map(self._resolver.resolve, pages) if end.moved]
+        # Before the documents are read, an anchor that moved and came back looks like a loop.
+        ends = map(self._resolver.resolve, pages)
+        return [end for end in ends if end.moved or (end.loop and end.page in self._documents)]
 
     @cached_property
     def _sorted_documents(self) -> list[str]:

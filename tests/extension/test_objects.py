@@ -88,6 +88,30 @@ def test_a_member_that_the_new_class_lacks_stays_missing(api):
     assert ["not found: pkg.Old.stop" in line for line in built.warnings] == [True]
 
 
+def test_a_type_is_not_taken_for_an_old_method_of_its_name(api):
+    body = ".. currentmodule:: pkg.Old\n\n.. py:function:: make(a: run)\n\n:exc:`.run` :meth:`.run`"
+    built = api.page("user", body).moves("py:pkg.Old py:pkg.New").build("-n", strict=False)
+    assert (hrefs(built), len(built.warnings)) == (["api.html#pkg.New.run"], 2)
+
+
+def test_an_object_can_become_a_folder_or_a_file(api):
+    api.pages("guide/index").write("static/a.pdf", "").configure(html_static_path=["static"])
+    api.page("user", ":func:`pkg.a` :func:`pkg.größe`")
+    built = api.moves(
+        "py:pkg.a guide/\npy:pkg.größe _static/a.pdf\npy:pkg.maß py:pkg.helper"
+    ).build()
+    assert hrefs(built) == ["guide/index.html", "_static/a.pdf"]
+    listed = inventory(built)
+    assert listed["py:function pkg.a"] == "guide/index.html"
+    assert listed["py:function pkg.größe"] == "./_static/a.pdf"
+    assert built.record["derived_moves"] == ["api#pkg.masz"]
+
+
+def test_an_inventory_that_did_not_load_is_named_as_a_cause(api):
+    api.use("sphinx.ext.intersphinx").configure(intersphinx_mapping={"up": (THEIRS, "none.inv")})
+    assert "could not load" in api.moves("py:a py:lib.a").build(strict=False).warnings[-1]
+
+
 def test_other_projects_keep_building(api, tmp_path):
     moves = "py:pkg.Old py:pkg.New\npy:pkg.Old.go py:pkg.New.run\npy:pkg.util py:pkg.tools\n"
     moves += "py:pkg.cut changes#removed-in-3\npy:pkg.left https://other.example/x#y\npy:pkg.gone -"
@@ -124,7 +148,7 @@ OTHER_DOMAINS = """
 
 .. program:: tool
 
-.. option:: --fresh
+.. option:: -f, --fresh
 
 .. c:struct:: point
 
@@ -159,7 +183,7 @@ def test_the_other_domains_move_with_their_members(project, tmp_path):
     body = ":term:`c# Widget` :envvar:`OLD_HOME` :option:`tool --stale` :c:member:`pt.x` "
     body += ":cpp:func:`ns::Old::run` :js:meth:`Old.run` :rst:dir:`stale:deep`"
     built = project.page("api", OTHER_DOMAINS).page("user", body).moves(moves).build()
-    ends = ["term-Gadget-box", "envvar-NEW_HOME", "cmdoption-tool-fresh", "c.point.x"]
+    ends = ["term-Gadget-box", "envvar-NEW_HOME", "cmdoption-tool-f", "c.point.x"]
     ends += ["_CPPv4N2ns3New3runEv", "New.run", "directive-option-fresh-deep"]
     assert hrefs(built) == [f"api.html#{end}" for end in ends]
     theirs = downstream(tmp_path, built, body.replace("tool --stale", "tool.--stale"))
@@ -180,6 +204,10 @@ def test_what_intersphinx_resolves_is_never_captured_and_can_be_a_target(api, tm
     api.page("user", ":class:`lib.Tool` :meth:`pkg.Tool.use`")
     built = api.moves("py:lib.* py:pkg.New\npy:pkg.Tool py:lib.Tool").build()
     assert hrefs(built) == [f"{THEIRS}lib.html#lib.Tool", f"{THEIRS}lib.html#lib.Tool.use"]
+    assert [name for name in inventory(built) if "pkg.Tool" in name] == [
+        "py:class pkg.Tool",
+        "py:method pkg.Tool.use",
+    ]
     assert built.refresh("_moved/py/pkg.Tool.use.html") == f"{THEIRS}lib.html#lib.Tool.use"
 
 
@@ -276,6 +304,8 @@ def test_a_first_slash_names_a_page(api):
         ("py:a py:b\npy:b py:a", "cycle", "py:a -> py:b -> py:a"),
         ("py:a old#a\nold#a py:a", "cycle", "old#a"),
         ("py:pkg.Old#x py:pkg.New", "invalid", "py:pkg.Name"),
+        ("std:trem:a -", "invalid", "did you mean 'std:term:'"),
+        ("c:func:a -", "invalid", "did you mean 'c:function:'"),
         ("py: api", "invalid", "py:pkg.Name"),
         (":class:`pkg.Old` py:pkg.New", "invalid", "is a role"),
     ],

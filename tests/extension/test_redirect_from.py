@@ -29,6 +29,11 @@ def test_the_move_comes_and_goes_with_its_directive(site, jobs):
         )
 
 
+def test_a_heading_that_has_its_old_title_again_stays_in_the_toctree(site):
+    built = site.page("new", "Sub\n---\n\n.. redirect-from:: old\n.. redirect-from:: #sub").build()
+    assert built.links("index.html")[0] == TO_NEW[0]
+
+
 def test_the_move_goes_with_its_document(site):
     site.page("new", ".. redirect-from:: old").build()
     assert not site.delete("new.rst").build(strict=False).has("old.html")
@@ -149,7 +154,13 @@ def test_a_pasted_address_a_label_and_an_object_are_old_names_too(project):
 
 
 @pytest.mark.parametrize(
-    ("body", "code"), [(".. redirect-from::", "invalid"), (".. redirect-from:: old", "conflict")]
+    ("body", "code"),
+    [
+        (".. redirect-from::", "invalid"),
+        (".. redirect-from:: /a /b", "invalid"),
+        (".. redirect-from:: a  # why", "invalid"),
+        (".. redirect-from:: old", "conflict"),
+    ],
 )
 def test_a_bad_directive_warns_at_its_line(project, body, code):
     built = project.page("new", body).moves("old index").build(strict=False)
@@ -164,7 +175,7 @@ def test_a_projects_own_directive_stays(project, order):
         from docutils.parsers.rst.directives.body import Rubric
 
         def setup(app):
-            app.add_directive("redirect-from", Rubric)
+            app.connect("builder-inited", lambda app: app.add_directive("redirect-from", Rubric))
         """
     )
     project.configure(extensions=project.settings["extensions"][::order])
