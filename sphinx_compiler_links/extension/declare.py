@@ -27,7 +27,7 @@ from sphinx_compiler_links.moves.file import (
     refuse_dashes,
 )
 from sphinx_compiler_links.moves.layout import without_slash
-from sphinx_compiler_links.moves.names import GONE, Move, parse_move, with_suffixes
+from sphinx_compiler_links.moves.names import GONE, Move, is_reference, parse_move, with_suffixes
 from sphinx_compiler_links.moves.resolver import Live
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.addresses import OwnSite
@@ -109,7 +109,8 @@ def _download_aliases(app: Sphinx, moves: list[Move], live: Live) -> list[Move]:
         is_known = name in live.pages or name in live.files
         return not is_known and os.path.isfile(os.path.join(app.srcdir, name))
 
-    aliases = list(former_downloads([move for move in moves if "." in move.new], is_source))
+    dotted = [move for move in moves if "." in move.new and not is_reference(move.new)]
+    aliases = list(former_downloads(dotted, is_source))
     written = {move.old for move in moves} if aliases else ()
     return [alias for alias in aliases if alias.old not in written]
 

@@ -66,16 +66,20 @@ class Toctrees:
     def settle(self, links: Links) -> list[str]:
         """Reads again, and returns, the documents whose toctrees were mapped on too little."""
         env, outdated = self._app.env, set()
+        toctrees = private_api.toctree_nodes(env)
         if self._links and links.catalog is not self._links.catalog:
             self.use(links)
-            trees = private_api.toctree_nodes(env).items()
             outdated = {
-                name for name, own in trees if any(_is_outdated(t, name, links) for t in own)
+                name
+                for name, own in toctrees.items()
+                if any(_is_outdated(t, name, links) for t in own)
             }
             self._read_again(outdated)
+        if outdated:
+            toctrees = private_api.toctree_nodes(env)
         claims = [
             (Claim(*claim), is_listed)
-            for trees in private_api.toctree_nodes(env).values()
+            for trees in toctrees.values()
             for tree in trees
             for *claim, is_listed in tree.attributes.get(_CLAIMS, ())
         ]

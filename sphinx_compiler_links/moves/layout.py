@@ -177,6 +177,8 @@ def decoded(text: str) -> str:
 
 
 def quote_fragment(anchor: str) -> str:
+    if _NEEDS_NO_QUOTING(anchor):
+        return anchor
     # A directive's escapes are part of its syntax.
     name, directive = split_directive(anchor)
     return quote(name, safe="!$&()*+,/:;=?@", errors="replace") + (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -126,8 +127,8 @@ class _OldReferences(OldPages):
         moves: Iterable[Move] = resolver.owners.values()
         if moves and not self._by_target:
             # Most objects have no members, and then there is nothing to look for.
-            with_members = owners_among([*self._live, *(move.old for move in moves)])
-            moves = (m for m in moves if m.new not in self._live or untyped(m.new) in with_members)
+            names = sorted([*self._live, *(move.old for move in moves)])
+            moves = (m for m in moves if m.new not in self._live or _may_own(m.new, names))
         for move in moves:
             if move.new != GONE and (members := resolver.members(move)):
                 bit = WIDENING if members.widens else 0
@@ -144,6 +145,12 @@ class _OldReferences(OldPages):
                 old = prefix + members.old + rest
                 if not used & bit and old not in self._live and self._takes(old, members.move):
                     yield old, used | bit
+
+
+def _may_own(name: str, in_order: list[str]) -> bool:
+    """Only a Python object's members start with its name, since the others have a type."""
+    first, end = (bisect_left(in_order, name + mark) for mark in "./")
+    return first < end or not name.startswith(PYTHON)
 
 
 def owners_among(names: Iterable[str]) -> set[str]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sphinx_compiler_links.moves.layout import Layout, relative_url
+from sphinx_compiler_links.moves.layout import Layout, quote_fragment, relative_url
 from sphinx_compiler_links.moves.names import Place, is_external
 from sphinx_compiler_links.moves.redirects import ANY, Route
 from sphinx_compiler_links.site import markup
@@ -32,7 +32,10 @@ def link_to(place: Place, page: str, layout: Layout) -> str:
 
 @lru_cache(maxsize=65536)
 def _table_link(place: Place, folder: str, layout: Layout) -> str:
-    url = relative_url(folder, layout.address(place))
+    return _with_fragment_mark(relative_url(folder, layout.address(place)))
+
+
+def _with_fragment_mark(url: str) -> str:
     return url.replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
 
 
@@ -57,8 +60,9 @@ def table_script(page: str, route: Route, layout: Layout, start: str) -> str:
     def link(place: Place | None) -> str | None:
         if place is None:
             return None
-        url = _table_link(place, folder, layout)
-        return url[url.index("#") :] if place.page == page and place.anchor else url
+        if place.page == page and place.anchor:
+            return _with_fragment_mark(f"#{quote_fragment(place.anchor)}")
+        return _table_link(place, folder, layout)
 
     table: dict[str, Any] = {
         "to": link(route.target),
