@@ -24,43 +24,40 @@ from sphinx_compiler_links.publish.publisher import is_copy_of
 from sphinx_compiler_links.site.model import Site
 
 _IS_DOWNLOAD = re.compile(r"_downloads/[0-9a-f]{32}/").match
-# Sphinx copies it once, so its time tells whether the folder has seen an earlier build.
-_IN_EVERY_BUILD = "_static/doctools.js"
 
 
 class Assets(NamedTuple):
     live: frozenset[str]
-    # What earlier builds left, and the last one's copies. A copy may take the place of these.
-    stale: set[str]
+    # The checksum that Sphinx left each stale file with. While it has that, a copy may replace it.
+    leftovers: dict[str, int]
 
 
 def read_assets(app: Sphinx, links: Links, finished: Finished, last: Site | None) -> Assets:
-    folder, last = OutputFolder(app.outdir), last or Site()
+    folder, last, saved = OutputFolder(app.outdir), last or Site(), load_files(app)
     sourced = {*links.project.copied_files, *files_of_documents(app.env), *files_of_theme(app)}
+    noted = {file: checksum for file, checksum in saved.sourced.items() if file not in last.copies}
 
     def is_old(file: str) -> bool:
-        return file not in sourced and 0 < folder.changed_ns(file) < finished.started_ns
+        return 0 < folder.changed_ns(file) < finished.started_ns
 
-    old = {file for file in finished.files if file.startswith(FILE_FOLDERS) and is_old(file)}
+    # Outside these folders, a file is among the finished ones only if it is live.
+    unsourced = {file for file in finished.files - sourced if file.startswith(FILE_FOLDERS)}
+    old = set(filter(is_old, unsourced))
+    generated = unsourced - old.difference(saved.generated)
+    leftovers = {file: noted[file] for file in noted.keys() - sourced if is_old(file)}
+    checksums = {
+        file: noted[file] if file in noted and is_old(file) else folder.checksum(file)
+        for file in sourced.intersection(finished.files)
+    }
+    known = {file: checksum for file, checksum in checksums.items() if checksum is not None}
+    save_files(app, SavedFiles(known | leftovers, sorted(generated)))
+
     redirect_pages = (last.layout.file(page) for page in last.redirects if page[:1] == "_")
-    ours = old.intersection([*redirect_pages, *last.legacy_pages])
-    old -= ours
-    saved = load_files(app) if last.assets is not None else None
-    if saved is None:
-        was_built = folder.changed_ns(_IN_EVERY_BUILD) < finished.started_ns
-        unknown = sorted(old.difference(last.copies)) if was_built else []
-        saved = SavedFiles(list(filter(_IS_DOWNLOAD, unknown)), unknown)
-    # Outside those folders, a file is among the finished ones only if it is live.
-    gone = set(last.assets or ()).difference(finished.files, last.copies)
-    stale = set(filter(is_old, gone.union(saved.sourced)))
-    unsure = old.intersection(saved.unsure) - stale
-    stale |= _moved_away(unsure, finished.files - stale, links.resolver)
-    stale -= finished.other_sites
-    remembered = sourced.intersection(finished.files) | stale.difference(last.copies)
-    save_files(app, SavedFiles(sorted(remembered), sorted(unsure - stale)))
-    stale.difference_update(last.copies)
-    stale.update(file for file in last.copies if is_old(file) and is_copy_of(last, file, folder))
-    return Assets(finished.files - stale - ours, stale)
+    stale = old.intersection([*leftovers, *redirect_pages, *last.legacy_pages])
+    stale.update(f for f in old & last.copies.keys() if is_copy_of(last, f, folder))
+    stale.update(filter(_IS_DOWNLOAD, old - generated))
+    stale |= _moved_away(old - generated - stale, finished.files - stale, links.resolver)
+    return Assets(finished.files - (stale - finished.other_sites), leftovers)
 
 
 def _moved_away(unsure: set[str], files: frozenset[str], resolver: Resolver) -> set[str]:

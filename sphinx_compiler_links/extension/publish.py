@@ -24,9 +24,16 @@ from sphinx_compiler_links.extension.objects import Defined, foreign_types
 from sphinx_compiler_links.extension.templates import render_pages
 from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.audit import rejected_files
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.copies import file_moves
-from sphinx_compiler_links.moves.layout import Layout, docnames, files_named, folder_of
+from sphinx_compiler_links.moves.layout import (
+    FILE_FOLDERS,
+    Layout,
+    docnames,
+    files_named,
+    folder_of,
+)
 from sphinx_compiler_links.moves.names import Move, Origin, Place, is_external, shown
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
@@ -83,7 +90,9 @@ def publish(
     as_declared = _with_moves(links.catalog, declared)
     catalog = _with_moves(as_declared, served.over(declared))
     site = _site(app, catalog, links, finished)
-    resolver = catalog.resolver(replace(site.live(), files=finished.files))
+    has_legacy = site.layout.other().builder in declarations.settings.legacy_layouts
+    live = replace(site.live(), files=finished.files, has_both_layouts=has_legacy)
+    resolver = catalog.resolver(live)
     findings, is_planned = [], True
     try:
         plan, site.copies = _pages_and_copies(catalog, resolver, site.layout)
@@ -102,7 +111,7 @@ def publish(
     canonical_of = partial(_canonical_of, canonicals, finished) if canonicals.has_base else None
     rendered = render_pages(app, declarations, canonical_of, site, resolver, plan, routes)
     legacy = LegacyPlan({}, {}, {})
-    if site.layout.other().builder in declarations.settings.legacy_layouts:
+    if has_legacy:
         documents = {page: route for page, route in left.items() if page in app.env.found_docs}
         taken = {*live_files, *map(site.layout.file, routes), *site.copies}
         legacy = plan_legacy_pages(site, plan, documents, taken, folder.root)
@@ -115,7 +124,7 @@ def publish(
     # First, since a copy may be one of the inventory.
     if INVENTORY_NAME not in links.project.extra_files:
         findings += _add_aliases(folder, site, plan, catalog, resolver)
-    published = Publisher(folder, site, previous.site, live_files, assets.stale).publish(
+    published = Publisher(folder, site, previous.site, live_files, assets.leftovers).publish(
         rendered.pages,
         at_legacy.pages,
         receipt,
@@ -166,6 +175,14 @@ def _pages_and_copies(
         # A pasted address also stands for a folder of that name.
         for page in docnames(old, folders=True):
             plan.redirects.pop(page, None)
+    if in_folders := [page for page in plan.redirects if page.startswith(FILE_FOLDERS)]:
+        # The audit warns of these, and a page would not answer at the file's URL.
+        rejected = dict(rejected_files(catalog.page_moves.table, resolver, layout.file_suffix))
+        anchored = {Place.of(move.old).page for move in rejected if "#" in move.old}
+        for page in in_folders:
+            step = resolver.page_step(page)
+            if step.move in rejected if step else page in anchored:
+                del plan.redirects[page]
     return plan, copies
 
 

@@ -49,10 +49,10 @@ class SavedState:
 class SavedFiles(NamedTuple):
     """Kept apart from the state, which a build that is cut short loses."""
 
-    # The files that Sphinx has copied from a source, in any build.
-    sourced: list[str]
-    # Those that were in the folder before anything was kept of it.
-    unsure: list[str]
+    # The checksum of each file that Sphinx has copied from a source, in any build.
+    sourced: dict[str, int]
+    # Those that a build wrote with no source that we know of.
+    generated: list[str]
 
 
 def digest(*parts: Iterable[str]) -> str:
@@ -76,10 +76,10 @@ def save_state(app: Sphinx, state: SavedState) -> None:
     _save(_path(app), vars(state))
 
 
-def load_files(app: Sphinx) -> SavedFiles | None:
+def load_files(app: Sphinx) -> SavedFiles:
     with suppress(OSError, ValueError, TypeError):
         return SavedFiles(**json.loads(_path(app, "-files").read_bytes()))
-    return None
+    return SavedFiles({}, [])
 
 
 def save_files(app: Sphinx, files: SavedFiles) -> None:

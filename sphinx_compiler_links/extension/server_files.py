@@ -116,8 +116,12 @@ def _hidden_folders(conf: ConfFile, folder: OutputFolder, output: Output) -> Ite
         f"{folder_of(page) or page}.html": page for page in output.site.pages if page != "index"
     }
     found = [file for file in files if (text := folder.read(file)) and parse_redirect(text)]
-    for file in found[: 1 if len(found) > _MAX_WARNINGS else None]:
-        more = f" (and so for {len(found) - 1:,} more)" if len(found) > _MAX_WARNINGS else ""
+    legacy = [file for file in found if file in output.legacy_routes]
+    others = [file for file in found if file not in output.legacy_routes]
+    # The legacy ones have one line and one cure.
+    groups = [legacy, *([others] if len(others) > _MAX_WARNINGS else ([file] for file in others))]
+    for file, *rest in filter(None, groups):
+        more = f" (and so for {len(rest):,} more)" if rest else ""
         is_legacy = file in output.legacy_routes
         cure = f"take 'html' out of {LEGACY_SETTING}" if is_legacy else "remove that redirect"
         message = (

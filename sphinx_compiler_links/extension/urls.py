@@ -40,6 +40,8 @@ def map_urls(mapper: LinkMapper, log: WriteLog, document: nodes.Element) -> None
             _map_raw(mapper, log, node)
         elif isinstance(node, nodes.reference):
             _map_reference(mapper, log, node)
+        elif isinstance(node, nodes.image):
+            _map_image(mapper, log, node)
         elif isinstance(node, addnodes.toctree):
             for old, new in node.attributes.get(LEGACY_ENTRIES, ()):
                 log.note_legacy(node, old, new)
@@ -95,6 +97,13 @@ def _map_reference(mapper: LinkMapper, log: WriteLog, node: nodes.reference) -> 
     node["refuri"] = new
     for text in list(node.findall(nodes.Text)):
         _map_link_text(text, old, new)
+
+
+def _map_image(mapper: LinkMapper, log: WriteLog, node: nodes.image) -> None:
+    old = node.get("uri", "")
+    if (new := _new_url(mapper, log, node, old)) != old:
+        log.note_legacy(node, old, new)
+        node["uri"], node["candidates"] = new, {"?": new}
 
 
 def _map_link_text(text: nodes.Text, old: str, new: str) -> None:

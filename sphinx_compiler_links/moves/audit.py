@@ -14,6 +14,9 @@ from sphinx_compiler_links.moves.file import HEADER_ROW, looks_like_header
 from sphinx_compiler_links.moves.layout import (
     FILE_FOLDERS,
     docnames,
+    download_of,
+    folder_of,
+    has_file_suffix,
     is_file_pair,
     other_docname,
     suffix_of,
@@ -21,6 +24,7 @@ from sphinx_compiler_links.moves.layout import (
 )
 from sphinx_compiler_links.moves.names import (
     GONE,
+    SUFFIXES,
     Kind,
     Move,
     Origin,
@@ -35,7 +39,7 @@ from sphinx_compiler_links.moves.names import (
 from sphinx_compiler_links.moves.old_names import OldAnchors, cannot_be_listed
 from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_among, untyped
-from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Step, Table
 from sphinx_compiler_links.moves.wildcards import Patterns, stem_of
 
@@ -46,6 +50,7 @@ _NO_COPY = (
     "is a file, and can only move to a file of this build with the same suffix; "
     f"name one, or write {GONE!r} as the new name to let its URL go"
 )
+_NO_ANCHOR = "has an anchor, but only a page can forward one; move the whole file, with no #"
 _NO_LIST = (
     "stands for files whose names nothing tells; give each its own move, put a * into a new name "
     f"of this build, or write {GONE!r} as the new name to let their URLs go"
@@ -71,6 +76,17 @@ class Suggester:
         nearest = difflib.get_close_matches(missing, namesakes, 1, 0) or difflib.get_close_matches(
             missing, names, 1, 0.4
         )
+        return f"; did you mean {shown(nearest[0])}?" if nearest else ""
+
+    def hint_if_close(self, missing: str, pages: Collection[str]) -> str:
+        """Only a page with the same last part, or nearly. For a name that may well be gone."""
+        if self._comparisons_left <= 0:
+            return ""
+        self._comparisons_left -= len(pages)
+        parts = {page: (folder_of(page) or page).rpartition("/")[2] for page in (*pages, missing)}
+        close = difflib.get_close_matches(parts[missing], {parts[page] for page in pages}, 1, 0.7)
+        alike = [page for page in pages if parts[page] in close]
+        nearest = difflib.get_close_matches(missing, alike, 1, 0)
         return f"; did you mean {shown(nearest[0])}?" if nearest else ""
 
     def hint_at_file(self, old: str, missing: str, files: Collection[str]) -> str:
@@ -193,23 +209,56 @@ def find_shadowed(
 
 def find_files(table: Table, resolver: Resolver, page_suffix: str) -> Iterator[Finding]:
     """The moves of files that can have no copy. A missing target is a dead end like any other."""
-    files = resolver.files
-    for move in [move for move in table.moves() if move.old[0] == "_" or move.old in files]:
-        if not move.is_declared or move.new == GONE or is_spelled_as_page(move, page_suffix):
-            continue
-        old = Place.of(move.old).page
-        if move.old in files and (file := _file_led_to(move, resolver)) and is_file_pair(old, file):
+    for move in [move for move in table.pages.values() if move.old in resolver.files]:
+        if _may_be_a_files(move, page_suffix) and _is_kept_file(move, resolver):
             yield move.finding(
                 "shadowed",
-                f"{shown(old)} still exists, so it is kept and does not move to "
+                f"{shown(move.old)} still exists, so it is kept and does not move to "
                 f"{shown(move.new)}; delete the file, or delete the move",
             )
-        elif not old.startswith(FILE_FOLDERS):
+    for move, message in rejected_files(table, resolver, page_suffix):
+        yield move.finding("invalid", message)
+
+
+def rejected_files(
+    table: Table, resolver: Resolver, page_suffix: str
+) -> Iterator[tuple[Move, str]]:
+    """Each move of a file that no copy can serve, with the message."""
+    live = resolver.pages
+    for move in [
+        m for m in table.moves() if m.old[0] == "_" or (m.new not in live and "." in m.old)
+    ]:
+        old, anchor = Place.of(move.old)
+        is_sure = old.startswith(FILE_FOLDERS)
+        if not (is_sure or (has_file_suffix(old) and move.origin is Origin.LIST)):
             continue
-        elif "*" in old and cannot_be_listed(move):
-            yield move.finding("invalid", f"{shown(old)} {_NO_LIST}")
-        elif _leads_to_other_kind(move, resolver):
-            yield move.finding("invalid", f"{shown(move.written or old)} {_NO_COPY}")
+        if not _may_be_a_files(move, page_suffix) or _is_kept_file(move, resolver):
+            continue
+        if is_sure and "*" in old and cannot_be_listed(move):
+            yield move, f"{shown(old)} {_NO_LIST}"
+        elif (is_sure or _leads_to_a_file(move, resolver)) and _leads_to_other_kind(move, resolver):
+            as_page = "" if is_sure else f"; if it was a page, write {shown(f'{old}.rst')}"
+            cause = _NO_ANCHOR if anchor else _NO_COPY
+            yield move, f"{shown(move.written or old)} {cause}{as_page}"
+
+
+def _may_be_a_files(move: Move, page_suffix: str) -> bool:
+    return move.is_declared and move.new != GONE and not is_spelled_as_page(move, page_suffix)
+
+
+def _is_kept_file(move: Move, resolver: Resolver) -> bool:
+    file = _file_led_to(move, resolver) if move.old in resolver.files else None
+    return file is not None and is_file_pair(move.old, file)
+
+
+def _leads_to_a_file(move: Move, resolver: Resolver) -> bool:
+    """To one of the build that is no page, or to a URL with the old name's suffix."""
+    old = Place.of(move.old)
+    end = resolver.resolve(*old)
+    if file := file_at(end, resolver):
+        return not file.endswith(".html")
+    is_url = end.moved and end.kind is Kind.URL
+    return is_url and suffix_of(end.page.partition("?")[0]) == suffix_of(old.page)
 
 
 def _file_led_to(move: Move, resolver: Resolver) -> str | None:
@@ -250,7 +299,10 @@ def _not_yet_in_force(
 def _starts_live(move: Move, resolver: Resolver) -> Place | None:
     """The live place that the move's old name stands for, if there is one."""
     page, anchor = Place.of(move.old)
-    for name in docnames(page, bool(resolver.live and resolver.live.folders)):
+    live = resolver.live or Live()
+    # `a.html` is a URL of its own beside `a/`, but `a/index.html` is not.
+    is_shared = live.folders and (not live.has_both_layouts or bool(folder_of(page)))
+    for name in docnames(page, is_shared):
         if name in resolver.pages and (not anchor or anchor in (resolver.pages[name] or ())):
             return Place(name, anchor)
     return None
@@ -272,13 +324,25 @@ def _dead_end(step: Step, resolver: Resolver, suggester: Suggester) -> Iterator[
         message = f"{moves_to}, which redirects to {shown(end.page)}, and that does not exist"
         yield move.finding("missing_target", message + suggester.hint(end.page, live))
     elif end.outcome is Outcome.UNKNOWN or _dangles_through_wildcard(target, end, resolver):
-        hint = suggester.hint_at_file(move.old, target.page, resolver.files)
+        hint = _hint_at_download(move, target.page, resolver.files)
+        hint = hint or suggester.hint_at_file(move.old, target.page, resolver.files)
         hint = hint or suggester.hint(target.page, live)
         yield move.finding("missing_target", f"{moves_to}, which does not exist{hint}")
     elif target.anchor and end.anchor == target.anchor and _lacks_anchor(end, resolver):
         hint = suggester.hint(end.anchor, live[end.page] or ())
         message = f"{moves_to}, but {shown(end.page)} has no anchor {shown(end.anchor)}{hint}"
         yield move.finding("missing_anchor", message)
+
+
+def _hint_at_download(move: Move, target: str, files: Collection[str]) -> str:
+    """A notebook's or a document's path means its page, though it may be only a download."""
+    suffix = suffix_of(move.written or "")
+    if suffix not in SUFFIXES or download_of(target + suffix) not in files:
+        return ""
+    return (
+        f" as a page; {shown(target + suffix)} is a download, so write the old name as its URL "
+        f"had it: {shown(download_of(move.old.removesuffix(suffix) + suffix))}"
+    )
 
 
 def _lacks_anchor(end: Resolution, resolver: Resolver) -> bool:

@@ -67,7 +67,7 @@ def file_moves(resolver: Resolver) -> dict[str, str]:
         old
         for table in resolver.tables
         for old, move in table.pages.items()
-        if move.new not in live and ("." in old or old[0] == "_")
+        if move.new not in live and ("." in old or old[0] == "_" or not old[-1].islower())
     ]
     copies = {old: file for old in names if (file := file_behind(resolver, old))}
     wildcards = [m for table in resolver.tables for m in table.wildcards if "#" not in m.old]

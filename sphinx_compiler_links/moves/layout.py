@@ -18,6 +18,12 @@ from sphinx_compiler_links.moves.names import Place, bare, is_external, quote_ur
 # Sphinx copies files into these, and people link to them.
 FILE_FOLDERS = ("_static/", "_downloads/", "_images/")
 
+# A docname may end in any dotted word, but hardly in one of these.
+_IS_FILE_SUFFIX = re.compile(
+    r"\.(?:pdf|epub|docx?|xlsx?|pptx?|od[pst]|png|jpe?g|gif|svg|webp|avif|ico|eps|tiff?"
+    r"|mp[34]|webm|mov|wav|ogg|zip|tar|t?gz|bz2|xz|7z|whl|jar|deb|rpm|exe|msi|dmg|iso"
+    r"|txt|[ct]sv|json|xml|ya?ml|toml|npz|h5|py|sh|js|css|ipynb|woff2?|ttf)"
+).fullmatch
 _NEEDS_NO_QUOTING = re.compile(r"[\w./~-]*", re.ASCII).fullmatch
 
 
@@ -61,10 +67,18 @@ def suffix_of(name: str) -> str:
     return posixpath.splitext(name)[1].lower()
 
 
+def has_file_suffix(name: str) -> bool:
+    """Whether the name is plainly a file's."""
+    return bool(_IS_FILE_SUFFIX(suffix_of(name)))
+
+
 def is_file_pair(old: str, file: str) -> bool:
-    """Whether a copy of `file` can be what `old` was."""
+    """Whether a copy of `file` can be what `old` was. Capitals mark a file such as `COPYING`."""
     suffix = suffix_of(old)
-    return suffix == suffix_of(file) and (bool(suffix) or old.startswith(FILE_FOLDERS))
+    if suffix != suffix_of(file):
+        return False
+    is_capitals = posixpath.basename(old).isupper() and posixpath.basename(file).isupper()
+    return bool(suffix) or is_capitals or old.startswith(FILE_FOLDERS)
 
 
 def without_page_ending(path: str) -> str:

@@ -45,6 +45,8 @@ class Live:
     files: Collection[str] = ()
     # Under `dirhtml`, `a` and `a/index` are one URL, so a target may be spelled either way.
     folders: bool = False
+    # The site also answers at the URLs of the other builder.
+    has_both_layouts: bool = False
 
     def page_named(self, name: str) -> str | None:
         """The live page that a name stands for."""
@@ -282,9 +284,7 @@ class Resolver:
             end = end._replace(outcome=Outcome.MOVED)
         elif end.outcome is Outcome.UNKNOWN:
             end = end._replace(outcome=Outcome.DANGLING if self.live else Outcome.MOVED)
-        # A download's target may be a path in the sources, which is not its URL.
-        may_be_source = step.move.old.startswith("_downloads/") and end.kind is Kind.PAGE
-        if self.live is None and ("*" in step.move.old or may_be_source):
+        if self.live is None and "*" in step.move.old:
             end = end._replace(guessed=True)
         return end
 

@@ -6,7 +6,9 @@ import errno
 import os
 import stat
 import threading
+import zlib
 from contextlib import suppress
+from typing import BinaryIO
 
 from sphinx_compiler_links.files import StrPath, cause_of, write_atomically
 from sphinx_compiler_links.findings import InputError
@@ -76,16 +78,17 @@ class OutputFolder:
 
     def read(self, file: str) -> bytes | None:
         """None unless it is a regular file that is reached through no symlink."""
-        path = self.root
-        with suppress(OSError, ValueError):
-            for part in file.split("/"):
-                path = os.path.join(path, part)
-                mode = os.lstat(path).st_mode
-                if stat.S_ISLNK(mode) or part == "..":
-                    return None
-            if stat.S_ISREG(mode):
-                with open(path, "rb") as opened:
-                    return opened.read()
+        with suppress(OSError, ValueError), self._open(file) as opened:
+            return opened.read()
+        return None
+
+    def checksum(self, file: str) -> int | None:
+        """The CRC-32 of what `read` gives, for a file of any size."""
+        with suppress(OSError, ValueError), self._open(file) as opened:
+            checksum = 0
+            while block := opened.read(1 << 20):
+                checksum = zlib.crc32(block, checksum)
+            return checksum
         return None
 
     def remove(self, file: str) -> None:
@@ -95,6 +98,17 @@ class OutputFolder:
             while file := file.rpartition("/")[0]:
                 os.rmdir(self.root + file)
                 self._checked.discard(file)
+
+    def _open(self, file: str) -> BinaryIO:
+        path = self.root
+        for part in file.split("/"):
+            path = os.path.join(path, part)
+            mode = os.lstat(path).st_mode
+            if stat.S_ISLNK(mode) or part == "..":
+                raise FileNotFoundError(path)
+        if not stat.S_ISREG(mode):
+            raise FileNotFoundError(path)
+        return open(path, "rb")
 
     def _replace(self, file: str, content: bytes) -> bool:
         path = self.root + file

@@ -18,14 +18,19 @@ _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)|<[!?][^>]*>?", re.DOTALL)
 _PLACEHOLDER = re.compile(rb"\{\{|\{%|<%")
 
 
+def is_sphinx_page(content: bytes) -> bool:
+    """Whether Sphinx rendered it, by the script that nearly every theme loads."""
+    head = content[: content.find(b"</head>") + 1]
+    return b"documentation_options" in head.lower() and b"pathto(" not in head
+
+
 def is_real_page(content: bytes) -> bool:
     """False for a fragment, a template, or a file that proves to a search engine who owns a site.
 
     Those are read by programs, which may compare every byte.
     """
-    head = content[: content.find(b"</head>") + 1]
-    if b"documentation_options" in head.lower() and b"pathto(" not in head:
-        return True  # Sphinx rendered it, whatever its title says.
+    if is_sphinx_page(content):
+        return True  # Whatever its title says.
     end = _end_of_head(content)
     tags = list(markup.tags(content[:end]))
     # The text before the first tag, and that after each.

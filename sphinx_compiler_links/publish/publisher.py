@@ -11,7 +11,7 @@ import os
 import time
 import unicodedata
 import zlib
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -23,13 +23,18 @@ from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import is_safe_page
 from sphinx_compiler_links.publish.folder import OutputFolder
+from sphinx_compiler_links.publish.head import is_sphinx_page
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.page import parse_redirect
 from sphinx_compiler_links.site.record import RECORD_NAME, dump_record
 from sphinx_compiler_links.site.redirect import is_our_page
 
 _WRITERS = 2
 _BATCH = 500
-_NOT_OURS = "the output folder has a file there that no build wrote, which is left alone; delete it"
+_NOT_OURS = (
+    "the output folder has another file there, which is left alone since nothing shows that a "
+    "build wrote it; delete it, or build into an empty folder"
+)
 
 
 class Receipt(NamedTuple):
@@ -54,7 +59,7 @@ class Publisher:
     """`previous` is the last build's record. `live_files` are never written or removed.
 
     `site.redirects` starts with the project's own redirect pages, and gains ours. `site.copies`
-    loses those that cannot be made. A copy may replace a file only if that is among the `stale`.
+    loses those that cannot be made. `leftovers` are the checksums of files that Sphinx has left.
     """
 
     def __init__(
@@ -63,13 +68,13 @@ class Publisher:
         site: Site,
         previous: Site | None,
         live_files: set[str],
-        stale: Container[str],
+        leftovers: Mapping[str, int],
     ) -> None:
         self._folder = folder
         self._site = site
         self._previous = previous or Site(layout=site.layout)
         self._live_files = live_files
-        self._stale = stale
+        self._leftovers = leftovers
 
     def publish(
         self,
@@ -85,9 +90,11 @@ class Publisher:
 
         Raises `OSError` if the disk fails.
         """
+        refused = dict.fromkeys(self._in_the_way(legacy, last.time_ns), _NOT_OURS)
+        legacy = {file: content for file, content in legacy.items() if file not in refused}
         site, everything = self._site, {**pages, **legacy} if legacy else pages
         digest = _digest(everything)
-        result = Published(last if last.digest == digest else Receipt(digest))
+        result = Published(last if last.digest == digest else Receipt(digest), refused=refused)
         claimed = set(self._previous.redirects)
         stale = sorted(claimed - pages.keys() if self._previous.layout == site.layout else claimed)
         before, now = self._previous.layout, site.layout
@@ -123,15 +130,33 @@ class Publisher:
                 self._write_record()
         return result
 
+    def _in_the_way(self, legacy: Iterable[str], known_at: int) -> list[str]:
+        """No move names these files, so only a redirect page or one of Sphinx's gives way."""
+        folder, previous = self._folder, self._previous
+
+        def gives_way(file: str) -> bool:
+            changed = folder.changed_ns(file)
+            if not changed or (file in previous.legacy_pages and changed <= known_at):
+                return True
+            content = folder.read(file)
+            if not content or is_redirect_page_of(previous, file, content):
+                return True
+            # A theme may do without Sphinx's scripts, but hardly without static files.
+            was_page = previous.layout.page_of_file(file) in previous.pages
+            is_page = is_sphinx_page(content) or (was_page and b"_static/" in content)
+            return is_page or parse_redirect(content) is not None
+
+        return [file for file in legacy if not gives_way(file)]
+
     def _make_room_for_copies(self, refused: dict[str, str], keep_old: bool) -> list[str]:
         """Returns those to write. An outdated one goes now, while the record has its checksum."""
-        site, folder, missing = self._site, self._folder, []
+        site, folder, previous, missing = self._site, self._folder, self._previous, []
         wanted, site.copies = site.copies, {}
-        for old, file in self._previous.copies.items():
-            if old in wanted or old not in self._stale or old in self._live_files:
+        for old, file in previous.copies.items():
+            if old in wanted or old in self._live_files or not is_copy_of(previous, old, folder):
                 continue
             if keep_old:
-                site.copies[old], site.checksums[old] = file, self._previous.checksums[old]
+                site.copies[old], site.checksums[old] = file, previous.checksums[old]
             else:
                 folder.remove(old)
         for old, file in wanted.items():
@@ -139,17 +164,21 @@ class Publisher:
                 content = read_bytes(folder.root + file)
             except InputError as error:
                 refused[old] = error.message
-                if old in self._previous.copies and old in self._stale:
+                if is_copy_of(previous, old, folder):
                     folder.remove(old)
                 continue
-            if (present := folder.read(old)) != content:
-                if present is not None and old not in self._stale:
-                    refused[old] = _NOT_OURS
-                    continue
-                if present is not None:
-                    folder.remove(old)
-                missing.append(old)
-            site.copies[old], site.checksums[old] = file, zlib.crc32(content)
+            present = folder.read(old)
+            noted = previous.checksums if old in previous.copies else self._leftovers
+            if present is None or zlib.crc32(present) == noted.get(old):
+                site.copies[old], site.checksums[old] = file, zlib.crc32(content)
+                if present != content:
+                    missing.append(old)
+                    if present is not None:
+                        folder.remove(old)
+            elif present == content:
+                site.copies[old] = file  # It serves, but with no checksum it never becomes ours.
+            else:
+                refused[old] = _NOT_OURS
         return missing
 
     def _write_copies(self, missing: list[str], refused: dict[str, str]) -> None:
@@ -229,8 +258,8 @@ def is_redirect_page_of(site: Site, page: str, content: bytes) -> bool:
 
 def is_copy_of(site: Site, file: str, folder: OutputFolder) -> bool:
     """Whether the file is still as that site's build copied it."""
-    content = folder.read(file) if file in site.copies else None
-    return content is not None and zlib.crc32(content) == site.checksums.get(file)
+    is_claimed = file in site.copies and file in site.checksums
+    return is_claimed and folder.checksum(file) == site.checksums[file]
 
 
 def _digest(pages: Mapping[str, bytes]) -> str:

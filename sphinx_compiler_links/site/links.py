@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import Layout, with_query
+from sphinx_compiler_links.moves.layout import (
+    FILE_FOLDERS,
+    Layout,
+    decoded,
+    download_of,
+    is_file_pair,
+    with_query,
+)
 from sphinx_compiler_links.moves.names import (
     PYTHON,
     Kind,
@@ -136,6 +143,27 @@ class LinkMapper:
             f"it moves to {shown(names[0])}, and nothing says where that is; {ADD_RECORD}"
         )
 
+    def _unplaced_file(self, path: str, pages: Sequence[str]) -> Unsettled | None:
+        """Where files are not known, a target may be a download's path, which is not its URL."""
+        if self._site.files or (old := decoded(path)) != pages[0]:
+            return None
+        end = self._site.resolve(old)
+        if end.outcome is Outcome.UNKNOWN and old.startswith("_downloads/"):
+            end = self._site.resolve(self._sources_by_download.get(old, old))
+        if end.outcome not in {Outcome.MOVED, Outcome.DANGLING} or end.kind is not Kind.PAGE:
+            return None
+        is_file = is_file_pair(old, end.page) or old.startswith(FILE_FOLDERS)
+        if end.guessed or end.page in self._site.pages or not is_file:
+            return None
+        return Unsettled(
+            f"it moves to {shown(end.page)}, and only a build shows the URL of that; {ADD_RECORD}"
+        )
+
+    @cached_property
+    def _sources_by_download(self) -> dict[str, str]:
+        moves = self._catalog.moves.pages.pages
+        return {download_of(old): old for old, move in moves.items() if is_file_pair(old, move.new)}
+
     @cached_property
     def _bases(self) -> list[tuple[Url, str]]:
         """Each base of the site, the longest first, with the one that its links get."""
@@ -223,8 +251,9 @@ class LinkMapper:
             return None
         link = _link(url, end, f"{url.scheme}://{url.host}{base.path}", other.site.layout)
         if link is None:
-            fate = "has removed that page" if end.outcome is Outcome.GONE else "has no such page"
-            return Unsettled(f"{base} {fate}{other.hint(path)}", is_dead=True)
+            is_gone = end.outcome is Outcome.GONE
+            fate = "has removed that page" if is_gone else f"has no such page{other.hint(path)}"
+            return Unsettled(f"{base} {fate}", is_dead=True)
         return Unsettled(_MAY_BE_A_HEADING, likely=link.url) if link.guessed else link
 
     def _by_url_moves(self, url: Url, written: str) -> tuple[Resolution, bool]:
@@ -248,7 +277,7 @@ class LinkMapper:
                 continue
             layout = self._layout or infer_layout.from_link(path)
             pages = layout.pages_at(path)
-            if unplaced := self.unplaced(pages, url.anchor):
+            if unplaced := self.unplaced(pages, url.anchor) or self._unplaced_file(path, pages):
                 return unplaced, True
             end = self._site.resolve_any(pages, url.anchor)
             declared = end.outcome in {Outcome.MOVED, Outcome.GONE} and any(

@@ -90,7 +90,7 @@ class OtherSite:
 
     def hint(self, path: str) -> str:
         """The nearest page to a dead link's, for a message."""
-        return self._suggester.hint(self.site.layout.pages_at(path)[0], self._suggestions)
+        return self._suggester.hint_if_close(self.site.layout.pages_at(path)[0], self._suggestions)
 
     def _pages_at(self, path: str) -> tuple[str, ...]:
         """A link may have the form of the other layout: `a/` for `a.html`, or back."""

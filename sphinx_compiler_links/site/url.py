@@ -155,6 +155,12 @@ def join_path(page_url: str, link: str) -> str:
     return urls.link_from_root(url) if url else link
 
 
+def top_folder(location: str) -> str:
+    """A site's base, from its URL or that of a file in its top folder. Raises `InputError`."""
+    base = base_url(without_credentials(location))
+    return re.sub(r"(?<=[^/]/)[^/]+\.(?:html|json|inv)/$", "", base)
+
+
 def base_url(text: str) -> str:
     """A base URL as a setting or a record holds it, with a last `/`. Raises `InputError`."""
     url = normal_url(text.strip())

@@ -30,6 +30,7 @@ class SourceSettings(NamedTuple):
     links_are_external: bool = False
     additional_pages: tuple[str, ...] = ()
     extra_paths: tuple[str, ...] = ()
+    static_paths: tuple[str, ...] = ()
     primary_domain: str = "py"
     default_role: str = ""
     rst_prolog: str = ""
@@ -77,6 +78,7 @@ def read_source_settings(folder: str) -> SourceSettings:
         values.get("myst_all_links_external") is True,
         texts("html_additional_pages"),
         texts("html_extra_path"),
+        texts("html_static_path"),
         str(values.get("primary_domain", "py") or ""),
         str(values.get("default_role") or "").lower(),
         str(values.get("rst_prolog") or ""),

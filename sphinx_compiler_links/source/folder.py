@@ -14,6 +14,7 @@ from functools import cache, cached_property
 
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.layout import download_of
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.versions import is_built_site
@@ -186,6 +187,19 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
             or not self.other_files.isdisjoint(map(posixpath.normpath, extra))
             or any(pattern.fullmatch(page) for pattern in self._summarized_anywhere)
         )
+
+    def has_asset(self, file: str) -> bool:
+        """Whether a static file, an image or a download of the site has a source here."""
+        folder, _, name = file.partition("/")
+        if folder == "_static":
+            paths = self.settings.static_paths or [folder]
+            return any(os.path.isfile(os.path.join(self._folder, path, name)) for path in paths)
+        return file in self._images_and_downloads
+
+    @cached_property
+    def _images_and_downloads(self) -> set[str]:
+        files = (*self.other_files, *self.files.values())
+        return {*map(download_of, files), *(f"_images/{posixpath.basename(f)}" for f in files)}
 
     @cached_property
     def _built(self) -> list[str]:

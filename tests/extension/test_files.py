@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -90,16 +91,66 @@ def test_a_file_that_no_build_wrote_is_neither_replaced_nor_removed(site, old):
     assert site.moves({}).build().read(old) == "mine"
 
 
-@pytest.mark.parametrize("first_has_extension", [True, False])
-def test_what_an_earlier_build_left_gives_way_to_the_copy(site, first_has_extension):
-    site.write("static/guide.pdf", "old").write("a.py", "old").write("a.png", "old")
-    site.page("api", ":download:`a.py`\n\n.. image:: a.png").moves({})
-    site.configure(extensions=["sphinx_compiler_links"] if first_has_extension else []).build()
-    site.delete("static/guide.pdf").write("b.py", "new").write("b.png", "new")
-    site.page("api", ":download:`b.py`\n\n.. image:: b.png")
-    site.configure(extensions=["sphinx_compiler_links"]).build()
+def forget_notes(site):
+    shutil.rmtree(site.root / "html.doctrees")
+
+
+@pytest.mark.parametrize("was_sphinxs", [True, False])
+def test_nor_is_one_that_the_notes_do_not_vouch_for(site, was_sphinxs):
+    out = site.write("static/guide.pdf", "1234").moves({}).build().out
+    site.delete("static/guide.pdf")
+    (out / GUIDE).write_text("mine")
+    if not was_sphinxs:
+        forget_notes(site)
+    built = site.moves({GUIDE: MANUAL}).build(strict=False)
+    assert (built.codes, built.read(GUIDE)) == (["invalid"], "mine")
+    assert "delete it" in built.warnings[0]
+    assert site.moves({}).build().read(GUIDE) == "mine"
+
+
+@pytest.mark.parametrize("old", [GUIDE, "guide.pdf"])
+def test_a_file_with_the_same_bytes_serves_and_never_becomes_ours(site, old):
+    (site.moves({}).build().out / old).write_text("manual")
+    for _ in range(2):
+        assert site.moves({old: MANUAL}).build().record["copies"] == {old: MANUAL}
+    assert site.moves({}).build().read(old) == "manual"
+
+
+@pytest.mark.parametrize("has_notes", [True, False])
+def test_what_an_earlier_build_left_gives_way_to_the_copy(site, has_notes):
+    site.write("static/guide.pdf", "old" if has_notes else "manual")
+    site.write("a.py", "old").write("a.png", "old")
+    site.page("api", ":download:`a.py`\n\n.. image:: a.png").moves({}).build()
+    if not has_notes:
+        forget_notes(site)
+    new = "new" if has_notes else "old"
+    site.delete("static/guide.pdf").write("b.py", new).write("b.png", new)
+    site.page("api", ":download:`b.py`\n\n.. image:: b.png").build("-E")
     site.moves({GUIDE: MANUAL, download_of("a.py"): "b.py", "_images/a.png": "_images/b.png"})
-    assert_as_clean(site, site.build())
+    built = site.build()
+    assert [built.read(old) for old in built.record["copies"]] == [new, new, "manual"]
+    if has_notes:
+        assert_as_clean(site, built)
+
+
+def test_a_move_that_no_copy_can_serve_warns(site):
+    site.write("extra/LICENSE", "MIT").write("nb.ipynb", "{}").page("api", ":download:`nb.ipynb`")
+    causes = {
+        "r.pdf https://example.org/r.pdf": "if it was a page, write 'r.pdf.rst'",
+        f"pic.png {MANUAL}": "same suffix",
+        f"_static/d.tgz {MANUAL}": "same suffix",
+        f"_static/a.pdf#page=1 {MANUAL}#page=2": "has an anchor",
+        "old.ipynb nb.ipynb": repr(download_of("old.ipynb")),
+    }
+    fine = ["s.pdf.rst https://example.org/s.pdf", "io.json https://example.org/io.json.html"]
+    site.moves("\n".join([*causes, *fine, "COPYING LICENSE", "terms LICENSE"]))
+    built = site.configure(compiler_links_server_files=["nginx"]).build(strict=False)
+    assert len(built.warnings) == len(causes)
+    for line, cause in enumerate(causes.values(), 1):
+        assert any(f"moves.txt:{line}:" in text and cause in text for text in built.warnings)
+    assert built.record["redirects"] == ["io.json", "pic.png", "r.pdf", "s.pdf", "terms"]
+    assert built.read("COPYING") == "MIT"
+    assert "tgz" not in built.read("redirects.nginx.conf")
 
 
 def test_a_stale_file_is_no_target_and_no_asset(site):
@@ -169,6 +220,47 @@ def test_links_follow_a_file(site, tmp_path):
     assert readme.read_text().split() == [new[0], text.split()[1]]
     command.run("fix", readme, "--moves", built.out)
     assert readme.read_text().split() == new
+
+
+def test_an_image_follows_its_file(site):
+    site.write("static/b.png", "png").moves("_static/a.png _static/b.png")
+    page = site.page("api", f".. image:: {BASE}_static/a.png").build().read("api.html")
+    assert f'src="{BASE}_static/b.png"' in page
+
+
+@pytest.mark.parametrize("has_root", [True, False])
+def test_fix_leaves_a_link_whose_file_only_a_build_can_place(site, tmp_path, has_root):
+    site.write("ex/first.py", "py").page("api", ":download:`ex/first.py`")
+    site.moves(f"ex/start.py ex/first.py\n_downloads/1f/a.py ex/first.py\n{GUIDE} {MANUAL}")
+    olds = ["ex/start.py", download_of("ex/start.py"), "_downloads/1f/a.py"]
+    readme = tmp_path / "README"
+    readme.write_text("\n".join(BASE + old for old in (*olds, GUIDE)))
+    flags = ["--moves", site.source / "moves.txt", "--base-url", BASE, "--format", "json"]
+    flags += ["--root", site.source] if has_root else []
+    left = [row for row in command.run("fix", readme, *flags).findings if row["code"] != "fixed"]
+    assert [(row["code"], row["link"]) for row in left] == [("uncertain", BASE + o) for o in olds]
+    assert all("only a build shows the URL" in row["message"] for row in left)
+    command.run("fix", readme, *flags, "--moves", site.build().out)
+    assert readme.read_text().split() == [BASE + download_of("ex/first.py")] * 3 + [BASE + MANUAL]
+
+
+def test_fix_does_not_link_to_a_file_that_the_sources_lack(site, tmp_path):
+    (readme := tmp_path / "README").write_text(BASE + GUIDE)
+    moves = site.moves(f"{GUIDE} _static/typo.pdf").source / "moves.txt"
+    flags = ["--moves", moves, "--base-url", BASE, "--root", site.source, "--format", "json"]
+    assert [row["code"] for row in command.run("fix", readme, *flags).findings] == ["uncertain"]
+    assert readme.read_text() == BASE + GUIDE
+
+
+def test_verify_names_the_file_whose_target_is_missing(site, serve):
+    built = site.moves(f"{GUIDE} {MANUAL}\n_static/t.pdf _static/typo.pdf").build(strict=False)
+    (built.out / MANUAL).unlink()
+    url = serve(built.out)
+    found = command.run("verify", url, "--format", "json").findings
+    assert [(row["code"], row["link"], row["replacement"]) for row in found] == [
+        ("broken_redirect", url + GUIDE, url + MANUAL),
+        ("broken_redirect", f"{url}_static/t.pdf", f"{url}_static/typo.pdf"),
+    ]
 
 
 @pytest.mark.parametrize("host", HOSTS)

@@ -85,6 +85,20 @@ def test_what_is_live_or_the_projects_own_stays(site):
     assert not built.has("x/index.html")
 
 
+def test_a_file_that_no_build_wrote_is_kept(site):
+    (site.build(builder="dirhtml").out / "faq.html").write_text("<title>Mine</title>")
+    for _ in range(2):
+        built = site.build(builder="dirhtml", strict=False)
+        assert (built.codes, built.read("faq.html")) == (["invalid"], "<title>Mine</title>")
+        assert "faq.html" not in built.record["legacy_pages"]
+
+
+def test_a_move_that_serves_only_the_html_url_is_not_shadowed(site):
+    built = site.moves("guide guide/setup").build(builder="dirhtml")
+    assert built.refresh("guide.html") == "guide/setup/"
+    assert site.moves("faq/index api").build(builder="dirhtml", strict=False).codes == ["shadowed"]
+
+
 def test_old_names_that_share_a_url_under_dirhtml(site, serve):
     built = site.moves(f"guide guide/index\n{BASE}old.html faq").build(builder="dirhtml")
     assert built.refresh("guide.html") == "guide/"
@@ -100,9 +114,7 @@ def test_links_with_no_suffix_do_not_loop(site):
 @pytest.mark.parametrize("host", HOSTS)
 def test_servers_redirect_and_do_not_loop(site, host, builder):
     built = site.configure(compiler_links_server_files=[host]).build(builder=builder, strict=False)
-    assert set(built.codes) == (
-        {"server_limit"} if (host, builder) == ("netlify", "dirhtml") else set()
-    )
+    assert built.codes == (["server_limit"] if (host, builder) == ("netlify", "dirhtml") else [])
     assert all("compiler_links_legacy_layouts" in warning for warning in built.warnings)
     new = (
         "guide/setup" if (host, builder) == ("cloudflare", "html") else url(builder, "guide/setup")

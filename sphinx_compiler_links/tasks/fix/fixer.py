@@ -10,7 +10,7 @@ from sphinx_compiler_links.files import Text, line_numbers, read_bytes, walk_fil
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
-from sphinx_compiler_links.site.links import LinkMapper
+from sphinx_compiler_links.site.links import ADD_RECORD, LinkMapper
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.other_sites import DEAD_LINK, OtherSite
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_remote
@@ -25,6 +25,7 @@ from sphinx_compiler_links.tasks.fix.urls import Urls
 from sphinx_compiler_links.tasks.rewrite import UNCERTAIN, Rewrite, unreadable
 
 _SNIFFED_BYTES = 8192
+_NO_FILE = f"nothing under --root is the source of the new file; mend the move, or {ADD_RECORD}"
 
 
 class Fixer:
@@ -70,7 +71,7 @@ class Fixer:
         mends = list(self._urls.mends(text.content, file.path))
         if self._root:
             shared = self._root.shared_urls(file.real_path) if mends else set()
-            mends = [_unless_shared(mend, text.content, shared) for mend in mends]
+            mends = [self._if_there(_unless_shared(mend, text.content, shared)) for mend in mends]
             mends += map(self._to_its_end, self._root.mends(file.real_path, text.content))
         mends = list(_apart(mends))
         if doubt := _doubt_about(file.path, text):
@@ -90,10 +91,19 @@ class Fixer:
         link = self._mapper.map(mend.new)
         return mend._replace(new=link.url) if link and not link.guessed else mend
 
+    def _if_there(self, mend: Mend) -> Mend:
+        if not mend.new or mend.doubt or not isinstance(self._root, SourceRoot):
+            return mend
+        is_missing = self._root.lacks_asset(self._path_of(plain(mend.new)))
+        return mend._replace(doubt=_NO_FILE) if is_missing else mend
+
     def _is_file(self, link: str) -> bool:
+        return bool(self._root and self._root.has_file(self._path_of(link)))
+
+    def _path_of(self, link: str) -> str:
+        """From the site's root. Empty for a link to another site."""
         url = Url.parse(link, self._site_urls.root)
-        path = self._site_urls.path_of(url) if url else None
-        return bool(self._root and path and self._root.has_file(path))
+        return (self._site_urls.path_of(url) if url else None) or ""
 
 
 def _read_root(folder: str, catalog: Catalog, record: Site | None) -> SourceRoot | BuiltRoot:

@@ -12,7 +12,7 @@ from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import open_site, read_record
 from sphinx_compiler_links.site.other_sites import OtherSite
-from sphinx_compiler_links.site.url import Url, base_url, is_remote, without_credentials
+from sphinx_compiler_links.site.url import Url, is_remote, top_folder, without_credentials
 from sphinx_compiler_links.site.versions import refuse_versions
 
 _FORMS = "give the site's URL, or BASE=PATH as in https://docs.example.org/=objects.inv"
@@ -65,7 +65,7 @@ def _open(source: str, base: str | None) -> OtherSite:
         raise InputError("it lists no pages, so no link can be held to it")
     if not (base := base or next(iter(site.bases.current), None)):
         raise InputError("nothing says where that site is; write BASE=PATH, or add --base-url")
-    return OtherSite(Url.of(base_url(without_credentials(base))), lambda: site, served_at)
+    return OtherSite(Url.of(top_folder(base)), lambda: site, served_at)
 
 
 def _download(location: str) -> tuple[Site, str, Url | None]:

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.layout import FILE_FOLDERS, Layout
 from sphinx_compiler_links.moves.names import (
     PYTHON,
     Kind,
@@ -77,6 +77,12 @@ class SourceRoot:
 
     def has_file(self, url_path: str) -> bool:
         return unquote(url_path) in self._sources.other_files
+
+    def lacks_asset(self, url_path: str) -> bool:
+        """With no record, the resolver takes a target in Sphinx's file folders at its word."""
+        file = unquote(url_path)
+        is_unchecked = file.startswith(FILE_FOLDERS) and not self.resolver.files
+        return is_unchecked and not self._sources.has_asset(file)
 
     def language_of(self, real_path: str) -> str | None:
         """The suffix of the parser that reads a file, if a page is made of it."""

@@ -152,10 +152,11 @@ def resolvers(
     A link is mended only if they agree on it.
     """
     folders = bool(record and record.layout.folders)
+    files = record.live().files if record and record.assets and names.is_current else ()
     tables = names.catalog.page_tables(sources)
 
     def resolver(pages: Mapping[str, Collection[str] | None]) -> Resolver:
-        live = Live(pages, folders=folders)
+        live = Live(pages, files, folders)
         if names.is_current or not names.need_places:
             return Resolver(tables, live)
         return _PartlyPlaced(tables, live, sources, names)

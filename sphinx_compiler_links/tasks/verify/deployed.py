@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
@@ -11,10 +10,8 @@ from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import looks_like_site, parse_site
 from sphinx_compiler_links.site.record import RECORD_NAME
-from sphinx_compiler_links.site.url import SiteUrls, Url, base_url, without_credentials
+from sphinx_compiler_links.site.url import SiteUrls, Url, top_folder
 from sphinx_compiler_links.site.visit import Trouble, Visit
-
-_FILE_AT_END = re.compile(r"(?<=[^/]/)[^/]+\.(?:html|json|inv)/$")
 
 
 class Deployed(NamedTuple):
@@ -27,7 +24,7 @@ class Deployed(NamedTuple):
 
 def store_at(location: str, client: Client, external: bool) -> HttpStore:
     """From the URL of the site, or of a file in its top folder. Raises `InputError`."""
-    root = _FILE_AT_END.sub("", base_url(without_credentials(location)))
+    root = top_folder(location)
     if (url := Url.parse(location)) is None:
         raise InputError("the user name or password in the URL needs percent-encoding")
     return HttpStore(client, SiteUrls(root), url.credentials, external)

@@ -61,7 +61,11 @@ class PromiseJudge:
         visited = self._visit(url)
         if _hops(visited) or self.dead_end(visited):
             return self._follow_outside(url, new)
-        ends = visited.end.response, self._visit(self.url_of(new)).end.response
+        target = self._visit(self.url_of(new))
+        if fault := self.dead_end(target):
+            text = f"should be a copy of {self.url_of(new)}, but that {fault.text}"
+            return visited, fault._replace(text=text)
+        ends = visited.end.response, target.end.response
         digests = {end and end.text_digest for end in ends}
         is_page = [bool(end and end.page) for end in ends]
         if is_page == [True, False] or (len(digests) > 1 and None not in digests):

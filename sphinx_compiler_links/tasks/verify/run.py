@@ -7,13 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.copies import is_spelled_as_page
 from sphinx_compiler_links.moves.layout import (
+    FILE_FOLDERS,
     Layout,
     folder_of,
+    has_file_suffix,
     index_of,
     is_file_pair,
     quote_fragment,
@@ -87,9 +90,11 @@ def verify(request: Request, progress: Progress) -> Verified:
             judge, layout=layout, pages=site.pages if site else (), latest=links.new_url
         )
         other = None if site else replace(judge, layout=Layout(not layout.folders))
+        redirects = set(site.redirects if site else ())
 
         def verify_page(page: list[Promise]) -> Verified:
-            if (site is None or site.source != "record") and (file := _if_file(judge, page[0])):
+            file = None if site and site.source == "record" else _if_file(judge, page[0])
+            if file := file or _if_lost_file(page[0], site, redirects):
                 page = [file]
             chosen = _choose(judge, other, page[0], is_settled=known is not None)
             return _verify_page(chosen, page, knows_layout=site is not None)
@@ -152,6 +157,18 @@ def _if_file(judge: PromiseJudge, promise: Promise) -> Promise | None:
         return None
     file = judge.file_named(new.page) if is_file_pair(old.page, new.page) else None
     return file and as_file(promise._replace(new=file))
+
+
+def _if_lost_file(promise: Promise, site: Site | None, redirects: set[str]) -> Promise | None:
+    """A file's move that the build could not serve is still owed at the file's own URL."""
+    (old, anchor), new, move = promise.old, promise.new, promise.move
+    if anchor or promise.path or not (new and move) or old in redirects or is_spelled_as_page(move):
+        return None
+    is_pair = new.kind is Kind.PAGE and is_file_pair(old, new.page)
+    is_no_page = site is not None and site.source == "record" and new.page not in site.pages
+    if not (has_file_suffix(old) and (old.startswith(FILE_FOLDERS) or (is_pair and is_no_page))):
+        return None
+    return as_file(promise._replace(new=Place(href_name(quote(new.page))) if is_pair else new))
 
 
 def _choose(

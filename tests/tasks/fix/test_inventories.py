@@ -111,6 +111,13 @@ def test_a_dead_link_is_left_with_the_nearest_page(up):
     assert up.read("post.md") == text
 
 
+@pytest.mark.parametrize(("page", "near"), [("gone", ""), ("gone/index", ""), ("a/faq", "faq")])
+def test_only_a_near_page_is_suggested(up, page, near):
+    up.write("post.md", f"{UP}{page}.html")
+    (found,) = up.fix("post.md", "--inventory", f"{UP}index.html=up.inv").findings
+    assert found["message"].endswith(f"did you mean {near!r}?" if near else "has no such page")
+
+
 def test_moves_and_presets_come_first_and_their_result_is_held(up):
     moves = {"a": "setup.html", "b": "gone.html"}
     lines = [f"https://old.example/{old} {UP}{new}\n" for old, new in moves.items()]
