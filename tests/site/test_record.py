@@ -14,6 +14,7 @@ from support.moves import where
 
 # Users have stored records like this one. It never changes: a new format gets a new file.
 FORMAT_1 = Path(__file__).with_name("record-format-1.json").read_bytes()
+ALL_KEYS = Path(__file__).with_name("record-format-1-all-keys.json").read_bytes()
 HEADER = b"# Sphinx inventory version 2\n# Project: p\n# Version: 1\n# The rest is zlib.\n"
 
 
@@ -27,6 +28,16 @@ def test_a_record_of_format_1_opens_whole():
     resolver = site.catalog().resolver(site.live())
     assert where(resolver, "how/setup#old") == "guide/setup#proxy"
     assert where(resolver, "ir") == "guide/setup"
+
+
+def test_a_record_with_objects_and_files_opens_whole():
+    site = parse_site(ALL_KEYS, "record")
+    assert json.loads(dump_record(site)) == json.loads(ALL_KEYS)
+    resolver = site.catalog().resolver(site.live())
+    assert where(resolver, "old#pkg.Old.run") == "api#pkg.New.run"
+    assert where(resolver, "old#pkg.tool") == "https://up.example/lib.html#lib.tool"
+    assert where(resolver, "faq") == "api#usage"
+    assert site.copies == {"guide.pdf": "manual.pdf"}
 
 
 @pytest.mark.parametrize("target", ["javascript:alert(1)", "../out", "href:a b", "a\nb", ""])
@@ -94,9 +105,9 @@ JSON = st.recursive(
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(sorted(json.loads(FORMAT_1))), JSON)
-def test_any_damaged_record_is_usable_or_refused(key, value):
-    assert is_usable_or_refused(json.dumps(json.loads(FORMAT_1) | {key: value}).encode())
+@given(st.sampled_from([FORMAT_1, ALL_KEYS]), st.sampled_from(sorted(json.loads(ALL_KEYS))), JSON)
+def test_any_damaged_record_is_usable_or_refused(record, key, value):
+    assert is_usable_or_refused(json.dumps(json.loads(record) | {key: value}).encode())
 
 
 @settings(max_examples=300)
