@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     terminal.note(f"Added {added} to {arguments.write}.")
     for name in written.held_back:
         terminal.note(f"Not added: {arguments.write} has a line or a comment for {shown(name)}.")
-    return FINDINGS if written.left or comparison.respelled else CLEAN
+    return FINDINGS if written.left or comparison.respelled or comparison.unlisted else CLEAN
 
 
 def _compare(

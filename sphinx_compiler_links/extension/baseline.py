@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 def find_lost(app: Sphinx, declarations: Declarations, output: Output) -> list[Finding]:
     # Imported late, so that other builds do not load the code that matches pages.
     from sphinx_compiler_links.tasks.diff.builds import display_name
-    from sphinx_compiler_links.tasks.diff.compare import compare, name_finding
+    from sphinx_compiler_links.tasks.diff.compare import compare
     from sphinx_compiler_links.tasks.diff.losses import Serving
 
     settings, conf = declarations.settings, declarations.conf
@@ -49,7 +49,7 @@ def find_lost(app: Sphinx, declarations: Declarations, output: Output) -> list[F
     comparison = compare(baseline, serving, by_text=False, files=settings.baseline_files)
     for note in filter(None, [comparison.note_on_nameless(), *comparison.notes_on_names()]):
         logger.info("compiler-links: %s", note)
-    names = [] if is_suppressed(app.config, "lost") else map(name_finding, comparison.references)
+    names = [] if is_suppressed(app.config, "lost") else comparison.name_findings()
     return [
         conf.at_setting(_BASELINE, code, found.message + _SEE_DIFF)
         for code, findings in (("lost", comparison.url_findings()), ("lost_reference", names))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from sphinx.application import Sphinx
+from sphinx.util import logging
 
 from sphinx_compiler_links.extension.compat.private_api import is_from_command_line
 from sphinx_compiler_links.extension.conf_file import ConfFile
@@ -22,6 +23,8 @@ from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.url import base_url, is_remote
 
 T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
 
 PREFIX = "compiler_links_"
 DEFAULTS: dict[str, Any] = {
@@ -93,6 +96,9 @@ def read_settings(app: Sphinx, conf: ConfFile) -> tuple[Settings, list[Finding]]
         redirect_template=Path(template) if template else None,
         server_files=tuple(dict.fromkeys(read.many("server_files", _server))),
     )
+    if settings.baseline_files and not app.config[PREFIX + "baseline"]:
+        # No warning: the published build is often made with the baseline turned off.
+        logger.info("compiler-links: files were not compared: %sbaseline is not set", PREFIX)
     return settings, read.findings
 
 

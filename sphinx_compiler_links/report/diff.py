@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.moves.file import format_move
-from sphinx_compiler_links.moves.names import GONE, Place, bare
+from sphinx_compiler_links.moves.names import GONE, Kind, Place, bare, kind_of, page_name
 from sphinx_compiler_links.moves.resolver import Outcome
 from sphinx_compiler_links.report.html import Report, Row, Side, Totals
 from sphinx_compiler_links.site.model import Site
@@ -24,7 +24,10 @@ def summary(comparison: Comparison) -> str:
     text += ", ".join(parts)
     text = "; ".join([text, *_others(comparison)])
     # Several losses may share a line.
-    lines = {loss.line or loss.old: loss.confident for loss in comparison.suggestions()}
+    lines = {
+        loss.line[0] if loss.line else page_name(str(loss.old)): loss.confident
+        for loss in comparison.suggestions()
+    }
     if lines:
         text += f"; {counted(len(lines), 'move')} suggested, {sum(lines.values()):,} confident"
     return f"{text}."
@@ -33,7 +36,7 @@ def summary(comparison: Comparison) -> str:
 def _others(comparison: Comparison) -> Iterator[str]:
     """The totals of labels, objects and files."""
     if comparison.listings and (names := comparison.listings[0].compared):
-        lost = len(comparison.outcomes.lost_names)
+        lost = len(comparison.outcomes.lost_names) + len(comparison.unlisted)
         yield f"{lost:,} of {len(names):,} labels and objects lost"
     if files := comparison.files.compared:
         yield f"{len(comparison.files.lost):,} of {counted(files, 'file')} lost"
@@ -87,6 +90,9 @@ def _rows(comparison: Comparison) -> Iterator[Row]:
     old, new = comparison.old, comparison.new
     for finding in comparison.layout_findings():
         yield Row("lost", Side(finding.link or ""), details=[finding.message])
+    for name in comparison.unlisted:
+        kind = "label" if kind_of(name) is Kind.LABEL else "object"
+        yield Row(f"lost_{kind}", Side(name), details=["The new site's objects.inv lacks it."])
     for loss in comparison.losses:
         target = _side(loss.new, new) if loss.new else None
         details = list(_details(loss, comparison))

@@ -12,7 +12,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from sphinx_compiler_links.files import StrPath, Text, read_bytes
-from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.findings import UNREADABLE, InputError
 from sphinx_compiler_links.moves.layout import Layout, docnames, files_named
 from sphinx_compiler_links.moves.names import (
     Kind,
@@ -28,7 +28,7 @@ from sphinx_compiler_links.moves.names import (
 from sphinx_compiler_links.site import infer_layout
 from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.folder import FolderStore
-from sphinx_compiler_links.site.inventory import SIGNATURE, parse_inventory
+from sphinx_compiler_links.site.inventory import INVENTORY_NAME, SIGNATURE, parse_inventory
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_page, parse_redirect
 from sphinx_compiler_links.site.record import RECORD_NAME, check_move, check_moves, parse_record
@@ -215,6 +215,12 @@ def _read_folder(
         site.source = "folder"
     if site.objects is None and (inventory := store.inventory("")):
         site.objects, site.object_types = inventory.objects, inventory.object_types
+    elif site.objects is None and store.is_file(INVENTORY_NAME):
+        path = store.on_disk(INVENTORY_NAME)
+        try:
+            parse_inventory(read_bytes(path), path)
+        except InputError as error:
+            store.unreadable[INVENTORY_NAME] = error.finding(UNREADABLE)
     site.folder, site.unreadable = store.root, store.unreadable
     redirects: dict[str, Redirect] = {}
     recorded_redirects = set(record.redirects if record else ())

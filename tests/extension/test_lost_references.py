@@ -152,7 +152,16 @@ def test_an_object_that_no_move_can_name_goes_with_its_anchor(project):
     assert release.is_mended()
 
 
+def test_such_an_object_with_no_anchor_gets_no_line(project):
+    project.extension(DOMAIN.replace("get-users", "")).page("api").configure(project="old")
+    release = Release(project)
+    project.configure(project="new").page("api", "Text.")
+    assert release.write() == []
+    assert "or accept the loss" in release.gate(strict=False).warnings[0]
+
+
 F, G = entry("py:function", "load()", B), entry("py:function", "dump()", D)
+NOTICE = "Deprecated since version 2.0: this function will be removed in a future release."
 CHANGES = {
     "a class": (widget("pkg.Old"), widget("pkg.New"), ["py:pkg.Old py:pkg.New"]),
     "a module": (
@@ -221,7 +230,12 @@ CHANGES = {
     "a C parameter": (
         entry("c:function", "int f(int x)", A),
         entry("c:function", "int f(int y)", A),
-        ["c:functionParam:f.x c:function:f"],
+        [],
+    ),
+    "a deprecation notice": (
+        entry("py:function", "load()", NOTICE),
+        entry("py:function", "save()", NOTICE),
+        ["# py:load py:save"],
     ),
     "a C++ function that is gone": (
         api(entry("cpp:function", "int f(int x)", A), entry("cpp:function", "int f(char c)", B)),
@@ -301,7 +315,9 @@ def test_one_write_mends_the_labels_of_autosectionlabel(project, prefix, baselin
     project.delete("Setup.rst").page("guide/setup", D, sections=["Proxies"], title="Setup")
     lines = release.write(old=release.old / baseline)
     assert len(lines) == (7 if prefix else 5)
-    assert not [line for line in lines if line.startswith("#")]
+    # A record does not say which section has an id from a counter.
+    guesses = [line for line in lines if line.startswith("#")]
+    assert ["日本" in line for line in guesses] == [True] * bool(baseline)
     assert release.is_mended()
 
 
@@ -340,6 +356,124 @@ def test_a_legacy_layout_keeps_the_urls_of_the_other_builder(project, before, af
     assert f'set compiler_links_legacy_layouts = ["{before}"]' in warning
     project.configure(compiler_links_legacy_layouts=[before])
     release.old = shutil.copytree(release.gate().out, project.root / "both")
-    assert release.diff(old=project.root / "old").status == 0
+    done = release.diff(old=project.root / "old")
+    assert done.status == 0
+    assert "it counts as kept, but check where your host looks" in done.stderr
     project.configure(compiler_links_legacy_layouts=[])
     assert release.gate(strict=False).codes == ["lost"]
+
+
+def test_a_label_on_a_counted_id_follows_the_text(project):
+    def sections(*pairs):
+        return api(*(f"{title}\n{'-' * 20}\n\n{text}" for title, text in pairs))
+
+    project.use("sphinx.ext.autosectionlabel")
+    release = Release(project.page("g", sections(("3.0", D), ("2.0", A), ("日本", B))))
+    project.page("g", sections(("4.0", C), ("Version 3.0", D), ("2.0 (2025)", A), ("中国", B)))
+    warnings = release.gate(strict=False).warnings
+    assert len(warnings) == 3
+    assert not [line for line in warnings if "add the move" in line]
+    lines = ['ref:2.0 "ref:2.0 (2025)"', 'ref:3.0 "ref:version 3.0"', "ref:日本 ref:中国"]
+    assert release.write() == lines
+
+
+def test_only_telling_names_are_confident_without_text(project):
+    def owner(kind, name, *members):
+        inner = "py:method" if kind == "class" else "py:function"
+        return api(entry(f"py:{kind}", name), *(entry(inner, f"{name}.{m}") for m in members))
+
+    cases = [
+        ("", "class", "a.Widget", "b.Widget", "run"),
+        ("", "class", "p.Old", "p.New", "add_row", "drop_row"),
+        ("", "function", "c.parse_header", "d.parse_header"),
+        ("# ", "class", "p.Socket", "p.ProgressBar", "open", "close"),
+        ("# ", "class", "db.Error", "jobs.Error"),
+        ("# ", "function", "net.main", "ui.main"),
+    ]
+
+    def write(side):
+        project.page("api", api(*(owner(c[1], c[side], *c[4:]) for c in cases)))
+        module = f".. py:module:: mod{side}"
+        project.page("io", api(module, entry("py:function", "pack"), entry("py:function", "load")))
+
+    write(2)
+    release = Release(project)
+    write(3)
+    lines = {f"{mark}py:{old} py:{new}" for mark, _, old, new, *_ in cases}
+    assert set(release.write()) == {*lines, "py:mod2 py:mod3"}
+
+
+def test_a_damaged_or_missing_inventory_is_never_green(project):
+    release = Release(project.page("api", ".. _lab:\n\n" + widget("W")))
+    inventory = release.build().out / "objects.inv"
+    for content in (inventory.read_bytes()[:-9], None):
+        inventory.write_bytes(content) if content else inventory.unlink()
+        done = release.diff("--write", release.file)
+        assert done.status == 1
+        assert "objects.inv is missing, damaged or out of date" in done.stdout
+        assert not release.file.read_text()
+    (release.old / "compiler-links.json").unlink()
+    (release.old / "objects.inv").write_bytes((release.old / "objects.inv").read_bytes()[:-9])
+    assert release.diff().status == 2
+    built = release.gate(strict=False)
+    assert built.codes == ["unavailable"]
+    assert "cut short" in built.warnings[0]
+
+
+def test_a_chain_of_any_kind_gets_one_more_line(project):
+    def write(name):
+        project.page("api", widget(f"p.{name}")).write(f"static/{name}.pdf", "Same.")
+        project.page("g", f"Part {name}\n------\n\n{D}").page(name, prose("page"), title="Page")
+
+    def lines(old, new):
+        forms = ("{}", "g#part-{}", "_static/{}.pdf", "py:p.{}", '"ref:part {}"')
+        return [f"{form.format(old)} {form.format(new)}" for form in forms]
+
+    project.use("sphinx.ext.autosectionlabel").configure(html_static_path=["static"])
+    write("b")
+    release = Release(project.moves("\n".join([*lines("a", "b"), ""])))
+    project.delete("b.rst").delete("static/b.pdf")
+    write("c")
+    release.build(strict=False)
+    assert release.diff("--files", "*.pdf", "--write", release.file).status == 0
+    assert sorted(release.file.read_text().splitlines()[5:]) == sorted(lines("b", "c"))
+    assert release.is_mended("--files", "*.pdf")
+
+
+def test_a_member_renamed_after_its_class_and_a_deleted_line(project):
+    project.page("api", widget("p.B", entry("py:method", "stop()", D)))
+    release = Release(project.moves("py:p.A py:p.B\n"))
+    project.moves("")
+    assert release.write() == ["py:p.A py:p.B"]
+    project.page("api", widget("p.B", entry("py:method", "halt()", D)))
+    assert release.write() == ["py:p.B.stop py:p.B.halt"]
+    assert release.is_mended()
+
+
+def test_a_move_to_another_type_is_noted_with_a_cure(project):
+    release = Release(project.page("api", entry("py:function", "f()", A)))
+    project.page("api", entry("py:class", "G", A)).moves("py:f py:G\n")
+    assert "listed under every type: py:f api#G" in release.gate().log
+    project.moves("py:f api#G\napi#f api#G\n")
+    assert "old type" not in release.gate().log
+
+
+def test_an_anchor_follows_the_move_of_its_label(project):
+    release = Release(project.page("a", f".. _old:\n\n{A}").page("b"))
+    project.page("a").page("b", f".. _new:\n\n{B}").moves("ref:old ref:new\n")
+    assert release.write() == ["a#old b#new"]
+
+
+def test_an_excluded_object_takes_its_anchor_along(project):
+    release = Release(project.page("api", F))
+    project.page("api").build(out="new")
+    assert release.diff("--exclude", "py:load").status == 0
+
+
+def test_a_record_knows_what_a_lost_copy_was_of(project):
+    project.configure(html_static_path=["static"], compiler_links_baseline_files=["*.pdf"])
+    release = Release(project.write("static/b.pdf", "B").moves("_static/a.pdf _static/b.pdf\n"))
+    assert "compiler_links_baseline is not set" in release.build().log
+    project.moves("")
+    [warning] = release.gate("compiler-links.json", strict=False).warnings
+    assert "add the move: _static/a.pdf _static/b.pdf" in warning

@@ -9,7 +9,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from sphinx_compiler_links.files import read_bytes, walk_files
@@ -20,7 +20,7 @@ from sphinx_compiler_links.moves.names import GONE, Place, parse_move, strip_suf
 from sphinx_compiler_links.moves.resolver import Outcome
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.record import RECORD_NAME
-from sphinx_compiler_links.tasks.diff.losses import Serving
+from sphinx_compiler_links.tasks.diff.losses import Serving, chain_ends
 from sphinx_compiler_links.tasks.diff.suggest import Basis, LostName
 from sphinx_compiler_links.tasks.exclude import Excludes
 
@@ -72,8 +72,19 @@ def compare_files(
 
     lost = [file for file in sorted(wanted) if not is_kept(file) and not _is_covered(file, new)]
     successors = _Successors(old, new.site, set(before), listed.difference(new.site.copies))
-    outcomes.compared, outcomes.lost = len(wanted), list(map(successors.of, lost))
+    ends = chain_ends(lost, lambda file: _next_file(file, new))
+    found = {file: successors.of(file) for file in lost if file not in ends}
+    outcomes.compared = len(wanted)
+    outcomes.lost = [replace(found[ends.get(file, file)], old=file) for file in lost]
     return outcomes
+
+
+def _next_file(file: str, new: Serving) -> str | None:
+    # A move's names lose a suffix that a page's source may have.
+    step = new.resolver.page_step(file) or new.resolver.page_step(strip_suffix(file))
+    if step is None:
+        return None
+    return step.target.removesuffix(suffix_of(file)) + suffix_of(file)
 
 
 def _is_covered(file: str, new: Serving) -> bool:
@@ -90,6 +101,7 @@ def _is_covered(file: str, new: Serving) -> bool:
 class _Successors:
     def __init__(self, old: Site, new: Site, before: Collection[str], after: Iterable[str]) -> None:
         self._old, self._new, self._before = old.folder, new.folder, before
+        self._copies = old.copies
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for file in sorted(after):
             self._by_name[posixpath.basename(file)].append(file)
@@ -100,7 +112,9 @@ class _Successors:
         namesakes = self._by_name.get(posixpath.basename(file), [])
         fresh = [other for other in namesakes[:100] if other not in self._before]
         guesses = [(other, Basis.GUESS) for other in fresh]
-        same = [(other, Basis.SURE) for other in self._with_same_bytes(file)]
+        original = self._copies.get(file, "")
+        is_there = original in self._by_name.get(posixpath.basename(original), ())
+        same = [(f, Basis.SURE) for f in ([original] if is_there else self._with_same_bytes(file))]
         for new, basis in (*same, *guesses, (GONE, Basis.NEAREST)):
             with suppress(InputError):
                 if "*" not in file + new and "#" not in file + new:

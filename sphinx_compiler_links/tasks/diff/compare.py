@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from sphinx_compiler_links.findings import Finding, counted
 from sphinx_compiler_links.moves.catalog import Catalog
@@ -29,7 +29,14 @@ from sphinx_compiler_links.tasks.diff.losses import (
 )
 from sphinx_compiler_links.tasks.diff.outline import read_outlines
 from sphinx_compiler_links.tasks.diff.references import ReferenceAdvisor
-from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, LostName, spelled
+from sphinx_compiler_links.tasks.diff.suggest import (
+    Advisor,
+    Basis,
+    Loss,
+    LostName,
+    spelled,
+    with_chains,
+)
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
@@ -49,9 +56,23 @@ class Comparison:
     # The labels and objects of both sites. None if those of either are not known.
     listings: tuple[Listing, Listing] | None = None
     references: Sequence[LostName] = ()
+    # The old site's names that the new build has, and its objects.inv lacks all the same.
+    unlisted: Sequence[str] = ()
+    # Each old name with what it leads to, by the moves in force and the confident ones.
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
     def findings(self) -> list[Finding]:
-        return [*self.url_findings(), *map(name_finding, self.references)]
+        return [*self.url_findings(), *self.name_findings()]
+
+    def name_findings(self) -> list[Finding]:
+        findings = list(map(name_finding, self.references))
+        if self.unlisted:
+            message = (
+                "the new site's objects.inv is missing, damaged or out of date, so other projects "
+                f"lose {some_of(self.unlisted)}; no move covers that, so build it again with -E"
+            )
+            findings.append(Finding("lost", message, link=self.unlisted[0], confident=False))
+        return findings
 
     def url_findings(self) -> list[Finding]:
         files = map(name_finding, self.files.lost)
@@ -93,7 +114,7 @@ class Comparison:
         """What was not compared of labels, objects and files."""
         old, new, notes = self.old, self.new, list(self.files.notes)
         if old.objects is None and old.source == "record":
-            cause = "the old site's record has none, and no objects.inv of that site is beside it"
+            cause = "the old site's record has none, and no readable objects.inv of it is beside it"
             notes.append(f"objects were not compared: {cause}")
         elif (old.objects is None) != (new.objects is None):
             which = "old" if old.objects is None else "new"
@@ -105,7 +126,26 @@ class Comparison:
                 f"a role for the old type no longer finds {some_of(sorted(names))}, "
                 "and no move can mend that: the type in objects.inv changed"
             )
-        return notes
+        if self.listings and (names := self.listings[1].retyped_by(self.renamed, self.listings[0])):
+            line = format_move(min(names), self.listings[1].places[self.renamed[min(names)]])
+            notes.append(
+                f"a role for the old type no longer finds {some_of(sorted(names))}: an old name "
+                "takes the type of its new object. A move to page#anchor is listed under every "
+                f"type: {line}"
+            )
+        return [*notes, *self._notes_on_error_page()]
+
+    def _notes_on_error_page(self) -> Iterator[str]:
+        """A legacy layout has no redirect for it, since a host shows it at any depth."""
+        old, new = self.old, self.new
+        before, after = old.layout.file("404"), new.layout.file("404")
+        is_kept = "404" in old.pages and "404" in new.pages and "404" not in self.respelled
+        is_there = before == after or (new.folder and FolderStore(new.folder).is_file(before))
+        if is_kept and not is_there:
+            yield (
+                f"{before} is now {after}, and gets no redirect; it counts as kept, "
+                "but check where your host looks for its error page"
+            )
 
     def note_on_nameless(self) -> str | None:
         """A site record does not list such files, so to compare them would make two verdicts."""
@@ -145,8 +185,12 @@ def name_finding(lost: LostName) -> Finding:
     else:
         message = f"the {lost.kind} {shown(lost.old)} is lost{listed and f', with {listed}'}; "
     if lost.new is None:
-        message += "no move can name it, so bring it back"
-        message += f", or let its anchor go: {format_move(*lost.line)}" if lost.line else ""
+        message += "no move can name it, so bring it back, or "
+        if lost.line:
+            message += f"let its {'anchor' if '#' in lost.line[0] else 'page'} go: "
+            message += format_move(*lost.line)
+        else:
+            message += "accept the loss: publish, and compare with that build from then on"
     elif lost.line:
         message += _advice_on_name(lost.line, lost.basis)
     return Finding("lost", message, link=lost.old, replacement=lost.new, confident=lost.confident)
@@ -201,9 +245,14 @@ def compare(
     before, excludes = as_published(old, new), excludes or Excludes()
     names = before.listing()
     outcomes = find_outcomes(before, names, new, excludes)
-    listings = None
+    listings, unlisted, renamed = None, [], {}
     if new.site.objects is not None and (old.objects is not None or old.labels):
-        listings = names, new.listing()
+        lacking = new.unlisted()
+        listings = names, (replace(new, store=None) if lacking else new).listing()
+        if lacking:
+            lacking = lacking.intersection(names.compared) - before.unlisted()
+        unlisted = sorted(name for name in lacking if not excludes.match(name))
+        renamed = new.catalog.references.old_names
         add_lost_names(outcomes, *listings, new, excludes)
     resolving = [
         place.page
@@ -213,6 +262,7 @@ def compare(
     respelled = changed_urls(old, new.site, resolving)
     assets = compare_files(old, new, files, excludes)
     comparison = Comparison(old, new.site, outcomes, [], respelled, by_text, assets, listings)
+    comparison = replace(comparison, unlisted=unlisted, renamed=renamed)
     if not outcomes.lost and not outcomes.lost_names:
         return comparison
     after = with_authored_ids(new.site, old)
@@ -227,8 +277,9 @@ def compare(
         lost = guessed[1].lacks(guessed[0])
         ReferenceAdvisor(outcomes, guessed, new, advisor, outlines).advise(lost)
     if listings is None:
-        return replace(comparison, losses=advisor.losses())
+        return replace(comparison, losses=with_chains(advisor.losses(), outcomes, new))
     by_name = ReferenceAdvisor(outcomes, listings, new, advisor, outlines)
     references = by_name.advise(outcomes.lost_names)
-    losses = by_name.with_lines(advisor.losses(), references)
-    return replace(comparison, losses=losses, references=references)
+    losses = with_chains(by_name.with_lines(advisor.losses(), references), outcomes, new)
+    renamed = renamed | by_name.confident_moves()
+    return replace(comparison, losses=losses, references=references, renamed=renamed)

@@ -16,7 +16,6 @@ from sphinx_compiler_links.moves.names import (
     kind_of,
     label_name,
     object_name,
-    prefix_of,
 )
 from sphinx_compiler_links.site.content import letters_of
 from sphinx_compiler_links.site.model import Site
@@ -67,13 +66,26 @@ class Listing:
             if self.is_entry(name) and other.is_entry(name)
         ]
 
+    def retyped_by(self, moves: Mapping[str, str], other: Listing) -> list[str]:
+        """The same for old names, which take the type of the object that they lead to."""
+        return [
+            old
+            for old, new in moves.items()
+            if old.startswith(PYTHON) and new.startswith(PYTHON) and old in other.types
+            if new in self.types and self.kind(new) != other.kind(old)
+        ]
+
     @cached_property
     def compared(self) -> list[str]:
-        """All but the labels of the indexes. A domain's index has one of its own name."""
+        """All but parameters, which go with their function, and the labels of the indexes.
+
+        A domain's index has one of its own name.
+        """
         return [
             name
             for name, place in self.places.items()
             if name not in _BUILT_IN and ("#" in place or name != label_name(place))
+            if not _is_parameter(name)
         ]
 
     def lacks(self, other: Listing) -> list[str]:
@@ -136,7 +148,11 @@ def _is_term(name: str) -> bool:
 
 
 def _may_be_entry(name: str) -> bool:
-    return kind_of(name) is not Kind.LABEL and not prefix_of(name).endswith("Param:")
+    return kind_of(name) is not Kind.LABEL and not _is_parameter(name)
+
+
+def _is_parameter(name: str) -> bool:
+    return name.startswith(("c:functionParam:", "cpp:functionParam:", "cpp:templateParam:"))
 
 
 def _is_mangled(name: str, anchor: str) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
+from typing import TypeVar
 
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout, quote_fragment
@@ -23,6 +24,8 @@ from sphinx_compiler_links.site.url import Url
 from sphinx_compiler_links.site.visit import Visit, visit
 from sphinx_compiler_links.tasks.diff.listing import Listing, names_of
 from sphinx_compiler_links.tasks.exclude import Excludes
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,23 @@ class Serving:
                     places.setdefault(old, where)
         return Listing(self.site, places, (served or self.site).object_types)
 
+    def unlisted(self) -> set[str]:
+        """The labels and objects that its record has, and the objects.inv in its folder lacks."""
+        if self.store is None:
+            return set()
+        return names_of(self.site).keys() - names_of(self.store.inventory("") or Site())
+
+    def hop(self, place: Place) -> Place | None:
+        """Where one move takes a place."""
+        page, anchor = place
+        steps = (table.anchor_step(page, anchor) for table in self.resolver.tables if anchor)
+        if step := next(filter(None, steps), None):
+            return self.resolver.target_of(step)
+        if page in self.site.pages or not (step := self.resolver.page_step(page)):
+            return None
+        target = self.resolver.target_of(step)
+        return Place(target.page, anchor or target.anchor)
+
     def is_gone(self, name: str) -> bool:
         """Whether a move says so of a label or an object."""
         return is_reference(name) and self.catalog.references.place_of(name) == GONE
@@ -117,6 +137,20 @@ class Outcomes:
     led_to: dict[Place, Place] = field(default_factory=dict)
     # The labels and objects that no longer resolve.
     lost_names: list[str] = field(default_factory=list)
+
+
+def chain_ends(lost: Iterable[T], hop: Callable[[T], T | None]) -> dict[T, T]:
+    """Each lost name that moves lead to another, with the last one, whose line mends them all."""
+    names = dict.fromkeys(lost)
+    ends: dict[T, T] = {}
+    for start in names:
+        name, way = start, set()
+        while name not in ends and name not in way:
+            way.add(name)
+            if (after := hop(name)) is not None and after in names:
+                name = after
+        ends |= dict.fromkeys(way, ends.get(name, name))
+    return {name: ends[name] for name in names if ends[name] != name}
 
 
 def is_generated(name: str, site: Site) -> bool:
@@ -173,13 +207,16 @@ def find_outcomes(before: Serving, names: Listing, new: Serving, excludes: Exclu
     for place in dict.fromkeys([*_content(old, new.site), *outcomes.led_to]):
         if is_generated(place.page, old) or _is_excluded(place, old, excludes):
             continue
+        led_to = outcomes.led_to.get(place, place)
+        if excludes and any(map(excludes.match, _objects_of(led_to, names, new))):
+            continue
         end = new.end_of(place)
         if end and new.goes_astray(place, end) and _worked(place, before, outcomes):
             outcomes.astray.add(place)
             end = None
         elif end is None and place.page in unrecorded:
             end = _as_added_later(place, new.visit(place, old.layout))
-        if end is None and _went_with_object(outcomes.led_to.get(place, place), names, new):
+        if end is None and _went_with_object(led_to, names, new):
             end = Resolution(Outcome.GONE, GONE)
         if end:
             outcomes.ends[place] = end
@@ -202,11 +239,15 @@ def add_lost_names(
 
 
 def _went_with_object(place: Place, names: Listing, new: Serving) -> bool:
-    """A `-` for an object covers its anchor, and all of a page that is named after it."""
-    if not new.catalog.moves.references:
-        return False
+    return bool(new.catalog.moves.references) and any(
+        map(new.is_gone, _objects_of(place, names, new))
+    )
+
+
+def _objects_of(place: Place, names: Listing, new: Serving) -> list[str]:
+    """An object stands for its anchor, and for all of a lost page that is named after it."""
     own = [place] if place.page in new.site.pages else [place, Place(place.page)]
-    return any(new.is_gone(names.entries.get(at, "")) for at in own)
+    return [names.entries[at] for at in own if at in names.entries]
 
 
 def _worked(place: Place, before: Serving, outcomes: Outcomes) -> bool:

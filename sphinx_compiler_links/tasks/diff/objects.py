@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -27,6 +28,28 @@ _FEW = 8
 # So many members that went nowhere are one decision, even if their owner stays.
 _SEVERAL = 4
 _SIGNATURE_WORDS = frozenset(words_of("class exception property static classmethod async"))
+# A notice of a deprecation reads the same whatever it is about.
+[_DEPRECATED] = words_of("deprecated")
+_NOTICE_WORDS = frozenset(
+    words_of(
+        "deprecated since version this function method class module is has been and it will be "
+        "removed in a an the of future next major release library use instead please do not "
+        + " ".join(map(str, range(100)))
+    )
+)
+# What an equal name is worth where no text speaks, and how much of that makes a move sure.
+_COMMON, _WORD, _COMPOUND, _TELLING = 0, 2, 3, 6
+_COMMON_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """add all api append apply args as base build call clear client close config connect
+        context copy core count create data default delete dict end enter error exception execute
+        exit file find flush format from get handler has id index info init is item items iter json
+        key keys len list load main manager name new next node open options parse path pop process
+        put read remove repr reset result run save seek send set setup size start state status stop
+        str string test text to type update util utils validate value values version write""",
+    )
+)
 
 
 class Successor(NamedTuple):
@@ -49,7 +72,8 @@ class Entries:
         part = self.parts.get(place)
         if not part or not part.words:
             return set()
-        return set(Counter(part.words) - Counter(words_of(name))) - _SIGNATURE_WORDS
+        words = set(Counter(part.words) - Counter(words_of(name))) - _SIGNATURE_WORDS
+        return words - _NOTICE_WORDS if _DEPRECATED in words else words
 
     def text(self, name: str) -> set[int]:
         return self.words(self.listing.place(name), bare(name))
@@ -166,7 +190,11 @@ class ObjectMatcher:
             is_kin = old.kind(name) == new.kind(other)
             if other in namesakes and (_last(name) in self._rare or not is_stranger):
                 is_only = _last(name) in self._rare and len(namesakes) == 1
-                is_sure = is_only or (share or 0) >= _ALIKE
+                # Its members have had their say.
+                is_telling = _worth(name) == _COMPOUND and not self._members.get(untyped(name))
+                is_sure = (is_only and is_telling) or (share or 0) >= (
+                    _UNRELATED if is_only else _ALIKE
+                )
             elif is_stranger or not is_kin:
                 continue
             else:
@@ -229,7 +257,23 @@ class ObjectMatcher:
             shares.append(share)
         known = [share for share in shares if share is not None]
         alike, unrelated = sum(s >= _ALIKE for s in known), sum(map(are_unrelated, known))
-        return unrelated > alike, points if alike or not known else 0
+        by_names = 2 * self._do_names_tell(owner, other, pairs, telling)
+        return unrelated > alike, max(points if alike else 0, by_names)
+
+    def _do_names_tell(
+        self, owner: str, other: str, pairs: list[tuple[str, str]], telling: list[tuple[str, str]]
+    ) -> bool:
+        """Whether the names alone make the move sure, which is all that a build has to go by."""
+        old, new = self._old.named.get(owner), self._new.named.get(other)
+        is_replaced = old and old not in self._after and new in self._newcomers
+        worths = [_worth(name) for name, _ in telling]
+        if old is None or self._old.is_module(old):
+            # Common names count for a little here, since no base class hands them down.
+            total = sum(worths) + len(worths) + (_COMPOUND if is_replaced else 0)
+            return len(pairs) > 1 and total >= _TELLING
+        if is_replaced and new and _last(old) == _last(new) and _last(old) in self._rare:
+            return _worth(old) > _COMMON or sum(worths) >= _TELLING
+        return len(pairs) == len(self._members[owner]) and sum(worths) >= _TELLING
 
     def _guess(self, lost: Collection[str]) -> None:
         """What is left may be a new sibling that nothing else became."""
@@ -271,6 +315,9 @@ class ObjectMatcher:
             if len(undecided) < max(len(members), _SEVERAL):
                 return
             guesses = self._by_members(own)
+            has_hope = (self._found[m].new != GONE for m in undecided if not self._is_member(m))
+            if not guesses and any(has_hope):  # A `-` for all would beat such a guess.
+                return
             new, basis = (f"{guesses[0][0]}.*", Basis.GUESS) if guesses else (GONE, Basis.NEAREST)
             line = self._found[f"{own}.*"] = Successor(new, basis, f"{own}.*")
         for member in undecided:
@@ -328,6 +375,14 @@ def _owner(name: str) -> str:
 
 def _last(name: str) -> str:
     return next((rest for _, _, rest in owners_of(name)), None) or bare(name)
+
+
+def _worth(name: str) -> int:
+    """How unlikely it is that an unrelated object has the same last name."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W_][^\W_A-Z]*", _last(name))]
+    if _COMMON_WORDS.issuperset(words) or _last(name).startswith("__"):
+        return _COMMON
+    return _COMPOUND if len(words) > 1 else _WORD
 
 
 def _moved(name: str, owner: str, other: str) -> str:

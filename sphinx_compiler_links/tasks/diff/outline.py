@@ -14,7 +14,7 @@ from zlib import crc32
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
-from sphinx_compiler_links.site.content import anchor_of, content_of, heading_text
+from sphinx_compiler_links.site.content import anchor_of, content_of, heading_text, looks_automatic
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_html
 from sphinx_compiler_links.site.url import join_path
@@ -48,6 +48,8 @@ class Part:
     ids: list[str] = field(default_factory=list)
     inner_ids: list[str] = field(default_factory=list)
     words: Sequence[int] = ()
+    # The heading's ids from a counter, which only its HTML shows. A label may be on one.
+    automatic_ids: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -86,6 +88,13 @@ def words_of(text: str) -> Sequence[int]:
     if not text.isascii():
         text = _UNSPACED.sub(" ", _FOREIGN_PUNCTUATION.sub(" ", text))
     return array("I", map(crc32, text.lower().encode().translate(_ONLY_WORDS).split()))
+
+
+def is_automatic(anchor: str, page: PageSummary | None) -> bool:
+    """Such an id may pass to another section with any edit."""
+    if page is None or anchor in page.sections:
+        return False
+    return looks_automatic(anchor, page.anchors or ())
 
 
 def _from_headings(page: PageSummary) -> list[Part]:
@@ -127,6 +136,7 @@ def _mark_parts(main: LexborNode, page: PageSummary) -> list[Part]:
             if tag == "h1" and not has_title:
                 has_title = True
                 parts[0].ids += (anchor for anchor in ids if anchor not in page.sections)
+                parts[0].automatic_ids = [a for a in ids if is_automatic(a, page)]
                 # A module or a label may leave the title, and take nothing else along.
                 parts[0].inner_ids += (anchor for anchor in ids if anchor in page.sections)
             elif ids:
@@ -148,7 +158,8 @@ def _part(heading: LexborNode, ids: list[str], page: PageSummary) -> Part:
     lasting = [anchor for anchor in ids if anchor in page.sections]
     if level == ENTRY_LEVEL:
         return Part(anchor, "", level, lasting)
-    return Part(anchor, heading_text(heading), level, lasting)
+    automatic = [anchor for anchor in ids if is_automatic(anchor, page)]
+    return Part(anchor, heading_text(heading), level, lasting, automatic_ids=automatic)
 
 
 def _opens_part(node: LexborNode, page: PageSummary) -> bool:

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import Literal
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.derived import way_out
+from sphinx_compiler_links.moves.derived import anchor_of, way_out
 from sphinx_compiler_links.moves.names import (
     GONE,
     PYTHON,
@@ -30,17 +30,10 @@ from sphinx_compiler_links.moves.names import (
     parse_move,
 )
 from sphinx_compiler_links.moves.table import MoveSet
-from sphinx_compiler_links.site.content import looks_automatic
 from sphinx_compiler_links.tasks.diff.listing import Listing
-from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving
-from sphinx_compiler_links.tasks.diff.objects import (
-    Entries,
-    ObjectMatcher,
-    Successor,
-    are_unrelated,
-    likeness,
-)
-from sphinx_compiler_links.tasks.diff.outline import Outline, Part
+from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, chain_ends
+from sphinx_compiler_links.tasks.diff.objects import Entries, ObjectMatcher, Successor
+from sphinx_compiler_links.tasks.diff.outline import Outline, Part, is_automatic
 from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, LostName, spelled
 
 # So many anchors that left a page with their objects are worth a wildcard. It puts each object
@@ -63,27 +56,66 @@ class ReferenceAdvisor:
         self._outcomes, self._serving, self._advisor = outcomes, new, advisor
         self._old, self._new = map(Entries, listings, map(_parts, outlines))
         self._found: dict[str, Successor] = {}
+        self._by_text: dict[Place, Loss] = {}
 
-    def advise(self, lost: Sequence[str]) -> list[LostName]:
+    def advise(self, names: Sequence[str]) -> list[LostName]:
         old, references = self._old.listing, self._serving.catalog.references
+        targets = {name: step.target for name in names if (step := references.page_step(name))}
+        # An old name whose move still stands is mended by the line for what it leads to.
+        ends = chain_ends(names, targets.get)
+        places = set(self._outcomes.lost)
+        waiting = {name for name, target in targets.items() if Place.of(target) in places}
+        lost = [name for name in names if name not in ends and name not in waiting]
         objects = dict.fromkeys(name for name in lost if kind_of(name) is Kind.OBJECT)
         if objects:
             matcher = ObjectMatcher(self._old, self._new, references, self._advisor.find)
             self._found = matcher.match(objects)
         self._advisor.overrule(dict(self._entries()))
+        self._by_text = self._find_unnamed(lost)
         for name in filter(is_reference, lost):
             line = self._found.get(name)
             if line is None or (line.by == name and not old.is_entry(name)):
                 self._found[name] = self._with_place(name)
+        self._advisor.overrule(dict(self._label_anchors(places)))
+        self._found |= {name: self._found[end] for name, end in ends.items() if end in self._found}
         members = defaultdict(list)
-        for name in lost:
+        for name in names:
             if name in self._found and (by := self._found[name].by) != name:
                 members[by].append(name)
         return [
             self._line(name, members[name])
             for name in sorted({*lost, *self._found})
             if name not in self._found or self._found[name].by == name
+            if name in members or name in old.places
         ]
+
+    def confident_moves(self) -> dict[str, str]:
+        return {name: line.new for name, line in self._found.items() if line.basis is Basis.SURE}
+
+    def _find_unnamed(self, lost: Sequence[str]) -> dict[Place, Loss]:
+        """Where the sections went that have a lost label, and only an id from a counter."""
+        old, new = self._old.listing, self._new.listing
+        places = filter(None, (_section(old.place(name), self._old) for name in lost))
+        wanted = [at for at in places if is_automatic(at.anchor, old.site.pages.get(at.page))]
+        kept = (name for name in old.places if wanted and name in new.places)
+        pairs = [
+            (_section(old.place(name), self._old), _section(new.place(name), self._new))
+            for name in kept
+        ]
+        known = {a: b for a, b in pairs if a and b and a.anchor}
+        return self._advisor.find_parts(wanted, known)
+
+    def _label_anchors(self, lost: set[Place]) -> Iterator[tuple[Place, Loss]]:
+        """The lost anchors that have no better place than where their labels go."""
+        old, new = self._old.listing, self._new.listing
+        for name, line in self._found.items():
+            if kind_of(name) is Kind.LABEL and line.new in new.places:
+                place, end = old.place(name), new.place(line.new)
+                if place.anchor and place in lost and not self._is_automatic(end):
+                    loss = self._advisor.find(place)
+                    is_on_top = loss.new and not loss.new.anchor
+                    if not loss.confident or (is_on_top and line.basis is Basis.SURE):
+                        yield place, Loss(place, end, line.basis)
 
     def _entries(self) -> Iterator[tuple[Place, Loss]]:
         """The lost anchors and pages that go where their objects go."""
@@ -126,20 +158,33 @@ class ReferenceAdvisor:
         found = self._advisor.find(place)
         if found.new is None or found.new.page == GONE:
             return gone
+        is_declared = found.confident and found.new.anchor != place.anchor
+        if is_automatic(place.anchor, old.site.pages.get(place.page)) and not is_declared:
+            return self._with_text(name, place, found.new) or gone
         if found.basis is Basis.NEAREST:
             return self._nearest_label(name, found.new.page) or gone
-        return self._at(name, place, found.new, found.basis) or gone
+        return self._at(name, found.new, found.basis) or gone
 
-    def _at(self, name: str, place: Place, end: Place, basis: Basis) -> Successor | None:
+    def _with_text(self, name: str, place: Place, by_id: Place) -> Successor | None:
+        """For a label on an id from a counter, which may have passed to another section."""
+        section = _section(place, self._old)
+        if section is None:
+            nearest = self._nearest_label(name, by_id.page)
+            return nearest or (self._at(name, by_id, Basis.GUESS) if by_id.anchor else None)
+        found = self._by_text.get(section) if section == place else self._advisor.find(section)
+        if found and found.new and found.basis is not Basis.NEAREST:
+            return self._at(name, found.new, found.basis)
+        return self._nearest_label(name, by_id.page)
+
+    def _at(self, name: str, end: Place, basis: Basis) -> Successor | None:
         """A label there is the best target, since it follows its section from then on."""
         labels = self._labels_at(end) if kind_of(name) is Kind.LABEL else []
         fresh = [label for label in labels if label not in self._old.listing.places]
-        if place.anchor == end.anchor and self._is_automatic(end):
-            # Such an id may have passed to another section.
-            if labels and not fresh:
-                return None
-            if not fresh or are_unrelated(likeness(self._old.words(place), self._new.words(end))):
+        if self._is_automatic(end) and not fresh:
+            if not labels:  # The line would follow the counter.
                 basis = Basis.GUESS
+            elif basis is Basis.GUESS:  # It is another label's section.
+                return None
         if labels:
             return Successor(difflib.get_close_matches(name, fresh or labels, 1, 0)[0], basis, name)
         if not end.anchor and (top := self._new.parts.get(end)) and top.ids:
@@ -147,8 +192,7 @@ class ReferenceAdvisor:
         return Successor(page_name(str(end)), basis, name)
 
     def _is_automatic(self, place: Place) -> bool:
-        page = self._new.listing.site.pages.get(place.page)
-        return bool(page and looks_automatic(place.anchor, page.anchors or ()))
+        return is_automatic(place.anchor, self._new.listing.site.pages.get(place.page))
 
     @cached_property
     def _labels(self) -> dict[Place, list[str]]:
@@ -163,11 +207,13 @@ class ReferenceAdvisor:
         return labels
 
     def _labels_at(self, place: Place) -> list[str]:
-        """Those on the same heading too. An automatic id does not show which one it is on."""
+        """Those on the same heading too. Only its HTML shows which one an automatic id is on."""
         part, places = self._new.parts.get(place), [place] if place.anchor else []
-        if part and place.anchor in (part.anchor, *part.ids) and not self._is_automatic(place):
-            others = (Place(place.page, anchor) for anchor in part.ids)
-            places += (at for at in others if at != place and not self._is_automatic(at))
+        if part:
+            ids = [a for a in part.ids if not self._is_automatic(Place(place.page, a))]
+            ids += part.automatic_ids
+            if place.anchor in (part.anchor, *ids):
+                places += (Place(place.page, anchor) for anchor in ids if anchor != place.anchor)
         return [label for at in places for label in self._labels.get(at, ())]
 
     def _nearest_label(self, name: str, page: str) -> Successor | None:
@@ -177,7 +223,9 @@ class ReferenceAdvisor:
         # An inventory has no sections to say that the only new label is another's.
         is_only = len(fresh) == 1 and self._old.listing.site.source == "inventory"
         cutoff = 0 if is_only else 0.6
-        nearest = difflib.get_close_matches(name.rpartition(":")[2], endings, 1, cutoff)
+        own = name.rpartition(":")[2]
+        longer = [ending for ending in endings if f" {own} " in f" {ending} "]
+        nearest = longer or difflib.get_close_matches(own, endings, 1, cutoff)
         return Successor(endings[nearest[0]], Basis.GUESS, name) if nearest else None
 
     def _line(self, name: str, members: list[str]) -> LostName:
@@ -189,8 +237,8 @@ class ReferenceAdvisor:
                     return LostName(kind, name, new, basis, (name, new), members)
         # No move can name it, as with another extension's domain, but one can drop its anchor.
         place = self._old.listing.place(name)
-        end = self._serving.resolve(place)
-        anchor = None if end.anchor_found and not end.moved else spelled(place)
+        # A `-` for what still resolves would be shadowed, or conflict with the move that it has.
+        anchor = None if self._serving.end_of(place) else spelled(place)
         return LostName(
             kind, name, None, Basis.NEAREST, (anchor, GONE) if anchor else None, members
         )
@@ -200,6 +248,7 @@ class ReferenceAdvisor:
         lines = {name.old: name.line for name in names if name.line}
         entries, led_to = self._old.listing.entries, self._outcomes.led_to
         objects = {loss.old: entries.get(led_to.get(loss.old, loss.old), "") for loss in losses}
+        objects |= self._former_places(losses)
         objects |= {loss.old: "" for loss in losses if _leaves_its_folder(loss)}
         objects |= {Place(way_out(old)): old for old, new in lines.values() if is_external(new)}
         if not any(objects.values()):
@@ -234,6 +283,21 @@ class ReferenceAdvisor:
                 listed[at] = replace(listed[at], anchors=listed[at].anchors + 1)
         return listed
 
+    def _former_places(self, losses: Sequence[Loss]) -> dict[Place, str]:
+        """The forwarded anchors and redirect pages that were those of a lost old name."""
+        old, names = self._old.listing, {}
+        for name in filter(old.places.__contains__, self._found):
+            place = old.place(name)
+            if (entry := old.entries.get(place, name)) != name:
+                for former in (anchor_of(name, entry, place.anchor), bare(name)):
+                    names[former, entry] = name
+        found = {}
+        for place in (loss.old for loss in losses if loss.old in self._outcomes.led_to):
+            entry = old.entries.get(self._outcomes.led_to[place], "")
+            if (key := (place.anchor or basename(place.page), entry)) in names:
+                found[place] = names[key]
+        return found
+
     def _wildcard(self, page: str, names: list[str], is_taken: bool) -> tuple[str, str] | None:
         """`api#* py:*`, or in a large site the same for a part of it."""
         if len(names) < _SEVERAL or not (old := spelled(Place(page))):
@@ -266,8 +330,14 @@ def _parts(outlines: Mapping[str, Outline]) -> dict[Place, Part]:
         Place(page, anchor): part
         for page, outline in outlines.items()
         for part in outline.parts
-        for anchor in (part.anchor, *part.ids, *part.inner_ids)
+        for anchor in (part.anchor, *part.ids, *part.inner_ids, *part.automatic_ids)
     }
+
+
+def _section(place: Place, site: Entries) -> Place | None:
+    """The part whose heading has this automatic id, if the HTML was read."""
+    part = site.parts.get(place)
+    return Place(place.page, part.anchor) if part and place.anchor in part.automatic_ids else None
 
 
 def _on_page(label: str, old: Place, new: Place) -> Iterator[str]:

@@ -7,17 +7,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
 from typing import Literal
 
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.names import GONE, Place, is_external, parse_name
+from sphinx_compiler_links.moves.names import GONE, Place, is_external, label_name, parse_name
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.site.content import is_spelled_from, looks_automatic
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.diff.anchors import match_anchors
-from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving
+from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, chain_ends
 from sphinx_compiler_links.tasks.diff.matching import Match
-from sphinx_compiler_links.tasks.diff.outline import Outline
+from sphinx_compiler_links.tasks.diff.outline import Outline, is_automatic
 from sphinx_compiler_links.tasks.diff.pages import Indexes, match_pages
 
 
@@ -109,6 +110,11 @@ class Advisor:
                 return replace(page, old=place)
         return Loss(place, page.new, Basis.NEAREST)
 
+    def find_parts(self, parts: Sequence[Place], known: Mapping[Place, Place]) -> dict[Place, Loss]:
+        """By their text, for sections that have no lasting id. `known` are others of that kind."""
+        found = match_anchors(self._before, self._after, {**self._went, **known}, parts)
+        return {place: Loss(place, best.place, _basis(best)) for place, best in found.items()}
+
     def _is_on_title(self, place: Place) -> bool:
         """For an id that was not compared. Where ids are known, an author's others all are."""
         page = self._old.pages.get(place.page)
@@ -165,6 +171,8 @@ class Advisor:
         for place in lost:
             if end := self._declared(place) or self._carried(place):
                 self._note(place, end, Basis.SURE)
+            elif end := self._with_label(place):  # It says nothing of the section that it left.
+                self._losses[place] = Loss(place, end, Basis.SURE)
         rest = [place for place in lost if place not in self._losses]
         found = match_anchors(self._before, self._after, self._went, rest)
         self._follow_sections(rest, found)
@@ -195,6 +203,30 @@ class Advisor:
             return None
         end = Place(page.new.page, place.anchor)
         return end if self._has(end) else None
+
+    def _with_label(self, place: Place) -> Place | None:
+        """Where the label that was there is now, or where a move sends it."""
+        site = self._new.site
+        for label in self._labels.get(str(place), ()):
+            at = site.labels.get(label) or self._new.catalog.references.place_of(label_name(label))
+            end = self._new.resolve(Place.of(at)).place if at and "#" in at else None
+            if end is None or not self._has(end) or not end.anchor:
+                continue
+            page = site.pages.get(end.page)
+            if is_automatic(end.anchor, page):
+                continue
+            # autosectionlabel gives one name to all headings with one text.
+            heading = page.sections.get(end.anchor, "") if page else ""
+            if label not in site.labels or heading.lower() != label:
+                return end
+        return None
+
+    @cached_property
+    def _labels(self) -> dict[str, list[str]]:
+        labels = defaultdict(list)
+        for label, place in sorted(self._old.labels.items()):
+            labels[place].append(label)
+        return labels
 
     def _has(self, place: Place) -> bool:
         page = self._new.site.pages.get(place.page)
@@ -247,6 +279,23 @@ class Advisor:
         if anchor.confident:
             return anchor.new == carried and not is_split
         return page.basis is Basis.NEAREST or anchor.basis is Basis.NEAREST or self._has(carried)
+
+
+def with_chains(losses: Sequence[Loss], outcomes: Outcomes, new: Serving) -> list[Loss]:
+    """An old redirect whose move still stands takes the line of the lost place that it leads to."""
+    listed = {loss.old: loss for loss in losses}
+
+    def hop(place: Place) -> Place | None:
+        is_broken_further_on = place in outcomes.led_to and place not in outcomes.astray
+        after = new.hop(place) if is_broken_further_on else None
+        return after if after is None or after in listed else Place(after.page)
+
+    for place, end in chain_ends(listed, hop).items():
+        last = listed[end]
+        old, target = last.line or (spelled(end), last.new and spelled(last.new))
+        if old and target and not listed[place].line:
+            listed[place] = replace(listed[place], basis=last.basis, line=(old, target))
+    return list(listed.values())
 
 
 def spelled(place: Place) -> str | None:
