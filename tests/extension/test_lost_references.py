@@ -477,3 +477,10 @@ def test_a_record_knows_what_a_lost_copy_was_of(project):
     project.moves("")
     [warning] = release.gate("compiler-links.json", strict=False).warnings
     assert "add the move: _static/a.pdf _static/b.pdf" in warning
+
+
+def test_an_anchor_does_not_follow_an_equal_title_elsewhere(project):
+    project.use("sphinx.ext.autosectionlabel")
+    release = Release(project.page("a", f"Notes\n-----\n\n{A}"))
+    project.page("a", f"Remarks\n-------\n\n{A}").page("b", B, title="Notes")
+    assert release.write() == ["a#notes a#remarks"]

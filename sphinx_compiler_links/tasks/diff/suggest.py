@@ -216,7 +216,7 @@ class Advisor:
             if is_automatic(end.anchor, page):
                 continue
             # autosectionlabel gives one name to all headings with one text.
-            heading = page.sections.get(end.anchor, "") if page else ""
+            heading = page.sections.get(end.anchor, page.title) if page else ""
             if label not in site.labels or heading.lower() != label:
                 return end
         return None
