@@ -42,8 +42,10 @@ def with_aliases(
     present = body.split(b"\n")
     standard = entries(b"\n".join(line for line in present if b" std:" in line))
     titles = {(entry.kind, entry.name): entry.title for entry in standard}
-    pages = {old: routes[old] for old in routes if (DOC, old) not in titles and not is_way_out(old)}
-    lines = [*_doc_lines(pages, site)]
+    # Sphinx 7.2 leaves the inventory as it is when nothing has changed.
+    known = set(present)
+    docs = {name for kind, name in titles if kind == DOC}
+    lines = [*_doc_lines([name for name in sorted(routes) if name not in docs], routes, site)]
     for old, new in sorted(references.old_names.items()):
         if (end := _end_of(old, references.places.get(new, new), site, resolver)) is None:
             continue
@@ -51,19 +53,19 @@ def with_aliases(
         if kind_of(old) is Kind.LABEL:
             own = titles.get((LABEL, bare(new))) if kind_of(new) is Kind.LABEL else None
             title = own or _title(end, site)
-        lines += (f"{bare(old)} {kind} -1 {url} {title}" for kind in _types(old, new, site))
-    # Sphinx 7.2 leaves the inventory as it is when nothing has changed.
-    known = set(present)
-    added = [line for text in lines if (line := text.encode(errors="replace")) not in known]
-    return header + zlib.compress(body + b"\n".join(added) + b"\n", 1) if added else content
+        typed = (f"{bare(old)} {kind} -1 {url} {title}" for kind in _types(old, new, site))
+        lines += (line for line in typed if line.encode(errors="replace") not in known)
+    added = "\n".join([*lines, ""]).encode(errors="replace")
+    return header + zlib.compress(body + added, 1) if lines else content
 
 
-def _doc_lines(routes: Mapping[str, Route], site: Site) -> Iterator[str]:
+def _doc_lines(names: list[str], routes: Mapping[str, Route], site: Site) -> Iterator[str]:
     endings: dict[Place, str] = {}
-    for name in sorted(routes):
+    for name in names:
         target = routes[name].target
         if target is None or is_external(target.page):
-            yield f"{name} {DOC} -1 {_address(Place(name), site)} -"
+            if not is_way_out(name):
+                yield f"{name} {DOC} -1 {_address(Place(name), site)} -"
             continue
         if target not in endings:
             endings[target] = f" {DOC} -1 {_address(target, site)} {_title(target, site)}"

@@ -122,13 +122,13 @@ def check_move(old: str, new: str) -> None:
 def _split_moves(site: Site) -> tuple[dict[str, str], dict[str, str]]:
     """Those that the first release can follow, as it spells them, and the others."""
     plain, others = site.moves | site.derived_moves, {}
-    for old, new in [pair for pair in site.moves.items() if ":" in pair[0] or ":" in pair[1]]:
+    for old, new in _with_colons(site.moves):
         is_plain = kind_of(old) is Kind.LABEL and kind_of(new) in (Kind.LABEL, Kind.GONE)
         if not is_plain and (is_reference(old) or is_reference(new)):
             others[old] = new
             if old not in site.derived_moves:
                 del plain[old]
-    for old, new in [pair for pair in plain.items() if pair[0][0] == "/" or pair[1][0] == "/"]:
+    for old, new in _with_colons(plain):
         del plain[old]
         plain[old.removeprefix("/")] = new.removeprefix("/")
     return plain, others
@@ -137,11 +137,18 @@ def _split_moves(site: Site) -> tuple[dict[str, str], dict[str, str]]:
 def _joined_moves(record: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
     """The moves as they were declared, and the derived ones."""
     moves = _mapping(record["moves"], str)
-    for old, new in [pair for pair in moves.items() if ":" in pair[0] or ":" in pair[1]]:
+    for old, new in _with_colons(moves):
         del moves[old]
         moves[page_name(old)] = page_name(new)
     derived = {old: moves.pop(old) for old in _strings(record.get("derived_moves", []))}
     return moves | _mapping(record.get("reference_moves", {}), str), derived
+
+
+def _with_colons(moves: dict[str, str]) -> list[tuple[str, str]]:
+    """Only these can name a label or an object, or look as if they did. Most sites have none."""
+    if ":" not in "".join(moves) + "".join(moves.values()):
+        return []
+    return [pair for pair in moves.items() if ":" in pair[0] or ":" in pair[1]]
 
 
 def _by_type(objects: dict[str, str], types: dict[str, str]) -> dict[str, dict[str, str]]:
