@@ -3,12 +3,12 @@
 import json
 import os
 import shutil
-import signal
+from functools import partial
 
 import pytest
 
 from sphinx_compiler_links.moves.layout import download_of
-from support import command
+from support import command, faults
 from support.web_servers import HOSTS, ask, deployed
 
 BASE = "https://docs.example.org/v1/"
@@ -183,23 +183,13 @@ def test_the_first_releases_redirect_page_goes(site, builder):
     assert built.files() == site.build(builder=builder, out="clean").files()
 
 
-def killed_before_the_copy_is_put_in_place():
-    real = os.replace
-
-    def replace(source, target):
-        if str(target).endswith(GUIDE):
-            os.kill(os.getpid(), signal.SIGKILL)
-        real(source, target)
-
-    os.replace = replace
-
-
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("afterwards", [{GUIDE: MANUAL}, {}])
 def test_killed_while_it_refreshes_a_copy(site, afterwards):
     site.build()
     site.write("static/manual.pdf", "edited")
-    assert site.build("-a", prepare=killed_before_the_copy_is_put_in_place, strict=False).status < 0
+    kill = partial(faults.killed_before_a_file_is_put_in_place, "guide.pdf")
+    assert site.build("-a", prepare=kill, strict=False).status < 0
     site.write("static/manual.pdf", "edited again").moves(afterwards)
     assert site.build("-a").files() == site.build(out="clean").files()
 

@@ -32,11 +32,11 @@ def disk_full_at_the_fifth_page():
     _at_redirect_page(5, fail)
 
 
-def killed_before_a_file_is_put_in_place():
+def killed_before_a_file_is_put_in_place(ending=".html"):
     real = os.replace
 
     def replace(source, target):
-        if str(target).endswith(".html"):
+        if str(target).endswith(ending):
             os.kill(os.getpid(), signal.SIGKILL)
         real(source, target)
 
