@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Container, Iterable, Mapping
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -72,8 +71,7 @@ class Canonicals:
 
     @cached_property
     def _places_there(self) -> Mapping[str, str]:
-        site = self._indexed or Site()
-        return replace(site, objects=site.objects or {}).places() or {}
+        return self._indexed.foreign_places | self._indexed.own_places() if self._indexed else {}
 
     def absolute(self, link: str, page: str) -> str | None:
         url = self._on_page(link, page)

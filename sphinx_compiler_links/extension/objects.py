@@ -37,11 +37,9 @@ class Defined:
         self._entries = {domain.name: [*domain.get_objects()] for domain in env.domains.values()}
 
     def is_same(self, other: Defined | None) -> bool:
-        return other is not None and (self._labels, self._entries) == other._state
-
-    @property
-    def _state(self) -> tuple[object, object]:
-        return self._labels, self._entries
+        return (
+            other is not None and self._labels == other._labels and self._entries == other._entries
+        )
 
     @cached_property
     def objects(self) -> tuple[dict[str, str], dict[str, str]]:

@@ -112,11 +112,11 @@ def implied_moves(written: Table, places: Mapping[str, str]) -> Table:
     resolver = Resolver([written], Live(anchors))
     named = OldAnchors(resolver, old_pages_within_limit(resolver)).by_page if anchors else {}
     for page, anchor in sorted((name, id_) for name, ids in named.items() for id_ in ids):
-        old, step = _object_at(anchor), written.anchor_step(page, anchor)
+        old, step = object_at(anchor), written.anchor_step(page, anchor)
         if not step or not _DOTTED(bare(old)) or old in places:
             continue
         end = resolver.resolve(page, anchor)
-        new = end.page if is_reference(end.page) else _object_at(end.anchor)
+        new = end.page if is_reference(end.page) else object_at(end.anchor)
         is_there = end.moved and places.get(new) == page_name(str(end.place))
         if new != old and new.startswith(PYTHON) and (is_there or new == end.page):
             implied.setdefault(old, step.move._replace(old=old, new=new, origin=Origin.ALIAS))
@@ -128,7 +128,8 @@ def _may_imply(table: Table) -> bool:
     return any("." in old.partition("#")[2] for old in olds)
 
 
-def _object_at(anchor: str) -> str:
+def object_at(anchor: str) -> str:
+    """The Python object that would have this id."""
     return object_name(PYTHON, anchor.removeprefix(_MODULE))
 
 

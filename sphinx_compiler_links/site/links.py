@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.derived import object_at
 from sphinx_compiler_links.moves.layout import (
     FILE_FOLDERS,
     Layout,
@@ -21,6 +22,7 @@ from sphinx_compiler_links.moves.names import (
     PYTHON,
     Kind,
     Place,
+    bare,
     normal_url,
     object_name,
     quote_url,
@@ -133,7 +135,7 @@ class LinkMapper:
         names = [end.page for end in ends if end.outcome is Outcome.UNPLACED]
         if self._catalog.places is None and self._catalog.moves.references:
             # An object takes its anchor along, and a page that is named after it.
-            texts = [] if ends[0].anchor_found else [anchor.removeprefix("module-")]
+            texts = [] if ends[0].anchor_found else [bare(object_at(anchor))]
             texts += [] if live else [pages[0].rpartition("/")[2]]
             olds = (object_name(PYTHON, text) for text in texts if "." in text)
             names += (end.page for end in map(self._catalog.references.resolve, olds) if end.moved)

@@ -75,12 +75,17 @@ class Site:
         files = frozenset((*self.files, *(self.assets or ()))).difference(self.copies)
         return Live(anchors, files, self.layout.folders)
 
+    def label_places(self) -> dict[str, str]:
+        """The labels and their places, both spelled as in a move."""
+        return {label_name(label): page_name(place) for label, place in self.labels.items()}
+
+    def own_places(self) -> dict[str, str]:
+        """The same with the objects, as far as they are known."""
+        return self.label_places() | (self.objects or {})
+
     def places(self) -> dict[str, str] | None:
         """For `Catalog.places`."""
-        if self.objects is None:
-            return None
-        labels = {label_name(label): page_name(place) for label, place in self.labels.items()}
-        return self.foreign_places | labels | self.objects
+        return None if self.objects is None else self.foreign_places | self.own_places()
 
     def catalog(self) -> Catalog:
         """The moves that this site was built with."""

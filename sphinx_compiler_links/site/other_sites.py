@@ -169,10 +169,9 @@ class OtherSite:
     def _listed(self) -> dict[Place, list[str]]:
         """The labels and objects at each place, with their old names."""
         references = self._catalog.references
-        labels = {label_name(label): place for label, place in self.site.labels.items()}
         old = {name: references.place_of(name) for name in references.old_names}
         listed: dict[Place, list[str]] = {}
-        for name, place in {**old, **labels, **(self.site.objects or {})}.items():
+        for name, place in {**old, **self.site.own_places()}.items():
             if place and place != GONE:
                 listed.setdefault(Place.of(place), []).append(name)
         return listed

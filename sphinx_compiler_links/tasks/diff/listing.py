@@ -138,11 +138,6 @@ class Listing:
         return more
 
 
-def names_of(site: Site) -> dict[str, str]:
-    """The labels and objects that a record or an inventory has, with their places."""
-    return {label_name(label): at for label, at in site.labels.items()} | (site.objects or {})
-
-
 def _is_term(name: str) -> bool:
     return name.startswith("std:term:")
 

@@ -22,7 +22,7 @@ from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.url import Url
 from sphinx_compiler_links.site.visit import Visit, visit
-from sphinx_compiler_links.tasks.diff.listing import Listing, names_of
+from sphinx_compiler_links.tasks.diff.listing import Listing
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 T = TypeVar("T")
@@ -81,7 +81,7 @@ class Serving:
     def listing(self) -> Listing:
         """What its objects.inv has, or would have with the assumed moves."""
         served = self.store.inventory("") if self.store else None
-        places = names_of(served or self.site)
+        places = (served or self.site).own_places()
         if not served or self.assumed is not None:
             references = self.catalog.references
             for old, new in references.old_names.items():
@@ -95,7 +95,7 @@ class Serving:
         """The labels and objects that its record has, and the objects.inv in its folder lacks."""
         if self.store is None:
             return set()
-        return names_of(self.site).keys() - names_of(self.store.inventory("") or Site())
+        return self.site.own_places().keys() - (self.store.inventory("") or Site()).own_places()
 
     def hop(self, place: Place) -> Place | None:
         """Where one move takes a place."""

@@ -7,7 +7,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, partial
 
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.derived import implied_moves, needs_places, to_references
+from sphinx_compiler_links.moves.derived import (
+    implied_moves,
+    needs_places,
+    object_at,
+    to_references,
+)
 from sphinx_compiler_links.moves.names import (
     PYTHON,
     Kind,
@@ -68,7 +73,7 @@ class KnownNames:
     @cached_property
     def in_record(self) -> dict[str, str]:
         record, moves = self._record, self._moves.references
-        labels = {label_name(label): page_name(place) for label, place in record.labels.items()}
+        labels = record.label_places()
         objects = record.foreign_places | (record.objects or {})
         if self.is_current:
             return {name: at for name, at in labels.items() if name not in moves.pages} | objects
@@ -140,7 +145,7 @@ class KnownNames:
             if is_reference(move.new):
                 guesses[move.new] = move.old
             elif anchor := Place.of(move.new).anchor:
-                guesses[object_name(PYTHON, anchor.removeprefix("module-"))] = move.new
+                guesses[object_at(anchor)] = move.new
         return implied_moves(self._moves.pages, guesses | self.places)
 
 
@@ -197,7 +202,7 @@ class _PartlyPlaced(Resolver):
     def _search(self, page: str, anchor: str) -> Search:
         """An id that only may be there is no reason to pass over a move to a name."""
         step = self.tables[0].anchor_step(page, anchor) if anchor else None
-        step = self._with_object(anchor.removeprefix("module-"), step) if "." in anchor else step
+        step = self._with_object(bare(object_at(anchor)), step) if "." in anchor else step
         is_derived = step and step.move.origin is Origin.ALIAS and self._names.are_all
         if step and (is_derived or is_reference(step.move.new)):
             if (page, anchor) in self._placed or anchor in (self._sources.get(page) or ()):
