@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -194,20 +195,16 @@ def _glob(value: object) -> str:
     return value
 
 
-def _layout(value: object) -> str:
+def _one_of(noun: str, names: Collection[str], value: object) -> str:
     if not isinstance(value, str):
         raise wrong_type(value, "a list of names")
-    if value not in ("html", "dirhtml"):
-        raise InputError(f"there is no layout {shown(value)}; choose from html, dirhtml")
+    if value not in names:
+        raise InputError(f"there is no {noun} {shown(value)}; choose from {', '.join(names)}")
     return value
 
 
-def _server(value: object) -> str:
-    if not isinstance(value, str):
-        raise wrong_type(value, "a list of names")
-    if value not in SERVERS:
-        raise InputError(f"there is no server {shown(value)}; choose from {', '.join(SERVERS)}")
-    return value
+_layout = partial(_one_of, "layout", ("html", "dirhtml"))
+_server = partial(_one_of, "server", SERVERS)
 
 
 def _theme_canonical_url(app: Sphinx) -> object:

@@ -200,22 +200,22 @@ def find_shadowed(
         if resolver.resolve(*target).place == start:
             continue
         kind = "anchor" if start.anchor else move.kind.name.lower()
-        yield move.finding(
-            "shadowed",
-            f"{shown(str(start))} still exists, so it is kept and does not move to "
-            f"{shown(move.new)}; delete the {kind}, or delete the move",
-        )
+        yield _shadowed(move, str(start), kind)
+
+
+def _shadowed(move: Move, live: str, kind: str) -> Finding:
+    return move.finding(
+        "shadowed",
+        f"{shown(live)} still exists, so it is kept and does not move to "
+        f"{shown(move.new)}; delete the {kind}, or delete the move",
+    )
 
 
 def find_files(table: Table, resolver: Resolver, page_suffix: str) -> Iterator[Finding]:
     """The moves of files that can have no copy. A missing target is a dead end like any other."""
     for move in [move for move in table.pages.values() if move.old in resolver.files]:
         if _may_be_a_files(move, page_suffix) and _is_kept_file(move, resolver):
-            yield move.finding(
-                "shadowed",
-                f"{shown(move.old)} still exists, so it is kept and does not move to "
-                f"{shown(move.new)}; delete the file, or delete the move",
-            )
+            yield _shadowed(move, move.old, "file")
     for move, message in rejected_files(table, resolver, page_suffix):
         yield move.finding("invalid", message)
 
@@ -247,7 +247,7 @@ def _may_be_a_files(move: Move, page_suffix: str) -> bool:
 
 
 def _is_kept_file(move: Move, resolver: Resolver) -> bool:
-    file = _file_led_to(move, resolver) if move.old in resolver.files else None
+    file = file_at(resolver.follow(move.new), resolver) if move.old in resolver.files else None
     return file is not None and is_file_pair(move.old, file)
 
 
@@ -259,13 +259,6 @@ def _leads_to_a_file(move: Move, resolver: Resolver) -> bool:
         return not file.endswith(".html")
     is_url = end.moved and end.kind is Kind.URL
     return is_url and suffix_of(end.page.partition("?")[0]) == suffix_of(old.page)
-
-
-def _file_led_to(move: Move, resolver: Resolver) -> str | None:
-    target = resolver.target_of(Step(move, move.new))
-    if target.kind is Kind.HREF:
-        return file_at(Resolution(Outcome.MOVED, *target), resolver)
-    return file_at(resolver.resolve(*target), resolver)
 
 
 def _leads_to_other_kind(move: Move, resolver: Resolver) -> bool:
