@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.moves.file import format_move
@@ -64,16 +64,16 @@ def notes(comparison: Comparison, old: str, new: str) -> list[str]:
     return found
 
 
-def as_report(comparison: Comparison, old: str, new: str) -> Report:
+def as_report(comparison: Comparison, subject: str, notes: Sequence[str]) -> Report:
     totals, gone = _count(comparison)
     remarks = [f"The totals leave out {counted(gone, 'URL')} gone on purpose"] if gone else []
     remarks += (f"Beside the totals: {text}" for text in _others(comparison))
     return Report(
         title="URLs that the new build keeps and loses",
-        subject=f"{old} → {new}",
+        subject=subject,
         totals=totals,
         rows=list(_rows(comparison)),
-        notes=[f"{note}." for note in (*notes(comparison, old, new), *remarks)],
+        notes=[f"{note}." for note in (*notes, *remarks)],
     )
 
 

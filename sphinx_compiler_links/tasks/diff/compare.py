@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from sphinx_compiler_links.findings import Finding, counted
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import format_move
-from sphinx_compiler_links.moves.names import GONE, shown
+from sphinx_compiler_links.moves.names import GONE, Place, shown
 from sphinx_compiler_links.moves.redirects import plan_redirects
 from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Table
@@ -235,10 +235,11 @@ def compare(
     excludes: Excludes | None = None,
     files: Sequence[str] = (),
     progress: Progress = no_progress,
+    traced: Mapping[Place, Loss] | None = None,
 ) -> Comparison:
     """Without `by_text`, or without both sites' HTML, only names and titles are matched.
 
-    `files` are globs of the files that must survive too.
+    `files` are globs of the files that must survive too. `traced` is as for `Advisor`.
     """
     by_text = by_text and bool(old.folder and new.site.folder)
     old = with_authored_ids(old, new.site)
@@ -270,7 +271,7 @@ def compare(
         read_outlines(old, old.folder if by_text else None, progress),
         read_outlines(after, after.folder if by_text else None, progress),
     )
-    advisor = Advisor(outcomes, old, new, advice or new.resolver, outlines)
+    advisor = Advisor(outcomes, old, new, advice or new.resolver, outlines, traced or {})
     if listings is None or old.objects is None:
         # The ids still tell which entries belong together, though they make no lines.
         guessed = Listing.from_anchors(old), Listing.from_anchors(after)

@@ -59,6 +59,10 @@ class Outline:
     parts: list[Part]
     before: str | None = None
     after: str | None = None
+    # The pages that its toctrees list, in order.
+    listed: list[str] = field(default_factory=list)
+    # Its other links to pages, each by a hash of the words that lead up to it.
+    links: dict[int, str] = field(default_factory=dict)
 
     def words(self) -> Sequence[int]:
         words = array("I")

@@ -64,7 +64,11 @@ class LostName:
 
 
 class Advisor:
-    """`advice` may know moves that the new site does not serve, such as a preset's."""
+    """`advice` may know moves that the new site does not serve, such as a preset's.
+
+    `traced` has where places went by way of the versions between. A page that has no outline is
+    placed by that alone.
+    """
 
     def __init__(
         self,
@@ -73,8 +77,9 @@ class Advisor:
         new: Serving,
         advice: Resolver,
         outlines: tuple[Mapping[str, Outline], Mapping[str, Outline]],
+        traced: Mapping[Place, Loss],
     ) -> None:
-        self._outcomes, self._old, self._new = outcomes, old, new
+        self._outcomes, self._old, self._new, self._traced = outcomes, old, new, traced
         self._advice = replace(new, resolver=advice)
         self._before, self._after = outlines
         self._went = {
@@ -113,7 +118,7 @@ class Advisor:
     def find_parts(self, parts: Sequence[Place], known: Mapping[Place, Place]) -> dict[Place, Loss]:
         """By their text, for sections that have no lasting id. `known` are others of that kind."""
         found = match_anchors(self._before, self._after, {**self._went, **known}, parts)
-        return {place: Loss(place, best.place, _basis(best)) for place, best in found.items()}
+        return {place: Loss(place, best.place, basis_of(best)) for place, best in found.items()}
 
     def _is_on_title(self, place: Place) -> bool:
         """For an id that was not compared. Where ids are known, an author's others all are."""
@@ -152,12 +157,26 @@ class Advisor:
         for place in lost:
             if (end := self._advice.resolve(place)).moved:
                 self._note(place, end.place, Basis.SURE)
-        rest = [place.page for place in lost if place not in self._losses]
+        rest = [place.page for place in self._left_to_match(lost)]
         for page, best in match_pages(self._before, self._after, self._pages(), rest).items():
-            self._note(Place(page), best.place, _basis(best))
-        self._indexes = Indexes(self._before, self._after, self._pages())
+            self._note(Place(page), best.place, basis_of(best))
+        self._indexes = Indexes(self._old.pages, self._after, self._pages())
+        self._fill_in(lost)
+
+    def _left_to_match(self, lost: list[Place]) -> list[Place]:
+        """Takes the confident traces."""
         for place in lost:
-            if place not in self._losses:
+            if place not in self._losses and (loss := self._traced.get(place)) and loss.confident:
+                self._note(place, loss.new, Basis.SURE)
+        return [place for place in lost if place not in self._losses and place.page in self._before]
+
+    def _fill_in(self, lost: list[Place]) -> None:
+        """A trace is made of small steps, so its guess beats that of one long step."""
+        for place in lost:
+            own, traced = self._losses.get(place), self._traced.get(place)
+            if traced and not (own and (own.confident or traced.basis is Basis.NEAREST)):
+                self._losses[place] = traced
+            elif not own:
                 self._losses[place] = self.nearest(place)
 
     def _pages(self) -> dict[str, str]:
@@ -173,14 +192,12 @@ class Advisor:
                 self._note(place, end, Basis.SURE)
             elif end := self._with_label(place):  # It says nothing of the section that it left.
                 self._losses[place] = Loss(place, end, Basis.SURE)
-        rest = [place for place in lost if place not in self._losses]
+        rest = self._left_to_match(lost)
         found = match_anchors(self._before, self._after, self._went, rest)
         self._follow_sections(rest, found)
-        for place in rest:
-            if best := found.get(place):
-                self._note(place, best.place, _basis(best))
-            else:
-                self._losses[place] = self.nearest(place)
+        for place, best in found.items():
+            self._note(place, best.place, basis_of(best))
+        self._fill_in(lost)
 
     def _follow_sections(self, anchors: list[Place], found: Mapping[Place, Match]) -> None:
         """A page with no successor of its own probably went where most of its anchors did."""
@@ -315,5 +332,5 @@ def _writable(loss: Loss) -> Loss:
     return replace(loss, new=None, basis=Basis.NEAREST)
 
 
-def _basis(best: Match) -> Basis:
+def basis_of(best: Match) -> Basis:
     return Basis.SURE if best.confident else Basis.GUESS
