@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 ENTRY_LEVEL = 7
 
+_LEAD_IN_WORDS = 5
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NOT_PROSE = "script, style, .contents, .linenos, .section-number, .viewcode-link"
 # A noncharacter, which marks the start of each part so that one call gets all of a page's text.
@@ -61,7 +62,7 @@ class Outline:
     after: str | None = None
     # The pages that its toctrees list, in order.
     listed: list[str] = field(default_factory=list)
-    # Its other links to pages, each by a hash of the words that lead up to it.
+    # Its other links to pages, each by its `link_key`.
     links: dict[int, str] = field(default_factory=dict)
 
     def words(self) -> Sequence[int]:
@@ -92,6 +93,12 @@ def words_of(text: str) -> Sequence[int]:
     if not text.isascii():
         text = _UNSPACED.sub(" ", _FOREIGN_PUNCTUATION.sub(" ", text))
     return array("I", map(crc32, text.lower().encode().translate(_ONLY_WORDS).split()))
+
+
+def link_key(lead_in: str) -> int:
+    """For `Outline.links`, from a paragraph's text before a link. 0 if it is too short to tell."""
+    words = words_of(lead_in[-200:])[-_LEAD_IN_WORDS:]
+    return hash(tuple(words)) if len(words) > 2 else 0
 
 
 def is_automatic(anchor: str, page: PageSummary | None) -> bool:
