@@ -44,7 +44,7 @@ def present(
     """Returns the exit status. `notes` go into the report too, and `hints` do not."""
     if arguments.html:
         write_html_report(arguments.html, as_report(comparison, subject, notes))
-    written = file.add(comparison.suggestions()) if file else None
+    written = file.add(comparison) if file else None
     findings = comparison.findings()
     terminal.findings(findings)
     for line in (*(f"Note: {note}." for note in notes), *hints, summary(comparison)):

@@ -114,6 +114,57 @@ def test_write_supplies_the_exact_lines_that_a_wildcard_needs(sites):
     assert "old guide/setup" in file.read_text().splitlines()
 
 
+@pytest.mark.parametrize("guess", ["setup guide/setup  # a guess", "setup index  # a guess "])
+def test_a_guess_of_an_earlier_run_does_not_keep_the_confident_line_out(sites, guess):
+    file = sites / "moves.txt"
+    file.write_text(f"# {guess}\n")
+    diff(sites, "--write", file)
+    assert file.read_text().splitlines()[:2] == [f"# {guess}", "setup guide/setup"]
+
+
+def test_write_adds_no_wildcard_for_anchors_that_have_a_comment_each(tmp_path):
+    write_site(tmp_path / "old", {"a": page("A", A, section("X", B), section("Y", C))})
+    write_site(tmp_path / "new", {"a": page("A", A)})
+    text = "# a#x a  # no successor found\n# a#y a  # no successor found\n"
+    (tmp_path / "moves.txt").write_text(text)
+    assert "Added 0 moves and 0 comments" in diff(tmp_path, "--write", "moves.txt").stderr
+
+
+@pytest.mark.parametrize("builder", ["html", "dirhtml"])
+def test_anchors_with_no_successor_take_one_line_for_their_page(project, serve, tab, builder):
+    def write(name, *headings):
+        parts = (f"{heading}\n-----\n\n{prose(name + heading, 20)}" for heading in headings)
+        return "\n\n".join([prose(name, 200), *parts])
+
+    for name in ("live", "moved", "emptied"):
+        project.page(name, write(name, "Kept", "One", "Two"), title=name)
+    old = project.build(builder=builder, out="old").out
+    project.delete("moved.rst").delete("emptied.rst").moves("")
+    project.page("live", write("live", "Kept"), title="live")
+    project.page("to/moved", write("moved", "Kept"), title="moved")
+    project.page("to/emptied", write("emptied"), title="emptied")
+    new, file = project.build(builder=builder).out, project.source / "moves.txt"
+    assert len(run("diff", old, new, "--write", file, "--format", "json").findings) == 9
+    written = file.read_text()
+    assert written.splitlines() == [
+        "emptied to/emptied",
+        "moved to/moved",
+        "# emptied#* to/emptied  # no successor found for "
+        "'emptied#kept', 'emptied#one', 'emptied#two'",
+        "# live#* live  # no successor found for 'live#one', 'live#two'",
+        "# to/moved#* to/moved  # no successor found for 'moved#one', 'moved#two'",
+    ]
+    run("diff", old, new, "--write", file)
+    assert file.read_text() == written
+    project.moves(written.replace("\n# ", "\n")).configure(compiler_links_baseline=str(old))
+    base, end = serve(project.build(builder=builder).out), ".html" if builder == "html" else "/"
+    for start, target in (("live", "live"), ("moved", "to/moved")):
+        for anchor, arrives in (("#kept", "#kept"), ("#one", "")):
+            tab.goto("about:blank")
+            tab.goto(base + start + end + anchor, wait_until="commit")
+            tab.wait_for_url(base + target + end + arrives)
+
+
 def test_write_exits_with_0_once_every_loss_has_its_move(sites):
     assert diff(sites, "--write", "moves.txt", "--exclude", "old").status == 0
 

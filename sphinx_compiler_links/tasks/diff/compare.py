@@ -10,7 +10,7 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import format_move
 from sphinx_compiler_links.moves.names import GONE, Place, shown
 from sphinx_compiler_links.moves.redirects import plan_redirects
-from sphinx_compiler_links.moves.resolver import Outcome, Resolver
+from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
@@ -23,24 +23,19 @@ from sphinx_compiler_links.tasks.diff.losses import (
     Serving,
     add_lost_names,
     as_published,
+    chain_ends,
     changed_urls,
     find_outcomes,
     with_authored_ids,
 )
-from sphinx_compiler_links.tasks.diff.outline import read_outlines
+from sphinx_compiler_links.tasks.diff.outline import Outline, read_outlines
 from sphinx_compiler_links.tasks.diff.references import ReferenceAdvisor
-from sphinx_compiler_links.tasks.diff.suggest import (
-    Advisor,
-    Basis,
-    Loss,
-    LostName,
-    spelled,
-    with_chains,
-)
+from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, LostName, spelled
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
 _LISTED = 3
+_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -271,16 +266,63 @@ def compare(
         read_outlines(old, old.folder if by_text else None, progress),
         read_outlines(after, after.folder if by_text else None, progress),
     )
-    advisor = Advisor(outcomes, old, new, advice or new.resolver, outlines, traced or {})
+    advisor = _settled(outcomes, old, new, advice or new.resolver, outlines, traced or {})
     if listings is None or old.objects is None:
         # The ids still tell which entries belong together, though they make no lines.
         guessed = Listing.from_anchors(old), Listing.from_anchors(after)
         lost = guessed[1].lacks(guessed[0])
         ReferenceAdvisor(outcomes, guessed, new, advisor, outlines).advise(lost)
     if listings is None:
-        return replace(comparison, losses=with_chains(advisor.losses(), outcomes, new))
+        return replace(comparison, losses=_with_chains(advisor.losses(), outcomes, new))
     by_name = ReferenceAdvisor(outcomes, listings, new, advisor, outlines)
     references = by_name.advise(outcomes.lost_names)
-    losses = with_chains(by_name.with_lines(advisor.losses(), references), outcomes, new)
+    losses = _with_chains(by_name.with_lines(advisor.losses(), references), outcomes, new)
     renamed = renamed | by_name.confident_moves()
     return replace(comparison, losses=losses, references=references, renamed=renamed)
+
+
+def _settled(
+    outcomes: Outcomes,
+    old: Site,
+    new: Serving,
+    advice: Resolver,
+    outlines: tuple[Mapping[str, Outline], Mapping[str, Outline]],
+    traced: Mapping[Place, Loss],
+) -> Advisor:
+    """Confident moves are evidence for the rest, so a run that is given them finds no more."""
+    content = [place for place in outcomes.lost if place not in outcomes.led_to]
+    sure: dict[Place, Loss] = {}
+    for _ in range(_ROUNDS):
+        ends = {at: Resolution(Outcome.MOVED, *loss.new) for at, loss in sure.items() if loss.new}
+        known = replace(outcomes, ends=outcomes.ends | ends)
+        advisor = Advisor(known, old, new, advice, outlines, traced)
+        listed = {loss.old: loss for loss in advisor.losses()}
+        # An anchor that waits for its page's move gets no line, however sure it is.
+        waiting = {at.page for at, loss in listed.items() if not (at.anchor or loss.confident)}
+        found = {at: advisor.find(at) for at in content if at in listed or at.page not in waiting}
+        before, sure = sure, {at: loss for at, loss in found.items() if loss.confident}
+        traced = {**traced, **found}
+        if len(sure) in (len(before), len(found)):
+            break
+    return advisor
+
+
+def _with_chains(losses: Sequence[Loss], outcomes: Outcomes, new: Serving) -> list[Loss]:
+    """A place whose move still stands takes the line of the lost place that it leads to."""
+    listed, lost = {loss.old: loss for loss in losses}, set(outcomes.lost)
+
+    def hop(place: Place) -> Place | None:
+        after = None if place in outcomes.astray else new.hop(place)
+        if after is None or after in listed:
+            return after
+        # An anchor that was never on that page is not mended by the page's line.
+        return Place(after.page) if after in lost or place in outcomes.led_to else None
+
+    for place, end in chain_ends(listed, hop).items():
+        loss, last = listed[place], listed[end]
+        old, target = last.line or (spelled(end), last.new and spelled(last.new))
+        if old and target and not loss.line:
+            is_elsewhere = place not in outcomes.led_to and (end.anchor or not place.anchor)
+            loss = replace(loss, new=last.new) if is_elsewhere else loss
+            listed[place] = replace(loss, basis=last.basis, line=(old, target))
+    return list(listed.values())

@@ -39,7 +39,7 @@ def test_taking_every_line_leaves_no_loss(old, new, by_text):
             assert not file.problems
             serving, _ = serve(open_site(folders[1]), Catalog(), file.moves)
             found = compare(open_site(folders[0]), serving, by_text=by_text)
-            file.add(found.losses)
+            file.add(found)
             return found.losses
 
         path.touch()
