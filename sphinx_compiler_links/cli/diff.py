@@ -13,12 +13,15 @@ from sphinx_compiler_links.report.diff import notes
 from sphinx_compiler_links.site.url import SiteUrls
 from sphinx_compiler_links.tasks.diff.assets import files_of
 from sphinx_compiler_links.tasks.diff.builds import display_name, read_builds
-from sphinx_compiler_links.tasks.diff.compare import Comparison, compare, serve
+from sphinx_compiler_links.tasks.diff.compare import Comparison, serve
+from sphinx_compiler_links.tasks.diff.releases import compare_releases
 
 EXAMPLES = """\
 examples:
   compiler-links diff published/ _build/html
   compiler-links diff published/ _build/html --write moves.txt --html diff.html
+  compiler-links diff v1.0/ v1.1/ v2.0/ _build/html
+  compiler-links diff all-versions/ _build/html
   compiler-links diff published/ _build/html --files '_downloads/*' --files '*.pdf'
   compiler-links diff https://docs.example.org/stable/compiler-links.json _build/html
 """
@@ -28,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "old",
         metavar="OLD",
-        help="the published build: a folder, or the path or URL of a site record or an objects.inv",
+        nargs="+",
+        help="a published build: a folder, or the path or URL of a site record or an objects.inv; "
+        "or a folder of versions",
     )
     parser.add_argument("new", metavar="NEW", help="the folder of the new build")
     parser.add_argument(
@@ -44,7 +49,7 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
     file = open_moves_file(arguments, shared)
     comparison = _compare(arguments, shared, file.moves if file else MoveSet(), terminal)
-    old, new, hints = display_name(arguments.old), display_name(arguments.new), []
+    old, new, hints = ", ".join(comparison.releases), display_name(arguments.new), []
     ends = comparison.outcomes.ends.values()
     if not arguments.base_url and any(is_external(end.page) for end in ends):
         hints.append("Absolute redirects into the site are followed only with --base-url.")
@@ -60,12 +65,12 @@ def _compare(
     # A site record's bases will not do: they may be those of another version, such as stable.
     bases = shared.catalog.bases
     urls = [*bases.current[:1], *bases.legacy] if arguments.base_url else []
-    old, new = read_builds(arguments.old, arguments.new, urls, shared.excludes)
+    olds, new = read_builds(arguments.old, arguments.new, urls, shared.excludes)
     if arguments.files and new.assets is None:
         new.assets = files_of(new)
     serving, advice = serve(new, shared.catalog, written, SiteUrls(urls[0], urls) if urls else None)
-    return compare(
-        old,
+    return compare_releases(
+        olds,
         serving,
         advice=advice,
         excludes=shared.excludes,

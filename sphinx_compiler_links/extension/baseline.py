@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from sphinx.application import Sphinx
 from sphinx.util import logging
@@ -12,6 +16,7 @@ from sphinx.util import logging
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.other_builds import load_other_build
 from sphinx_compiler_links.extension.publish import Output
+from sphinx_compiler_links.extension.settings import Settings
 from sphinx_compiler_links.extension.warnings import is_suppressed
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.site.folder import FolderStore
@@ -19,46 +24,102 @@ from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.site.url import SiteUrls, is_remote
 
+if TYPE_CHECKING:
+    from sphinx_compiler_links.tasks.diff.compare import Comparison
+    from sphinx_compiler_links.tasks.diff.losses import Serving
+
 _BASELINE = "compiler_links_baseline"
-_SEE_DIFF = " (`compiler-links diff` also compares the text, and can write the moves)"
+_SECRET = re.compile(
+    r"(?<=[?&])[^=&]*(?:token|key|sig|secret|password|credential|auth)[^&]*&?", re.IGNORECASE
+)
 
 logger = logging.getLogger(__name__)
 
 
+class Compared(NamedTuple):
+    """A comparison with some of the baseline. `hint` is the command that finds the same losses."""
+
+    comparison: Comparison
+    hint: list[str]
+
+
 def find_lost(app: Sphinx, declarations: Declarations, output: Output) -> list[Finding]:
     # Imported late, so that other builds do not load the code that matches pages.
-    from sphinx_compiler_links.tasks.diff.builds import display_name
-    from sphinx_compiler_links.tasks.diff.compare import compare
     from sphinx_compiler_links.tasks.diff.losses import Serving
 
-    settings, conf = declarations.settings, declarations.conf
-    location, urls = settings.baseline, list(filter(None, [settings.own_base]))
-    try:
-        baseline = _open_baseline(app, location, urls, is_flat=not output.site.layout.folders)
-    except InputError as error:
-        message = f"{error.message}; lost URLs were not looked for"
-        return [conf.at_setting(_BASELINE, "unavailable", message)]
-    if baseline.source == "inventory":
-        name = display_name(location)
-        logger.info("compiler-links: %s is an objects.inv, so anchors were not compared", name)
+    settings, errors = declarations.settings, list[InputError]()
     # By the plan, not by the files: an old page that could get no file has a warning of its own.
     redirects = {*output.plan.redirects, *output.own_redirects}
-    store = FolderStore(app.outdir, SiteUrls(*urls))
+    store = FolderStore(app.outdir, SiteUrls(*filter(None, [settings.own_base])))
     site = replace(output.site, folder=store.root)
     serving = Serving(site, site.catalog(), output.resolver, redirects, store)
-    comparison = compare(baseline, serving, by_text=False, files=settings.baseline_files)
-    for note in filter(None, [comparison.note_on_nameless(), *comparison.notes_on_names()]):
+    compared = _compare_builds(app, settings, settings.baseline, serving, errors)
+    outcome = "lost URLs were not looked for" + (" there" if compared else "")
+    messages = [("unavailable", f"{error.message}; {outcome}") for error in errors]
+    messages += _losses(app, compared, serving, declarations.files) if compared else []
+    return [declarations.conf.at_setting(_BASELINE, *message) for message in messages]
+
+
+def _losses(
+    app: Sphinx, compared: list[Compared], serving: Serving, moves_files: list[str]
+) -> list[tuple[str, str]]:
+    """Each warning's subtype and message. The last has the totals and the hints, for `-q` too."""
+    from sphinx_compiler_links.report.diff import summary
+    from sphinx_compiler_links.tasks.diff.releases import merge
+
+    parts = [each.comparison for each in compared]
+    comparison = merge(parts, serving) if parts[1:] else parts[0]
+    notes = (note for part in parts for note in part.notes_on_old("the baseline"))
+    for note in (*notes, *comparison.notes_on_types()):
         logger.info("compiler-links: %s", note)
-    names = [] if is_suppressed(app.config, "lost") else comparison.name_findings()
-    return [
-        conf.at_setting(_BASELINE, code, found.message + _SEE_DIFF)
-        for code, findings in (("lost", comparison.url_findings()), ("lost_reference", names))
-        for found in findings
-    ]
+    if is_suppressed(app.config, "lost"):
+        return []
+    messages = [("lost", found.message) for found in comparison.url_findings()]
+    if not is_suppressed(app.config, "lost_reference"):
+        messages += (("lost_reference", found.message) for found in comparison.name_findings())
+    if messages:
+        write = ["--write", os.path.normpath(moves_files[0])] if moves_files else []
+        hints = [each.hint for each in compared if each.comparison.findings()]
+        commands = " and ".join(f"`{shlex.join([*hint, *write])}`" for hint in hints)
+        job = "can write the moves" if write else "can write the moves, with --write FILE"
+        code, message = messages.pop()
+        messages.append((code, f"{message} ({commands} {job}. {summary(comparison)})"))
+    return messages
 
 
-def _open_baseline(app: Sphinx, location: str, urls: list[str], *, is_flat: bool) -> Site:
-    from sphinx_compiler_links.site.versions import folder_behind
+def _compare_builds(
+    app: Sphinx, settings: Settings, entries: Iterable[str], new: Serving, errors: list[InputError]
+) -> list[Compared]:
+    """One for all the entries, or none. Adds an error for each build that cannot be had."""
+    from sphinx_compiler_links.tasks.diff.builds import display_name, distinct, releases_at
+    from sphinx_compiler_links.tasks.diff.releases import compare_releases
+
+    urls, out = list(filter(None, [settings.own_base])), os.fspath(app.outdir)
+    releases, sites = {}, {}
+    for entry in sorted(entries):
+        try:
+            releases[entry] = releases_at(entry, out)
+        except InputError as error:
+            errors.append(error)
+    for location in distinct(location for found in releases.values() for location in found):
+        try:
+            sites[location] = _open_build(app, location, urls, is_flat=not new.site.layout.folders)
+        except InputError as error:
+            errors.append(error)
+    if not sites:
+        return []
+    # `diff` on the folders reads the text, and could overrule a match by names.
+    comparison = compare_releases(sites, new, files=settings.baseline_files, trusts_names=False)
+    hint = ["compiler-links", "diff"]
+    for old in sites if errors else releases:
+        hint.append(_SECRET.sub("", display_name(old)) if is_remote(old) else os.path.realpath(old))
+    hint.append(out)
+    hint += (part for glob in settings.baseline_files for part in ("--files", glob))
+    hint += (part for url in urls for part in ("--base-url", display_name(url)))
+    return [Compared(comparison, hint)]
+
+
+def _open_build(app: Sphinx, location: str, urls: list[str], *, is_flat: bool) -> Site:
     from sphinx_compiler_links.tasks.diff.builds import require_pages, with_objects
 
     own = os.path.realpath(app.outdir)
@@ -67,6 +128,5 @@ def _open_baseline(app: Sphinx, location: str, urls: list[str], *, is_flat: bool
     if is_remote(location):
         site = load_other_build(app, location)
     else:
-        location = folder_behind(location) if os.path.isdir(location) else location
         site = open_site(location, urls=urls, others_are_flat=is_flat)
     return require_pages(with_objects(site, location, partial(load_other_build, app)), location)

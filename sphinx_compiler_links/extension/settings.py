@@ -28,6 +28,7 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 PREFIX = "compiler_links_"
+GIT = "git:"
 DEFAULTS: dict[str, Any] = {
     "moves": {},
     "presets": ["pytorch"],
@@ -52,7 +53,8 @@ class Settings(NamedTuple):
     canonical_base: str
     legacy_bases: tuple[str, ...]
     canonical_inventory: str
-    baseline: str
+    # Paths, URLs, and entries that start with `git:`.
+    baseline: tuple[str, ...]
     baseline_files: tuple[str, ...]
     legacy_layouts: tuple[str, ...]
     follow_inventories: bool
@@ -89,7 +91,7 @@ def read_settings(app: Sphinx, conf: ConfFile) -> tuple[Settings, list[Finding]]
         canonical_base=canonical_base or read.foreign_base(_theme_canonical_url(app)) or own_base,
         legacy_bases=tuple(read.many("legacy_baseurls", read.base)),
         canonical_inventory=read.inventory(canonical_base if canonical_base != own_base else ""),
-        baseline=read.one("baseline", read.location) or "",
+        baseline=tuple(dict.fromkeys(read.baselines())),
         baseline_files=tuple(read.many("baseline_files", _glob)),
         legacy_layouts=tuple(dict.fromkeys(read.many("legacy_layouts", _layout))),
         follow_inventories=read.flag("follow_inventories"),
@@ -139,6 +141,34 @@ class _SettingsReader:
         if value is None:
             return other_version and other_version + INVENTORY_NAME
         return "" if value is False else self.one("canonical_inventory", self.location) or ""
+
+    def baselines(self) -> list[str]:
+        value = self._config[PREFIX + "baseline"]
+        if isinstance(value, str) and is_from_command_line(self._config, PREFIX + "baseline"):
+            value = self._locations_in(value)
+        entries = value if isinstance(value, list | tuple) else [value]
+        wanted = (entry for entry in entries if entry is not None and entry != "")
+        return list(filter(None, (self._convert("baseline", e, self._baseline) for e in wanted)))
+
+    def _baseline(self, value: object) -> str:
+        return value if isinstance(value, str) and value.startswith(GIT) else self.location(value)
+
+    def _locations_in(self, text: str) -> list[str]:
+        """Commas part them, but a path or a URL may have one of its own."""
+
+        def is_location(name: str) -> bool:
+            found = self._baseline(name)
+            return found.startswith(GIT) or is_remote(found) or os.path.exists(found)
+
+        if os.path.exists(self._baseline(text)):
+            return [text]
+        locations: list[str] = []
+        for name in map(str.strip, text.split(",")):
+            if locations and is_remote(locations[-1]) and not is_location(name):
+                locations[-1] += f",{name}"
+            else:
+                locations.append(name)
+        return locations
 
     def base(self, value: object) -> str:
         if not isinstance(value, str):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.moves.file import format_move
@@ -17,7 +17,7 @@ from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss
 
 def summary(comparison: Comparison) -> str:
     (kept, redirected, lost), gone = _count(comparison)
-    parts = [f"{kept:,} kept", f"{redirected:,} redirected", f"{lost:,} lost"]
+    parts = [f"{kept:,} kept", f"{redirected:,} redirected", f"{lost:,} lost{_rest(comparison)}"]
     if gone:
         parts.insert(2, f"{gone:,} gone on purpose")
     text = f"Compared {counted(kept + redirected + lost + gone, 'URL')} of pages and anchors: "
@@ -33,21 +33,38 @@ def summary(comparison: Comparison) -> str:
     return f"{text}."
 
 
+def _rest(comparison: Comparison) -> str:
+    """Where the lost URLs are that have no finding of their own."""
+    listed, lost = len(comparison.losses), len(comparison.outcomes.lost)
+    respelled = _count(comparison)[0].lost - lost
+    others = {"with a listed page or object": lost - listed, "by the form of the URL": respelled}
+    return _split(listed, others)
+
+
+def _split(listed: int, others: Mapping[str, int]) -> str:
+    parts = [f"{count:,} {how}" for how, count in others.items() if count]
+    return f" ({listed:,} listed, {', '.join(parts)})" if parts else ""
+
+
 def _others(comparison: Comparison) -> Iterator[str]:
     """The totals of labels, objects and files."""
     if comparison.listings and (names := comparison.listings[0].compared):
-        lost = len(comparison.outcomes.lost_names) + len(comparison.unlisted)
-        yield f"{lost:,} of {len(names):,} labels and objects lost"
-    if files := comparison.files.compared:
+        lost, unlisted = set(comparison.outcomes.lost_names), len(comparison.unlisted)
+        listed = sum(found.old in lost for found in comparison.references)
+        others = {"with a listed name": len(lost) - listed, "only from objects.inv": unlisted}
+        total = f"{len(lost) + unlisted:,} of {len(names):,}"
+        yield f"{total} labels and objects lost{_split(listed, others)}"
+    if files := len(comparison.files.compared):
         yield f"{len(comparison.files.lost):,} of {counted(files, 'file')} lost"
 
 
 def notes(comparison: Comparison, old: str, new: str) -> list[str]:
     """What the reader must know to trust the result. `old` and `new` name the two sites."""
-    found = []
-    for site, name in ((comparison.old, old), (comparison.new, new)):
-        if site.source == "inventory":
-            found.append(f"{name} is an objects.inv, so anchors were not compared")
+    found = comparison.notes_on_old(old)
+    if len(comparison.releases) > 1:
+        found.insert(0, f"the old builds, newest first, are {', '.join(comparison.releases)}")
+    if comparison.new.source == "inventory":
+        found.append(f"{new} is an objects.inv, so anchors were not compared")
     if comparison.new.source == "folder":
         found.append(
             f"{new} has no site record, so it must be a clean build: "
@@ -58,15 +75,20 @@ def notes(comparison: Comparison, old: str, new: str) -> list[str]:
             f"the site record of {new} lacks {counted(len(left_over), 'page')} there, such as "
             f"{min(left_over)}; those count as left over from an earlier build"
         )
-    found += filter(None, [comparison.note_on_nameless(), *comparison.notes_on_names()])
+    found += comparison.notes_on_types()
     if (comparison.losses or comparison.references) and not comparison.by_text:
-        found.append("moves were matched by name and title; two folders give better suggestions")
+        some = "some " if len(comparison.releases) > 1 else ""
+        found.append(
+            f"{some}moves were matched by name and title; two folders give better suggestions"
+        )
     return found
 
 
 def as_report(comparison: Comparison, subject: str, notes: Sequence[str]) -> Report:
     totals, gone = _count(comparison)
     remarks = [f"The totals leave out {counted(gone, 'URL')} gone on purpose"] if gone else []
+    if rest := _rest(comparison):
+        remarks.append(f"The table has fewer rows than the {totals.lost:,} lost URLs{rest}")
     remarks += (f"Beside the totals: {text}" for text in _others(comparison))
     return Report(
         title="URLs that the new build keeps and loses",

@@ -63,7 +63,10 @@ def entries(body: bytes) -> Iterator[InventoryEntry]:
 
 def parse_inventory(content: bytes, file: str) -> Site:
     """Raises `InputError`."""
-    return site_of(list(entries(unpack(content, file)[1])))
+    header, body = unpack(content, file)
+    site = site_of(list(entries(body)))
+    site.version = header.split(b"\n")[2].partition(b":")[2].strip().decode(errors="replace")
+    return site
 
 
 def site_of(listed: Sequence[InventoryEntry]) -> Site:

@@ -59,6 +59,8 @@ class Site:
     checksums: dict[str, int] = field(default_factory=dict)
     # What told us. "folder" is one with no record. This and the rest are not stored in a record.
     source: Literal["record", "inventory", "folder"] = "record"
+    # The project's version, if an inventory told.
+    version: str = ""
     # The heading at each label, if an inventory told.
     label_titles: dict[str, str] = field(default_factory=dict)
     # Where its pages are, if they were read from disk.

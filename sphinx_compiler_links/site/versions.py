@@ -121,6 +121,21 @@ def read_versions(root: StrPath, also: Collection[str] = ()) -> list[VersionFold
     return sorted(versions, key=lambda version: version.release or oldest, reverse=True)
 
 
+def versions_in(location: str) -> list[str]:
+    """The real versions, if this is a folder of them and no site itself. Raises `InputError`."""
+    is_source = os.path.isfile(os.path.join(location, "conf.py"))
+    if not os.path.isdir(location) or is_source or is_built_site(location):
+        return []
+    versions = read_versions(location)
+    names = [version.name for version in versions if not version.alias_of]
+    if any(is_version_name(n) and is_built_site(os.path.join(location, n)) for n in names):
+        return names
+    # A site may have a folder `dev` too, or another site in `api`. Then it has pages beside them.
+    pages = {name for name in os.listdir(location) if name.endswith(".html")}
+    is_site = not names or pages - {"index.html", "404.html"} or _BRANCHES.issuperset(names)
+    return [] if is_site or other_folders(location, [v.name for v in versions]) else names
+
+
 def refuse_versions(folder: str) -> None:
     """Raises `InputError` if the folder holds versions, where one of them is wanted."""
     for version in () if is_built_site(folder) else read_versions(folder):

@@ -55,7 +55,7 @@ def test_each_loss_is_a_line_with_its_move(sites):
         "lost: the page 'setup' is lost; add the move: setup guide/setup",
         "lost: the anchor 'setup#proxy' is lost; add the move: setup#proxy guide/setup#firewalls",
     ]
-    assert "1 kept, 0 redirected, 4 lost" in ran.stderr
+    assert "1 kept, 0 redirected, 4 lost (3 listed, 1 with a listed page or object)" in ran.stderr
     assert "new has no site record, so it must be a clean build" in ran.stderr
 
 
@@ -354,12 +354,12 @@ def test_what_was_changed_after_the_build_counts_though_the_record_says_otherwis
     assert sorted(suggestions(old, new)) == ["deleted", "edited#part", "old"]
 
 
-def test_an_alias_stands_for_its_version_and_a_folder_of_versions_is_refused(sites):
+def test_an_alias_stands_for_its_version_and_new_cannot_be_a_folder_of_versions(sites):
     shutil.copytree(sites / "old", sites / "site/1.0")
     (sites / "site/1.0/.buildinfo").touch()
     write_site(sites / "site/stable", {"index": redirect("../1.0/index.html")})
     assert "setup" in suggestions(sites / "site/stable", sites / "new")
-    ran = run("diff", "site", "new", cwd=sites)
+    ran = run("diff", "new", "site", cwd=sites)
     assert (ran.status, "holds versions; name one" in ran.stderr) == (2, True)
 
 

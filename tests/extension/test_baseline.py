@@ -1,8 +1,13 @@
 """`compiler_links_baseline`: a build fails when a published URL would break."""
 
+import re
+import shlex
+from pathlib import Path
+
 import pytest
 
-from support.prose import page, redirect, write_site
+from support.command import run
+from support.prose import page, prose, redirect, write_site
 
 
 @pytest.fixture
@@ -85,3 +90,48 @@ def test_an_alias_of_a_site_of_index_files_is_read_as_diff_reads_it(project):
         project.pages("a/index").configure(compiler_links_baseline=str(alias)).build(strict=False)
     )
     assert built.codes == ["lost"]
+
+
+@pytest.mark.parametrize("form", ["list", "-D", "versions"])
+def test_several_releases_give_one_warning_for_each_loss(project, serve, form):
+    project.pages("first", "both").build(out="site/1.0")
+    url = serve(project.delete("first.rst").pages("second").build(out="site/2.0").out)
+    (project.root / "site/stable").symlink_to("2.0")
+    (project.root / "site/0.9").mkdir()
+    (project.root / "site/0.9/compiler-links.json").write_text("{")
+    entries = ["../site/0.9", "../site/1.0", f"{url}compiler-links.json"]
+    flags = ["-D", f"compiler_links_baseline={','.join(entries)}"] if form == "-D" else []
+    value = "Path('../site')" if form == "versions" else f"[*{entries[1:]}, Path({entries[0]!r})]"
+    project.configure(f"from pathlib import Path\ncompiler_links_baseline = {value}\n")
+    built = project.delete("both.rst").delete("second.rst")
+    built = built.build(*flags, out="site/dev", strict=False)
+    assert built.codes == ["lost", "lost", "lost", "unavailable"]
+    assert re.findall(r"the page '(\w+)'", built.log) == ["both", "first", "second"]
+
+
+def test_the_hint_comes_once_and_can_be_pasted(project, serve):
+    project.configure(html_baseurl="https://d.example/", compiler_links_baseline_files=["*.pdf"])
+    project.page("a", prose("a"), ["Part"]).page("b", prose("b")).moves("")
+    old = project.build(out="it's old").out
+    url = serve(old).replace("://", "://me:hidden@") + "objects.inv?token=hidden"
+    project.delete("a.rst").delete("b.rst").page("c", prose("a"), ["Part"]).page("d", prose("b"))
+    log = project.configure(compiler_links_baseline=[str(old), url]).build(strict=False).log
+    [command] = re.findall("`compiler-links (.*)`", log)
+    assert "hidden" not in command
+    assert "--files '*.pdf' --base-url https://d.example/ --write" in command
+    assert "3 lost (2 listed, 1 with a listed page or object)" in log
+    assert run(*shlex.split(command), cwd=Path(old.anchor)).status == 0
+    assert "compiler-links diff" not in project.build().log
+
+
+@pytest.mark.parametrize("file", ["", "compiler-links.json", "objects.inv"])
+def test_the_build_is_never_surer_than_diff(project, file):
+    project.page("a/setup", prose("a"), title="Setup").pages("kept").moves({"older": "kept"})
+    old = project.build(out="old").out
+    project.delete("a/setup.rst").page("b/setup", prose("b"), title="Setup").moves({})
+    project.page("install", prose("a"), title="Install")
+    built = project.configure(compiler_links_baseline=str(old / file)).build(strict=False)
+    sure = set(re.findall(r"add the move: (\S+ \S+)", built.log))
+    by_diff = set(re.findall(r"add the move: (\S+ \S+)", run("diff", old, built.out).stdout))
+    assert by_diff == {"older kept", "a/setup install"}
+    assert sure == ({"older kept"} if file else by_diff)

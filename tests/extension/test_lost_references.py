@@ -73,7 +73,7 @@ def test_a_lost_class_is_one_warning_and_its_aliases_count(project, baseline):
     lost = [line for line in built.warnings if "lost_reference" in line]
     assert "conf.py:4: " in lost[0]
     assert "'py:pkg.Old' is lost, with 'py:pkg.Old.run', 'py:pkg.Old.size'; " in lost[0]
-    lines = [line.partition(" (`")[0].rpartition(": ")[2] for line in lost]
+    lines = [line.partition(" (`")[0].partition(" [")[0].rpartition(": ")[2] for line in lost]
     assert lines == ["py:pkg.Old py:pkg.New", "py:pkg.Older py:pkg.New", "ref:first ref:second"]
     project.moves("\n".join(lines)).build(out="new")
 
@@ -370,7 +370,7 @@ def test_a_label_on_a_counted_id_follows_the_text(project):
     project.use("sphinx.ext.autosectionlabel")
     release = Release(project.page("g", sections(("3.0", D), ("2.0", A), ("日本", B))))
     project.page("g", sections(("4.0", C), ("Version 3.0", D), ("2.0 (2025)", A), ("中国", B)))
-    warnings = release.gate(strict=False).warnings
+    warnings = release.gate("compiler-links.json", strict=False).warnings
     assert len(warnings) == 3
     assert not [line for line in warnings if "add the move" in line]
     lines = ['ref:2.0 "ref:2.0 (2025)"', 'ref:3.0 "ref:version 3.0"', "ref:日本 ref:中国"]

@@ -7,7 +7,7 @@ import os
 import posixpath
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -29,7 +29,7 @@ _SOURCES = "_sources"
 
 @dataclass
 class FileOutcomes:
-    compared: int = 0
+    compared: set[str] = field(default_factory=set)
     lost: list[LostName] = field(default_factory=list)
     # What could not be looked at.
     notes: list[str] = field(default_factory=list)
@@ -72,11 +72,15 @@ def compare_files(
 
     lost = [file for file in sorted(wanted) if not is_kept(file) and not _is_covered(file, new)]
     successors = _Successors(old, new.site, set(before), listed.difference(new.site.copies))
-    ends = chain_ends(lost, lambda file: _next_file(file, new))
-    found = {file: successors.of(file) for file in lost if file not in ends}
-    outcomes.compared = len(wanted)
-    outcomes.lost = [replace(found[ends.get(file, file)], old=file) for file in lost]
+    outcomes.compared = wanted
+    outcomes.lost = with_file_chains({file: successors.of(file) for file in lost}, new)
     return outcomes
+
+
+def with_file_chains(lost: Mapping[str, LostName], new: Serving) -> list[LostName]:
+    """A file whose move still stands takes the line of the lost file that it leads to."""
+    ends = chain_ends(lost, lambda file: _next_file(file, new))
+    return [replace(lost[ends.get(file, file)], old=file) for file in lost]
 
 
 def _next_file(file: str, new: Serving) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sphinx_compiler_links.findings import Finding, counted
@@ -28,6 +28,7 @@ from sphinx_compiler_links.tasks.diff.losses import (
     find_outcomes,
     with_authored_ids,
 )
+from sphinx_compiler_links.tasks.diff.objects import Successor
 from sphinx_compiler_links.tasks.diff.outline import Outline, read_outlines
 from sphinx_compiler_links.tasks.diff.references import ReferenceAdvisor
 from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, LostName, spelled
@@ -55,6 +56,17 @@ class Comparison:
     unlisted: Sequence[str] = ()
     # Each old name with what it leads to, by the moves in force and the confident ones.
     renamed: Mapping[str, str] = field(default_factory=dict)
+
+    # Where each lost place, label and object went, also those that have no finding of their own.
+    places: Mapping[Place, Loss] = field(default_factory=dict)
+    names: Mapping[str, Successor] = field(default_factory=dict)
+    # Where `old` stands for several sites: their names, the newest first, and the notes on them.
+    releases: Sequence[str] = ()
+    old_notes: Sequence[str] | None = None
+
+    @property
+    def has_losses(self) -> bool:
+        return bool(self.outcomes.lost or self.outcomes.lost_names or self.files.lost)
 
     def findings(self) -> list[Finding]:
         return [*self.url_findings(), *self.name_findings()]
@@ -105,9 +117,14 @@ class Comparison:
         )
         return [Finding("lost", message, link=page, confident=False)]
 
-    def notes_on_names(self) -> list[str]:
-        """What was not compared of labels, objects and files."""
-        old, new, notes = self.old, self.new, list(self.files.notes)
+    def notes_on_old(self, name: str) -> list[str]:
+        """What was not compared. `name` is the old site's."""
+        if self.old_notes is not None:
+            return list(self.old_notes)
+        old, new = self.old, self.new
+        notes = [*filter(None, [self._note_on_nameless()]), *self.files.notes]
+        if old.source == "inventory":
+            notes.insert(0, f"{name} is an objects.inv, so anchors were not compared")
         if old.objects is None and old.source == "record":
             cause = "the old site's record has none, and no readable objects.inv of it is beside it"
             notes.append(f"objects were not compared: {cause}")
@@ -116,6 +133,10 @@ class Comparison:
             notes.append(
                 f"labels and objects were not compared: the {which} site has no objects.inv"
             )
+        return [*notes, *self._notes_on_error_page()]
+
+    def notes_on_types(self) -> list[str]:
+        notes = []
         if self.listings and (names := self.listings[1].retyped(self.listings[0])):
             notes.append(
                 f"a role for the old type no longer finds {some_of(sorted(names))}, "
@@ -128,7 +149,7 @@ class Comparison:
                 "takes the type of its new object. A move to page#anchor is listed under every "
                 f"type: {line}"
             )
-        return [*notes, *self._notes_on_error_page()]
+        return notes
 
     def _notes_on_error_page(self) -> Iterator[str]:
         """A legacy layout has no redirect for it, since a host shows it at any depth."""
@@ -142,7 +163,7 @@ class Comparison:
                 "but check where your host looks for its error page"
             )
 
-    def note_on_nameless(self) -> str | None:
+    def _note_on_nameless(self) -> str | None:
         """A site record does not list such files, so to compare them would make two verdicts."""
         store = FolderStore(self.new.folder) if self.new.folder else None
         files = self.old.nameless
@@ -236,19 +257,27 @@ def compare(
 
     `files` are globs of the files that must survive too. `traced` is as for `Advisor`.
     """
-    by_text = by_text and bool(old.folder and new.site.folder)
+    comparison = find_losses(old, new, excludes, files)
+    comparison = replace(comparison, by_text=by_text and comparison.by_text, places=traced or {})
+    return with_suggestions(comparison, new, advice, Texts(progress))
+
+
+def find_losses(
+    old: Site, new: Serving, excludes: Excludes | None, files: Sequence[str]
+) -> Comparison:
+    """The first half of `compare`, which reads no text and lists no `losses` yet."""
+    by_text = bool(old.folder and new.site.folder)
     old = with_authored_ids(old, new.site)
     before, excludes = as_published(old, new), excludes or Excludes()
     names = before.listing()
     outcomes = find_outcomes(before, names, new, excludes)
-    listings, unlisted, renamed = None, [], {}
+    listings, unlisted = None, []
     if new.site.objects is not None and (old.objects is not None or old.labels):
         lacking = new.unlisted()
         listings = names, (replace(new, store=None) if lacking else new).listing()
         if lacking:
             lacking = lacking.intersection(names.compared) - before.unlisted()
         unlisted = sorted(name for name in lacking if not excludes.match(name))
-        renamed = new.catalog.references.old_names
         add_lost_names(outcomes, *listings, new, excludes)
     resolving = [
         place.page
@@ -258,27 +287,62 @@ def compare(
     respelled = changed_urls(old, new.site, resolving)
     assets = compare_files(old, new, files, excludes)
     comparison = Comparison(old, new.site, outcomes, [], respelled, by_text, assets, listings)
-    comparison = replace(comparison, unlisted=unlisted, renamed=renamed)
+    return replace(comparison, unlisted=unlisted)
+
+
+class Texts:
+    """Reads the outlines of each folder once."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._read: dict[str | None, dict[str, Outline]] = {}
+
+    def of(self, site: Site, by_text: bool) -> dict[str, Outline]:
+        if not by_text:
+            return read_outlines(site, None, self._progress)
+        if site.folder not in self._read:
+            self._read[site.folder] = read_outlines(site, site.folder, self._progress)
+        return self._read[site.folder]
+
+    def keep_only(self, sites: Iterable[Site]) -> None:
+        self._read = {s.folder: self._read[s.folder] for s in sites if s.folder in self._read}
+
+
+def with_suggestions(
+    comparison: Comparison, new: Serving, advice: Resolver | None, texts: Texts | None
+) -> Comparison:
+    """The second half. Its `places` and `names` are traces; without `texts`, nothing is matched."""
+    old, outcomes, listings = comparison.old, comparison.outcomes, comparison.listings
+    renamed = dict(new.catalog.references.old_names) if listings else {}
     if not outcomes.lost and not outcomes.lost_names:
-        return comparison
-    after = with_authored_ids(new.site, old)
-    outlines = (
-        read_outlines(old, old.folder if by_text else None, progress),
-        read_outlines(after, after.folder if by_text else None, progress),
-    )
-    advisor = _settled(outcomes, old, new, advice or new.resolver, outlines, traced or {})
-    if listings is None or old.objects is None:
+        return replace(comparison, renamed=renamed)
+    after, advice = with_authored_ids(new.site, old), advice or new.resolver
+    if texts:
+        outlines = texts.of(old, comparison.by_text), texts.of(after, comparison.by_text)
+        advisor = _settled(outcomes, old, new, advice, outlines, comparison.places)
+    else:
+        outlines = {}, read_outlines(after, None, no_progress)
+        advisor = Advisor(outcomes, old, new, advice, outlines, comparison.places)
+    if texts and (listings is None or old.objects is None):
         # The ids still tell which entries belong together, though they make no lines.
         guessed = Listing.from_anchors(old), Listing.from_anchors(after)
         lost = guessed[1].lacks(guessed[0])
-        ReferenceAdvisor(outcomes, guessed, new, advisor, outlines).advise(lost)
+        ReferenceAdvisor(outcomes, guessed, new, advisor, outlines).advise(lost, {})
     if listings is None:
-        return replace(comparison, losses=_with_chains(advisor.losses(), outcomes, new))
-    by_name = ReferenceAdvisor(outcomes, listings, new, advisor, outlines)
-    references = by_name.advise(outcomes.lost_names)
-    losses = _with_chains(by_name.with_lines(advisor.losses(), references), outcomes, new)
-    renamed = renamed | by_name.confident_moves()
-    return replace(comparison, losses=losses, references=references, renamed=renamed)
+        losses, references, names = advisor.losses(), [], {}
+    else:
+        by_name = ReferenceAdvisor(outcomes, listings, new, advisor, outlines)
+        references = by_name.advise(outcomes.lost_names, comparison.names, matches=bool(texts))
+        losses, names = by_name.with_lines(advisor.losses(), references), by_name.successors()
+    renamed |= {name: line.new for name, line in names.items() if line.basis is Basis.SURE}
+    return replace(
+        comparison,
+        losses=_with_chains(losses, outcomes, new),
+        references=references,
+        renamed=renamed,
+        places={place: advisor.find(place) for place in outcomes.lost},
+        names=names,
+    )
 
 
 def _settled(

@@ -50,6 +50,12 @@ class Listing:
                     types[entry] = "py:method" if is_in_class else "py:function"
         return cls(site, places, types)
 
+    def over(self, older: Listing) -> Listing:
+        """The names of both. An object that changed its page has an entry at each place."""
+        both = Listing(self.site, {**older.places, **self.places}, {**older.types, **self.types})
+        both.entries = older.entries | self.entries
+        return both
+
     def place(self, name: str) -> Place:
         return Place.of(self.places[name])
 

@@ -102,12 +102,21 @@ def are_unrelated(share: float | None) -> bool:
 
 
 class ObjectMatcher:
-    """`find` says where a place of the old site is now, going by its text and its neighbours."""
+    """`find` says where a place of the old site is now, going by its text and its neighbours.
+
+    `traced` has where objects went by way of the releases between.
+    """
 
     def __init__(
-        self, old: Entries, new: Entries, moves: ReferenceResolver, find: Callable[[Place], Loss]
+        self,
+        old: Entries,
+        new: Entries,
+        moves: ReferenceResolver,
+        find: Callable[[Place], Loss],
+        traced: Mapping[str, Successor],
     ) -> None:
         self._old, self._new, self._moves, self._find = old, new, moves, find
+        self._traced = {name: line for name, line in traced.items() if line.new != GONE}
         self._before, self._after = old.listing.places, new.listing.places
         self._live = new.listing.site.objects or {}
         self._members: dict[str, list[str]] = defaultdict(list)
@@ -153,6 +162,9 @@ class ObjectMatcher:
         if not self._old.listing.is_entry(name):  # It follows the entry, once that is placed.
             return Successor(GONE, Basis.NEAREST, name)
         options = list(self._options(name))
+        if (traced := self._traced.get(name)) and traced.new in self._after:
+            is_sure = traced.basis is Basis.SURE
+            options = [(traced.new, is_sure), *(() if is_sure else options)]
         sure = {self._after[new]: new for new, is_sure in options if is_sure}
         if len(sure) != 1:
             if own.startswith(PYTHON) and own in self._members and self._is_emptied(own):
@@ -214,11 +226,21 @@ class ObjectMatcher:
         """With a wildcard, where the old owner or the new one is no object that could move."""
         # With `:canonical:`, a class keeps its old name, but its members do not.
         real = owner in self._after and self._new.listing.entries.get(Place.of(self._after[owner]))
-        options = [(real, True)] if real and real != owner else self._by_members(owner)
+        other = real if real and real != owner else self._traced_owner(owner)
+        options = [(other, True)] if other else self._by_members(owner)
         if options and options[0][1]:
             new, line = options[0][0], f"{owner}.*"
             self._renamed[owner] = Successor(new, Basis.SURE, line)
             self._found[line] = Successor(f"{new}.*", Basis.SURE, line)
+
+    def _traced_owner(self, owner: str) -> str | None:
+        """The one that most of its members surely went to, with their own names."""
+        members, votes = self._members[owner], Counter[str]()
+        for name in members:
+            line, tail = self._traced.get(name), untyped(name)[len(owner) :]
+            if line and line.basis is Basis.SURE and line.new.endswith(tail):
+                votes[untyped(line.new).removesuffix(tail)] += line.new in self._after
+        return next((o for o, count in votes.items() if 2 * count > max(len(members), 2)), None)
 
     def _by_members(self, owner: str) -> list[tuple[str, bool]]:
         """The owners, less their types, that have most of its members. A sure one comes alone."""

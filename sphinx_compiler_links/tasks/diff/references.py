@@ -58,7 +58,10 @@ class ReferenceAdvisor:
         self._found: dict[str, Successor] = {}
         self._by_text: dict[Place, Loss] = {}
 
-    def advise(self, names: Sequence[str]) -> list[LostName]:
+    def advise(
+        self, names: Sequence[str], traced: Mapping[str, Successor], *, matches: bool = True
+    ) -> list[LostName]:
+        """`traced` is as for `ObjectMatcher`. Without `matches`, it alone places the objects."""
         old, references = self._old.listing, self._serving.catalog.references
         targets = {name: step.target for name in names if (step := references.page_step(name))}
         # An old name whose move still stands is mended by the line for what it leads to.
@@ -67,15 +70,22 @@ class ReferenceAdvisor:
         waiting = {name for name, target in targets.items() if Place.of(target) in places}
         lost = [name for name in names if name not in ends and name not in waiting]
         objects = dict.fromkeys(name for name in lost if kind_of(name) is Kind.OBJECT)
-        if objects:
-            matcher = ObjectMatcher(self._old, self._new, references, self._advisor.find)
+        if not matches:
+            wildcards = (name for name in traced if name not in old.places)
+            known = {name: traced[name] for name in (*objects, *wildcards) if name in traced}
+            for name, known_line in known.items():
+                self._found[name] = known_line._replace(
+                    by=known_line.by if known_line.by in known else name
+                )
+        elif objects:
+            matcher = ObjectMatcher(self._old, self._new, references, self._advisor.find, traced)
             self._found = matcher.match(objects)
         self._advisor.overrule(dict(self._entries()))
         self._by_text = self._find_unnamed(lost)
         for name in filter(is_reference, lost):
             line = self._found.get(name)
             if line is None or (line.by == name and not old.is_entry(name)):
-                self._found[name] = self._with_place(name)
+                self._found[name] = _better(self._with_place(name), traced.get(name))
         self._advisor.overrule(dict(self._label_anchors(places)))
         self._found |= {name: self._found[end] for name, end in ends.items() if end in self._found}
         members = defaultdict(list)
@@ -89,8 +99,8 @@ class ReferenceAdvisor:
             if name in members or name in old.places
         ]
 
-    def confident_moves(self) -> dict[str, str]:
-        return {name: line.new for name, line in self._found.items() if line.basis is Basis.SURE}
+    def successors(self) -> dict[str, Successor]:
+        return self._found
 
     def _find_unnamed(self, lost: Sequence[str]) -> dict[Place, Loss]:
         """Where the sections went that have a lost label, and only an id from a counter."""
@@ -316,6 +326,13 @@ class ReferenceAdvisor:
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self._new.listing.places)
+
+
+def _better(own: Successor, traced: Successor | None) -> Successor:
+    """A trace is made of small steps, so it beats an equal from one long step."""
+    if traced is None or traced.basis is Basis.NEAREST:
+        return own
+    return own if own.basis is Basis.SURE and traced.basis is not Basis.SURE else traced
 
 
 def _leaves_its_folder(loss: Loss) -> bool:
