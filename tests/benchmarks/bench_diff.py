@@ -20,6 +20,10 @@ _BUILD = [
     *("-D", "myst_enable_extensions=colon_fence", "-D", "highlight_language=none"),
 ]
 
+# No rule or weight is chosen with this site in view.
+_HELD_OUT = "odk"
+_FOLDER, _INVENTORY, _SECTIONS = "diff", "diff, from objects.inv", "sections"
+
 
 @dataclass
 class Tally:
@@ -33,10 +37,21 @@ class Tally:
         for old, new in truth.items():
             place, confident = answers.get(old, ("", False))
             is_right = new is not None and place.partition("#")[0] == new.partition("#")[0]
-            self.moves += new is not None
-            self.right += is_right
-            self.confident += confident
-            self.confident_right += confident and is_right
+            self.count(new is not None, is_right, confident)
+
+    def add_sections(self, truth, answers):
+        """`truth` has each section's right places. One that is not listed goes with its page."""
+        for old, places in truth.items():
+            page, _, anchor = old.partition("#")
+            place, confident = answers.get(page, ("", False))
+            place, confident = answers.get(old, (f"{place.partition('#')[0]}#{anchor}", confident))
+            self.count(places[0] != "-", place in places, confident)
+
+    def count(self, lives_on, is_right, confident):
+        self.moves += lives_on
+        self.right += lives_on and is_right
+        self.confident += confident
+        self.confident_right += confident and is_right
 
     def __str__(self):
         return (
@@ -44,13 +59,15 @@ class Tally:
             f"{self.confident} confident, {self.confident_right} of them right"
         )
 
-    def verdicts(self, right, covered, precision):
-        for target, share, least in (
-            ("the best guess is right", self.right / self.moves, right),
-            ("confident", self.confident / self.moves, covered),
-            ("confident ones are right", self.confident_right / max(self.confident, 1), precision),
+    def verdicts(self, name, right=0, covered=0, precision=0):
+        for target, count, total, least in (
+            ("the best guess is right", self.right, self.moves, right),
+            ("confident and right", self.confident_right, self.moves, covered),
+            ("confident ones are right", self.confident_right, self.confident, precision),
         ):
-            yield verdict(f"{target}, {least:.0%} or more", f"{share:.1%}", share >= least)
+            if least and total:
+                share = count / total
+                yield verdict(f"{name}: {target}, {least:.1%}", f"{share:.1%}", share >= least)
 
 
 def run(options):
@@ -83,26 +100,34 @@ def _same_file_name(truth, folder):
     return {old: (pages[0], True) for old, pages in namesakes.items() if len(pages) == 1}
 
 
-def _report(title, cases):
-    """Each case is the true moves, and the folder of its `old` and `new` builds."""
-    tallies, anchors = defaultdict(Tally), []
-    for truth, folder in cases:
-        old, new = folder / "old", folder / "new"
-        answers = _answers(_diff(old, new).output)
-        anchors += [confident for name, (_, confident) in answers.items() if "#" in name]
-        tallies["diff"].add(truth, answers)
-        if (inventory := old / "objects.inv").exists():
-            tallies["diff, from objects.inv"].add(truth, _answers(_diff(inventory, new).output))
-        tallies["same file name"].add(truth, _same_file_name(truth, new))
+def _table(path):
+    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    rows = (line.split("\t") for line in lines if line and not line.startswith("#"))
+    return {old: " ".join(places).replace(",", " ").split() for old, *places in rows}
+
+
+def _score(truth, folder, sections, tallies):
+    """Adds the `old` and `new` builds in `folder` to each of the `tallies`."""
+    old, new = folder / "old", folder / "new"
+    answers = {_FOLDER: _answers(_diff(old, new).output)}
+    if (inventory := old / "objects.inv").exists():
+        answers[_INVENTORY] = _answers(_diff(inventory, new).output)
+    answers["same file name"] = _same_file_name(truth, new)
+    for by_method in tallies:
+        for method, found in answers.items():
+            by_method[method].add(truth, found)
+        if sections:
+            by_method[_SECTIONS].add_sections(sections, answers[_FOLDER])
+
+
+def _report(title, tallies):
     print(f"\n{title}")
     for name, tally in tallies.items():
         print(f"  {name:<28}{tally}")
-    print(f"  {'anchors that need a move':<28}{len(anchors)}, of which {sum(anchors)} confident")
-    return tallies["diff"]
 
 
 def _real_sites(options):
-    cases = []
+    sites, total = defaultdict(lambda: defaultdict(Tally)), defaultdict(Tally)
     for table in sorted(options.sites.glob("*/truth.tsv")):
         folder = options.work / table.parent.name
         builds = [
@@ -113,11 +138,16 @@ def _real_sites(options):
         ]
         if any([build.wait() for build in builds]):  # noqa: C419 - wait for both
             raise SkippedError(f"{table.parent} does not build; it needs myst-parser")
-        lines = table.read_text(encoding="utf-8").splitlines()
-        cases.append((dict(line.split("\t") for line in lines), folder))
-    if not cases:
+        truth = {old: places[0] for old, places in _table(table).items()}
+        _score(truth, folder, _table(table.with_name("sections.tsv")), (sites[folder.name], total))
+    if not sites:
         raise SkippedError(f"no site in {options.sites} has a truth.tsv")
-    yield from _report("Real reorganisations", cases).verdicts(0.9, 0.8, 0.97)
+    for name, tallies in sites.items():
+        _report(f"{name}, held out" if name == _HELD_OUT else name, tallies)
+    _report("All real reorganisations", total)
+    yield from total[_FOLDER].verdicts("pages", 0.919, 0.83, 0.97)
+    yield from total[_INVENTORY].verdicts("from objects.inv", precision=0.97)
+    yield from total[_SECTIONS].verdicts("sections", covered=0.85, precision=0.98)
 
 
 def _read_pages(root):
@@ -183,8 +213,10 @@ def _shuffled(options, pages):
         if fate != "is deleted":
             share = chance.choice([0, 0.1, 0.3, 0.6])
             _write(folder / "new", new, _edited(pages[name], share, chance, filler))
-    tally = _report("Python's docs, shuffled and edited", [(truth, folder)])
-    yield from tally.verdicts(0.96, 0.9, 0.98)
+    tallies = defaultdict(Tally)
+    _score(truth, folder, {}, [tallies])
+    _report("Python's docs, shuffled and edited", tallies)
+    yield from tallies[_FOLDER].verdicts("pages", 0.96, 0.9, 0.98)
 
 
 def _all_moved(options, pages):
