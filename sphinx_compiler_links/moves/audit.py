@@ -73,6 +73,8 @@ class Suggester:
         mark = "." if kind_of(missing) is Kind.OBJECT else "/"
         last_part = missing.rpartition(mark)[2]
         namesakes = [name for name in names if name.rpartition(mark)[2] == last_part]
+        if other_docname(missing) in names:
+            namesakes = [other_docname(missing)]
         nearest = difflib.get_close_matches(missing, namesakes, 1, 0) or difflib.get_close_matches(
             missing, names, 1, 0.4
         )

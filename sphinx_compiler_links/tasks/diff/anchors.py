@@ -10,18 +10,21 @@ from sphinx_compiler_links.tasks.diff.evidence import Evidence, Item
 from sphinx_compiler_links.tasks.diff.matching import Match, match
 from sphinx_compiler_links.tasks.diff.outline import Outline
 
-# An anchor mostly repeats its heading, so it adds little; and a part's place says much.
+# A part's name is its heading again, and its path is its page's name with that heading.
 _WEIGHTS = Evidence(
-    phrases=2.5,
+    phrases=2,
     ids=0.8,
-    opening=0,
-    vocabulary=1.5,
-    name=0.6,
-    title=0.6,
-    path=0.3,
-    unrelated=-0.5,
-    group=0.5,
-    order=0.7,
+    remnant=0.9,
+    vocabulary=1.3,
+    name=0.35,
+    title=0.4,
+    path=0.7,
+    wording=0.55,
+    unrelated=-0.9,
+    group=0.45,
+    order=0.55,
+    parent=0.1,
+    children=0.5,
 )
 
 
@@ -58,7 +61,9 @@ def match_anchors(
     }
     holders = {place: before.holder[place] for place in lost if place in before.holder}
     wanted = [part for part in dict.fromkeys(holders.values()) if part not in known]
-    parts = match(before.items, after.items, known, wanted, _WEIGHTS)
+    homes = {place.page: end.page for place, end in settled.items() if not place.anchor}
+    homes |= {page: new[home].points_to() or home for page, home in homes.items() if home in new}
+    parts = match(before.items, after.items, known, wanted, _WEIGHTS, homes)
     parts |= {part: Match(end, confident=True, shared=False) for part, end in known.items()}
     found = {}
     for place, holder in holders.items():
@@ -83,6 +88,7 @@ def _within(place: Place, part: Match | None, before: _Parts, after: _Parts) -> 
 
 def _items(page: str, outline: Outline) -> Iterator[Item]:
     places = [None, *(Place(page, part.anchor) for part in outline.parts), None]
+    parents = outline.parents()
     for number, part in enumerate(outline.parts):
         is_entry = not part.heading
         # An API entry keeps its last name when its module or class changes.
@@ -91,9 +97,11 @@ def _items(page: str, outline: Outline) -> Iterator[Item]:
             Place(page, part.anchor),
             name=name,
             title=part.anchor if is_entry else part.heading,
-            ids=[*part.ids, *part.inner_ids],
+            # Where there is text, an id that repeats the heading must not outweigh it.
+            ids=[*(part.labels() if part.words else part.ids), *part.inner_ids],
             words=part.words,
             group=page,
             before=places[number],
             after=places[number + 2],
+            parent=Place(page, parents[part.anchor]) if part.anchor in parents else None,
         )

@@ -10,6 +10,7 @@ from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.tasks.diff.similarity import (
     Arrival,
     Likeness,
+    containment,
     phrases,
     plain,
     spelling,
@@ -24,6 +25,8 @@ _SEARCHED_IN_FULL = 2000
 # With this many rare phrases in one new item and few in any other, the search can stop.
 _OBVIOUS = 12
 _NAMESAKES = 4
+# Two texts seldom have this share of their rare phrases in common by chance.
+_REMNANT = 0.15
 # Texts of this length on one subject are at least this much alike, however they are worded.
 _TELLING_WORDS = 40
 _SAME_SUBJECT = 0.15
@@ -42,26 +45,40 @@ class Item(NamedTuple):
     after: Place | None
     # The first words of a page. Where it is split, a visitor with no fragment wants these.
     opening: Sequence[int] = ()
+    # The section that it is in, or the page that lists it.
+    parent: Place | None = None
+    # The labels on a page's title, and the keys of the links to it.
+    labels: Collection[str] = ()
+    links: Collection[int] = ()
 
 
 class Evidence(NamedTuple):
     """Each from 0 to 1. The same record holds the weights."""
 
-    # The shares of the old item's text, ids and opening that arrived in the new one.
-    phrases: float
-    ids: float
-    opening: float
+    # The shares of the old item's text and ids that arrived in the new one.
+    phrases: float = 0
+    ids: float = 0
+    # More of its phrases arrived than chance explains, though it may have been rewritten.
+    remnant: float = 0
+    # The shares of its opening, its labels and the links to it that arrived.
+    opening: float = 0
+    labels: float = 0
+    links: float = 0
     # How alike the two are.
-    vocabulary: float
-    name: float
-    title: float
-    path: float
+    vocabulary: float = 0
+    name: float = 0
+    title: float = 0
+    path: float = 0
+    # One's name or title is the other's with words added.
+    wording: float = 0
     # Both have enough text to tell, and it is about different things.
-    unrelated: float
-    # The share of the old item's group that went to the new one's, and of its two neighbours
-    # that are the new one's.
+    unrelated: float = 0
+    # The share of the old item's group that went to the new one's, or 1 if it went as a whole.
     group: float = 0
+    # The shares of its two neighbours, its parent and its children that are the new one's.
     order: float = 0
+    parent: float = 0
+    children: float = 0
 
 
 class Comparer:
@@ -77,6 +94,8 @@ class Comparer:
         )
         self._ids = Arrival(old, new, lambda item: tokens(item.ids), sources, enough=1)
         self._openings = Arrival(old, new, lambda item: phrases(item.opening), sources, enough=6)
+        self._labels = Arrival(old, new, lambda item: tokens(item.labels), sources, enough=1)
+        self._links = Arrival(old, new, lambda item: item.links, sources, enough=1)
         self._vocabulary = Likeness(old, new, lambda item: vocabulary(item.words))
         self._names = Likeness(old, new, lambda item: spelling(item.name))
         self._titles = Likeness(old, new, lambda item: spelling(item.title))
@@ -101,8 +120,7 @@ class Comparer:
         likenesses = (self._vocabulary, self._titles, self._names, self._paths)
         for votes in (
             by_text,
-            self._ids.search(rest),
-            self._openings.search(rest),
+            *(part.search(rest) for part in (self._ids, self._openings, self._labels, self._links)),
             *(likeness.search(rest, among) for likeness in likenesses),
         ):
             for item, others in votes.items():
@@ -130,19 +148,34 @@ class Comparer:
         alike = self._vocabulary.compare(item, others)
         lengths = [min(len(old.words), len(self._new[other].words)) for other in others]
         telling = [min(1, length / _TELLING_WORDS) for length in lengths]
+        new = [self._new[other] for other in others]
+        arrived = self._phrases.compare(item, others)
         columns = (
-            self._phrases.compare(item, others),
+            arrived,
             self._ids.compare(item, others),
+            [self._remnant(item, share) for share in arrived],
             self._openings.compare(item, others),
+            self._labels.compare(item, others),
+            [share**0.5 for share in self._links.compare(item, others)],
             [share * trust**0.5 for share, trust in zip(alike, telling, strict=True)],
             [share**sharpness * name_worth for share in self._names.compare(item, others)],
             [share**sharpness * title_worth for share in self._titles.compare(item, others)],
             self._paths.compare(item, others),
+            [
+                max(
+                    containment(old.name, other.name) * name_worth,
+                    containment(old.title, other.title) * title_worth,
+                )
+                for other in new
+            ],
             [t * max(0, 1 - a / _SAME_SUBJECT) for a, t in zip(alike, telling, strict=True)],
         )
         return [Evidence(*row) for row in zip(*columns, strict=True)]
 
-    def arrived_beyond(self, item: int, other: int, rival: int) -> tuple[float, float]:
-        """The shares of text and ids that arrived in `other`, and cannot have come from `rival`."""
+    def arrived_beyond(self, item: int, other: int, rival: int) -> tuple[float, float, float]:
+        """The first of the evidence, without what may have come from `rival`."""
         [text], [ids] = (part.compare(item, [other], rival) for part in (self._phrases, self._ids))
-        return text, ids
+        return text, ids, self._remnant(item, text)
+
+    def _remnant(self, item: int, share: float) -> float:
+        return share and min(1, share / _REMNANT, share * self._phrases.size(item) / _OBVIOUS)

@@ -21,7 +21,7 @@ _TAKEN = 0.4
 # The shares at which a successor counts as the whole item, and as a piece of it.
 _WHOLE, _PIECE = 0.75, 0.1
 # So few newcomers in a group are all worth a look, even with nothing in common with the item.
-_FEW = 6
+_FEW = 20
 
 
 class Match(NamedTuple):
@@ -46,9 +46,13 @@ def match(
     settled: Mapping[Place, Place],
     lost: Collection[Place],
     weights: Evidence,
+    homes: Mapping[str, str],
 ) -> dict[Place, Match]:
-    """`settled` has the successors that are known. An item with no plausible one is left out."""
-    return _Matcher(old, new, settled, weights).run(lost) if lost else {}
+    """`settled` has the successors that are known, and `homes` those of whole groups.
+
+    An item with no plausible successor is left out.
+    """
+    return _Matcher(old, new, settled, weights, homes).run(lost) if lost else {}
 
 
 class _Matcher:
@@ -58,14 +62,16 @@ class _Matcher:
         new: Sequence[Item],
         settled: Mapping[Place, Place],
         weights: Evidence,
+        homes: Mapping[str, str],
     ) -> None:
-        self._old, self._new, self._weights = old, new, weights
+        self._old, self._new, self._weights, self._homes = old, new, weights, homes
         self._old_at = {item.place: number for number, item in enumerate(old)}
         self._new_at = {item.place: number for number, item in enumerate(new)}
         self._sources: dict[int, list[int]] = {}
         # Where items and groups went: the settled ones, and then the confident matches too.
         self._went: dict[Place | None, Place] = {}
         self._groups: dict[str, Counter[str]] = defaultdict(Counter)
+        self._children: dict[Place | None, Counter[Place | None]] = defaultdict(Counter)
         self._owners: dict[int, int] = {}
         for before, after in settled.items():
             if before in self._old_at and after in self._new_at:
@@ -91,6 +97,7 @@ class _Matcher:
     def _settle(self, item: int, other: int) -> None:
         self._went[self._old[item].place] = self._new[other].place
         self._groups[self._old[item].group][self._new[other].group] += 1
+        self._children[self._old[item].parent][self._new[other].parent] += 1
 
     def _near_neighbours(self, wanted: list[int]) -> dict[int, set[int]]:
         newcomers = defaultdict(list)
@@ -105,8 +112,10 @@ class _Matcher:
                 beside.append(self._new[self._new_at[before]].after)
             if after := self._went.get(old.after):
                 beside.append(self._new[self._new_at[after]].before)
+            beside += (parent for parent, _ in self._children[old.place].most_common(2))
             candidates[item] = {self._new_at[place] for place in beside if place in self._new_at}
-            for group, _ in likeliest.get(old.group, ()):
+            groups = {group for group, _ in likeliest.get(old.group, ())}
+            for group in groups.union(filter(None, [self._homes.get(old.group)])):
                 if len(newcomers[group]) <= _FEW:
                     candidates[item].update(newcomers[group])
         return candidates
@@ -141,15 +150,22 @@ class _Matcher:
             new = self._new[other]
             went_there = self._groups[old.group][new.group] if old.group in sizes else 0
             group = went_there and went_there / sizes[old.group]
-            values = [*evidence[:-2], group, self._order(old, new)]
+            children = self._children.get(old.place)
+            values = [
+                *evidence[:-4],
+                1 if self._homes.get(old.group) == new.group else group,
+                self._order(old, new),
+                new.parent is not None and self._went.get(old.parent) == new.parent,
+                children[new.place] / (children.total() + 0.5) if children else 0,
+            ]
             rival = owners.get(other, item)
-            if rival != item and max(evidence.phrases, evidence.ids) > _PIECE:
-                values[:2] = self._comparer.arrived_beyond(item, other, rival)
+            if rival != item and max(evidence.phrases, evidence.ids, evidence.remnant) > _PIECE:
+                values[:3] = self._comparer.arrived_beyond(item, other, rival)
             taken = rival != item or other in self._sources
-            text, ids, *likeness = map(mul, values, self._weights)
-            score = text + ids + sum(likeness) * (_TAKEN if taken else 1)
+            worth = list(map(mul, values, self._weights))
+            score = sum(worth[:3]) + sum(worth[3:]) * (_TAKEN if taken else 1)
             arrived = values[0] if old.words else values[1]
-            options.append(_Option(score, other, taken, arrived, evidence))
+            options.append(_Option(score, other, taken, arrived, Evidence(*values)))
         return sorted(options, key=lambda option: (-option.score, option.other))
 
     def _order(self, old: Item, new: Item) -> float:

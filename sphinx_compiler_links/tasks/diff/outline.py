@@ -5,16 +5,23 @@ from __future__ import annotations
 import os
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from zlib import crc32
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
-from sphinx_compiler_links.site.content import anchor_of, content_of, heading_text, looks_automatic
+from sphinx_compiler_links.site.content import (
+    anchor_of,
+    content_of,
+    heading_text,
+    is_spelled_from,
+    looks_automatic,
+)
 from sphinx_compiler_links.site.model import PageSummary, Site
 from sphinx_compiler_links.site.page import parse_html
 from sphinx_compiler_links.site.url import join_path
@@ -27,7 +34,9 @@ if TYPE_CHECKING:
 
 ENTRY_LEVEL = 7
 
-_LEAD_IN_WORDS = 5
+_LEAD_IN_WORDS, _LEAD_IN_LETTERS = 5, 200
+_STUB_WORDS = 50
+_HAS_MOVED = frozenset(map(crc32, b"moved merged renamed relocated replaced superseded".split()))
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NOT_PROSE = "script, style, .contents, .linenos, .section-number, .viewcode-link"
 # A noncharacter, which marks the start of each part so that one call gets all of a page's text.
@@ -52,6 +61,10 @@ class Part:
     # The heading's ids from a counter, which only its HTML shows. A label may be on one.
     automatic_ids: list[str] = field(default_factory=list)
 
+    def labels(self) -> list[str]:
+        """Its ids, but for those that only repeat its heading."""
+        return [anchor for anchor in self.ids if not is_spelled_from(anchor, self.heading)]
+
 
 @dataclass
 class Outline:
@@ -70,6 +83,28 @@ class Outline:
         for part in self.parts:
             words.extend(part.words)
         return words
+
+    def parents(self) -> dict[str, str]:
+        """For each part's anchor, that of the part around it."""
+        parents: dict[str, str] = {}
+        above = self.parts[:1]
+        for part in self.parts[1:]:
+            while above[1:] and above[-1].level >= part.level:
+                above.pop()
+            parents.setdefault(part.anchor, above[-1].anchor)
+            above.append(part)
+        return parents
+
+    def points_to(self) -> str | None:
+        """The page that this one names, if it has next to nothing else to say."""
+        if self.listed or len(self.parts) > 1 or len(self.parts[0].words) > _STUB_WORDS:
+            return None
+        targets = set(self.links.values())
+        return targets.pop() if len(targets) == 1 else None
+
+    def is_stub(self) -> bool:
+        """Whether it also says that its content went there."""
+        return bool(self.points_to()) and not _HAS_MOVED.isdisjoint(self.parts[0].words)
 
 
 def read_outlines(site: Site, folder: str | None, progress: Progress) -> dict[str, Outline]:
@@ -97,7 +132,7 @@ def words_of(text: str) -> Sequence[int]:
 
 def link_key(lead_in: str) -> int:
     """For `Outline.links`, from a paragraph's text before a link. 0 if it is too short to tell."""
-    words = words_of(lead_in[-200:])[-_LEAD_IN_WORDS:]
+    words = words_of(lead_in[-_LEAD_IN_LETTERS:])[-_LEAD_IN_WORDS:]
     return hash(tuple(words)) if len(words) > 2 else 0
 
 
@@ -128,11 +163,26 @@ def _from_html(tree: LexborHTMLParser, page: PageSummary, site: Site) -> Outline
     # Innermost first, since a node that went with its parent must not be touched again.
     for node in reversed(main.css(_NOT_PROSE)):
         node.remove()
-    parts = _mark_parts(main, page)
+    listed = (_target(link, page, site) for link in main.css(".toctree-l1 > a"))
+    outline = Outline([], listed=list(dict.fromkeys(filter(None, listed))))
+    outline.links = dict(_links(main, page, site))
+    outline.parts = parts = _mark_parts(main, page)
     texts = main.text(separator=" ").split(_MARK, len(parts) - 1)
     for part, text in zip(parts, texts, strict=False):
         part.words = words_of(text)
-    return Outline(parts, _linked(tree, "prev", page, site), _linked(tree, "next", page, site))
+    neighbours = (tree.css_first(f"link[rel={relation}]") for relation in ("prev", "next"))
+    outline.before, outline.after = (_target(link, page, site) for link in neighbours)
+    return outline
+
+
+def _links(main: LexborNode, page: PageSummary, site: Site) -> Iterator[tuple[int, str]]:
+    for link in main.css("p > a[href]"):
+        if target := _target(link, page, site):
+            lead_in, node = "", link.prev
+            while node is not None and len(lead_in) < _LEAD_IN_LETTERS:
+                lead_in, node = node.text() + lead_in, node.prev
+            # Those with no key must not hide each other.
+            yield link_key(lead_in) or crc32(target.encode()), target
 
 
 def _mark_parts(main: LexborNode, page: PageSummary) -> list[Part]:
@@ -182,9 +232,15 @@ def _opens_part(node: LexborNode, page: PageSummary) -> bool:
     return "section" in (node.attributes.get("class") or "").split()
 
 
-def _linked(tree: LexborHTMLParser, relation: str, page: PageSummary, site: Site) -> str | None:
-    link = tree.css_first(f"link[rel={relation}]")
-    if link is None:
+def _target(link: LexborNode | None, page: PageSummary, site: Site) -> str | None:
+    """The other page of the site that a link leads to."""
+    path = (link.attributes.get("href") or "").partition("#")[0] if link is not None else ""
+    if not path or "//" in path:
         return None
-    names = site.layout.pages_at(join_path(page.url, link.attributes.get("href") or ""))
-    return next((name for name in names if name in site.pages), None)
+    names = site.layout.pages_at(_joined(page.url.rpartition("/")[0], path))
+    return next((n for n in names if n in site.pages and site.pages[n] is not page), None)
+
+
+@lru_cache(maxsize=4096)
+def _joined(folder: str, path: str) -> str:
+    return join_path(folder and f"{folder}/", path)

@@ -15,22 +15,28 @@ from sphinx_compiler_links.tasks.diff.outline import Outline, Part
 from sphinx_compiler_links.tasks.diff.similarity import phrases, plain
 
 _WEIGHTS = Evidence(
-    phrases=2,
+    phrases=1.6,
     ids=1,
+    remnant=0.5,
     opening=1.5,
-    vocabulary=2,
-    name=1,
-    title=1.2,
-    path=0.4,
+    labels=0.5,
+    links=0.7,
+    vocabulary=1.6,
+    name=0.5,
+    title=0.8,
+    path=0.6,
+    wording=0.9,
     unrelated=-0.6,
     group=0.4,
     order=0.7,
+    children=1,
 )
-# With no text to go by, an equal name or title is nearly enough.
-_WITHOUT_TEXT = _WEIGHTS._replace(name=1.6, title=1.6)
+# With no text to go by, an equal name and title are enough, and either is nearly so.
+_WITHOUT_TEXT = _WEIGHTS._replace(name=0.7, title=1, wording=0.5, ids=1.2)
 # A page became a section if that section has this share of the text that arrived.
 _MOST = 0.8
 _OPENING_WORDS = 80
+_HOME_PAGES = ("index", "contents")
 _FIRST_WORD, _LAST_WORD = re.compile(r"^[^-_.]+[-_.]"), re.compile(r"[-_.][^-_.]+$")
 
 
@@ -46,20 +52,37 @@ def match_pages(
     known = {Place(before): Place(after) for before, after in settled.items()}
     has_text = any(part.words for outline in old.values() for part in outline.parts)
     weights = _WEIGHTS if has_text else _WITHOUT_TEXT
-    found = match(_items(old), _items(new), known, list(map(Place, lost)), weights)
-    return {
+    # A stub has its page's name, and the content is elsewhere.
+    stubs = {page for page in new if new[page].is_stub()}.difference(settled.values())
+    candidates = [item for item in _items(new) if item.place.page not in stubs]
+    matched = match(_items(old), candidates, known, list(map(Place, lost)), weights, {})
+    found = {
         page: best._replace(place=Place(best.place.page, _became(old[page], new[best.place.page])))
-        for (page, _), best in found.items()
+        for (page, _), best in matched.items()
     }
+    went = {page: Match(Place(end), True, True) for page, end in settled.items()} | found
+    for page in lost:
+        target, is_stub = old[page].points_to(), old[page].is_stub()
+        if (end := went.get(target or "")) and (is_stub or page not in found):
+            found[page] = Match(end.place, is_stub and end.confident, shared=True)
+    return found
 
 
 class Indexes:
-    """Finds the nearest index page for a page that has no successor."""
+    """Finds the nearest index page for a page that has no successor.
+
+    `outlines` are those of the old pages, as far as they are known.
+    """
 
     def __init__(
-        self, old: Collection[str], pages: Collection[str], went: Mapping[str, str]
+        self,
+        old: Collection[str],
+        pages: Collection[str],
+        went: Mapping[str, str],
+        outlines: Mapping[str, Outline] | None = None,
     ) -> None:
         self._pages, self._went = pages, went
+        self._listers = _listers(outlines or {})
         self._sizes = Counter(map(posixpath.dirname, old))
         self._folders: dict[str, Counter[str]] = defaultdict(Counter)
         for before, after in went.items():
@@ -71,6 +94,8 @@ class Indexes:
         return next(found, self._shallowest)
 
     def _candidates(self, page: str) -> Iterator[str | None]:
+        if lister := self._listers.get(page):
+            yield self._went.get(lister)
         folder = page
         while folder := posixpath.dirname(folder):
             yield from map(self._went.get, _indexes_of(folder))
@@ -82,14 +107,36 @@ class Indexes:
             parent, name = posixpath.split(folder)
             for shorter in (*_FIRST_WORD.split(name)[1:], *_LAST_WORD.split(name)[:-1]):
                 yield from _indexes_of(posixpath.join(parent, shorter))
-        yield from (self._went.get("index"), "index", "contents")
+        yield from (self._went.get("index"), *_HOME_PAGES)
 
 
 def _indexes_of(folder: str) -> tuple[str, ...]:
     return (index_of(folder), folder, f"{folder}/README") if folder else ()
 
 
+def _listers(outlines: Mapping[str, Outline]) -> dict[str, str]:
+    """For each page, the deepest one that lists it. The home page may list any."""
+    pages = sorted(outlines.keys() - _HOME_PAGES, key=lambda page: (page.count("/"), page))
+    return {child: page for page in pages for child in outlines[page].listed}
+
+
+def _parents(outlines: Mapping[str, Outline]) -> dict[str, str]:
+    """The page that lists each page, or else the index of its folder."""
+    parents = _listers(outlines)
+    for page in outlines:
+        if page not in parents:
+            indexes = _indexes_of(posixpath.dirname(folder_of(page) or page))
+            if index := next(filter(outlines.__contains__, indexes), None):
+                parents[page] = index
+    return parents
+
+
 def _items(outlines: Mapping[str, Outline]) -> list[Item]:
+    parents, links = _parents(outlines), defaultdict(set)
+    for outline in outlines.values():
+        for key, target in outline.links.items():
+            if key:
+                links[target].add(key)
     return [
         Item(
             Place(page),
@@ -101,6 +148,9 @@ def _items(outlines: Mapping[str, Outline]) -> list[Item]:
             before=Place(outline.before) if outline.before else None,
             after=Place(outline.after) if outline.after else None,
             opening=outline.words()[:_OPENING_WORDS],
+            parent=Place(parents[page]) if page in parents else None,
+            labels=outline.parts[0].labels(),
+            links=links.get(page, ()),
         )
         for page, outline in outlines.items()
     ]

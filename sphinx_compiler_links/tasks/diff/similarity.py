@@ -27,6 +27,7 @@ _ENTRIES = 400
 _RESULTS = 3
 # So many items of each side are enough to tell common features from rare ones.
 _SAMPLE = 1000
+_FILLERS = {"a", "an", "and", "for", "how", "in", "of", "on", "the", "to", "using", "with", "your"}
 _NUMBERING = re.compile(r"^(?:\d+\.)+\s")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -90,10 +91,13 @@ class Arrival(Generic[T]):
     def search(self, wanted: Iterable[int]) -> Votes:
         return _search({item: self._old[item] for item in wanted}, self._new)
 
+    def size(self, item: int) -> float:
+        return max(self._worth(self._old[item]), self._enough)
+
     def compare(self, item: int, others: Iterable[int], rival: int | None = None) -> list[float]:
         """What may have come from the old item `rival` does not count as arrived."""
         features = set(self._old[item])
-        size = max(self._worth(features), self._enough)
+        size = self.size(item)
         if rival is not None:
             features.difference_update(self._old[rival])
         return [self._worth(features.intersection(self._new.get(o, ()))) / size for o in others]
@@ -151,6 +155,21 @@ def phrases(words: Sequence[int], stride: int = 1) -> Features:
 @cache
 def _one_in(stride: int) -> bytes:
     return bytes(byte % stride == 0 for byte in range(256))
+
+
+def containment(name: str, other: str) -> float:
+    """How far one name is the other with words added, as `security-privacy` is `security`."""
+    fewer, more = sorted((_stems(name), _stems(other)), key=len)
+    shared = len(fewer & more)
+    return shared and (shared / len(fewer)) ** 2 * (shared / len(more)) ** 0.25
+
+
+@lru_cache(maxsize=4096)
+def _stems(name: str) -> frozenset[str]:
+    """The starts of its words, by which `hosted` is like `hosting`."""
+    words = plain(name).split()
+    telling = [word for word in words if word not in _FILLERS] or words
+    return frozenset(word.removesuffix("s")[:4] for word in telling)
 
 
 def tokens(names: Iterable[str]) -> Features:

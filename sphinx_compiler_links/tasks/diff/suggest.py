@@ -145,8 +145,24 @@ class Advisor:
         for place in self._outcomes.lost:
             if place in self._outcomes.led_to:
                 self._losses[place] = self._follow_redirect(place)
-        listed = self._listed(self._anchors)
+        listed = map(self._lasting, self._listed(self._anchors))
         return sorted(map(_writable, listed), key=lambda loss: loss.old)
+
+    def _lasting(self, loss: Loss) -> Loss:
+        """An automatic id may pass to another section, so the section around it stands in."""
+        if not loss.new or not is_automatic(
+            loss.new.anchor, self._new.site.pages.get(loss.new.page)
+        ):
+            return loss
+        if loss.new.anchor == loss.old.anchor or self._advice.resolve(loss.old).place == loss.new:
+            return loss
+        page, anchor = loss.new
+        outline = self._after.get(page)
+        parents = outline.parents() if outline else {}
+        while is_automatic(anchor, self._new.site.pages[page]):
+            anchor = parents.get(anchor, "")
+        basis = Basis.GUESS if loss.old.anchor and loss.confident else loss.basis
+        return replace(loss, new=Place(page, anchor), basis=basis)
 
     def _note(self, place: Place, end: Place | None, basis: Basis) -> None:
         self._losses[place] = Loss(place, end, basis)
@@ -160,7 +176,7 @@ class Advisor:
         rest = [place.page for place in self._left_to_match(lost)]
         for page, best in match_pages(self._before, self._after, self._pages(), rest).items():
             self._note(Place(page), best.place, basis_of(best))
-        self._indexes = Indexes(self._old.pages, self._after, self._pages())
+        self._indexes = Indexes(self._old.pages, self._after, self._pages(), self._before)
         self._fill_in(lost)
 
     def _left_to_match(self, lost: list[Place]) -> list[Place]:
