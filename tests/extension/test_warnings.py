@@ -247,3 +247,9 @@ def test_a_loop_through_the_sites_own_url(project):
     assert set(built.codes) == {"cycle"}
     assert built.record["redirects"] == ["fine", "older"]
     assert built.refresh("fine.html") == "index.html"
+
+
+def test_a_target_that_names_a_folder_is_pointed_to_its_index(project):
+    project.pages("start/index", "start/ex").moves("install start")
+    (warning,) = project.build(strict=False).warnings
+    assert "did you mean 'start/index'?" in warning

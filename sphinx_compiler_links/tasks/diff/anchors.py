@@ -26,6 +26,7 @@ _WEIGHTS = Evidence(
     parent=0.1,
     children=0.5,
 )
+_GENERIC_WORDS = 2
 
 
 class _Parts:
@@ -103,5 +104,6 @@ def _items(page: str, outline: Outline) -> Iterator[Item]:
             group=page,
             before=places[number],
             after=places[number + 2],
+            is_generic=not is_entry and len(part.heading.split()) <= _GENERIC_WORDS,
             parent=Place(page, parents[part.anchor]) if part.anchor in parents else None,
         )

@@ -50,6 +50,8 @@ class Item(NamedTuple):
     # The labels on a page's title, and the keys of the links to it.
     labels: Collection[str] = ()
     links: Collection[int] = ()
+    # Its heading is so short that any page may have it, as with "Troubleshooting".
+    is_generic: bool = False
 
 
 class Evidence(NamedTuple):
@@ -85,9 +87,13 @@ class Comparer:
     """Compares items, which it knows by their positions in `old` and `new`."""
 
     def __init__(
-        self, old: Sequence[Item], new: Sequence[Item], sources: Mapping[int, Sequence[int]]
+        self,
+        old: Sequence[Item],
+        new: Sequence[Item],
+        sources: Mapping[int, Sequence[int]],
+        homes: Mapping[str, str],
     ) -> None:
-        self._old, self._new = old, new
+        self._old, self._new, self._homes = old, new, homes
         stride = 1 + sum(len(item.words) for item in old) // _WORDS_IN_FULL
         self._phrases = Arrival(
             old, new, lambda item: phrases(item.words, stride), sources, enough=max(1, 6 / stride)
@@ -102,10 +108,13 @@ class Comparer:
         self._paths = Likeness(old, new, lambda item: tokens(plain(str(item.place)).split()))
         self._namesakes = Counter(item.name for item in old)
         self._same_titles = Counter(item.title for item in old)
+        self._in_group = Counter((item.group, item.name) for item in old if item.group in homes)
         self._sources = sources
 
     def candidates(self, wanted: Collection[int]) -> dict[int, set[int]]:
         """A few new items for each old one, so that the time does not grow with their product."""
+        if len(self._new) <= _NAMESAKES:
+            return {item: set(range(len(self._new))) for item in wanted}
         found = self._with_same_name(wanted)
         by_text = self._phrases.search(wanted)
         obvious = {
@@ -120,7 +129,8 @@ class Comparer:
         likenesses = (self._vocabulary, self._titles, self._names, self._paths)
         for votes in (
             by_text,
-            *(part.search(rest) for part in (self._ids, self._openings, self._labels, self._links)),
+            *(part.search(rest) for part in (self._ids, self._openings)),
+            *(part.search(wanted) for part in (self._labels, self._links)),
             *(likeness.search(rest, among) for likeness in likenesses),
         ):
             for item, others in votes.items():
@@ -140,16 +150,18 @@ class Comparer:
 
     def compare(self, item: int, others: Sequence[int]) -> list[Evidence]:
         old = self._old[item]
+        new = [self._new[other] for other in others]
         # A name that many old items have, like "Examples", is likely to turn up by chance.
-        name_worth = self._namesakes[old.name] ** -0.25
-        title_worth = self._same_titles[old.title] ** -0.25
+        anywhere = self._namesakes[old.name] ** -0.25, self._same_titles[old.title] ** -0.25
+        home, at_home = self._homes.get(old.group), max(self._in_group[old.group, old.name], 1)
+        worth = [(at_home**-0.25,) * 2 if other.group == home else anywhere for other in new]
         # Where there is text to go by, names that merely share a word say little.
         sharpness = 2 if len(old.words) >= _TELLING_WORDS else 1
         alike = self._vocabulary.compare(item, others)
-        lengths = [min(len(old.words), len(self._new[other].words)) for other in others]
+        lengths = [min(len(old.words), len(other.words)) for other in new]
         telling = [min(1, length / _TELLING_WORDS) for length in lengths]
-        new = [self._new[other] for other in others]
         arrived = self._phrases.compare(item, others)
+        names, titles = (part.compare(item, others) for part in (self._names, self._titles))
         columns = (
             arrived,
             self._ids.compare(item, others),
@@ -158,15 +170,15 @@ class Comparer:
             self._labels.compare(item, others),
             [share**0.5 for share in self._links.compare(item, others)],
             [share * trust**0.5 for share, trust in zip(alike, telling, strict=True)],
-            [share**sharpness * name_worth for share in self._names.compare(item, others)],
-            [share**sharpness * title_worth for share in self._titles.compare(item, others)],
+            [share**sharpness * w for share, (w, _) in zip(names, worth, strict=True)],
+            [share**sharpness * w for share, (_, w) in zip(titles, worth, strict=True)],
             self._paths.compare(item, others),
             [
                 max(
                     containment(old.name, other.name) * name_worth,
                     containment(old.title, other.title) * title_worth,
                 )
-                for other in new
+                for other, (name_worth, title_worth) in zip(new, worth, strict=True)
             ],
             [t * max(0, 1 - a / _SAME_SUBJECT) for a, t in zip(alike, telling, strict=True)],
         )

@@ -16,8 +16,10 @@ _CONVINCING = 1.8
 _CLEAR_LEAD = 0.4
 # A new item that continues one old item is surely another's successor too if it gained this share.
 _MERGED = 0.4
-# What a mere likeness to such an item is still worth.
-_TAKEN = 0.4
+# What a mere likeness to such an item, or to a stranger, is still worth.
+_DOUBTFUL = 0.4
+# Less than this of any evidence is next to none.
+_SOME = 0.2
 # The shares at which a successor counts as the whole item, and as a piece of it.
 _WHOLE, _PIECE = 0.75, 0.1
 # So few newcomers in a group are all worth a look, even with nothing in common with the item.
@@ -36,7 +38,6 @@ class _Option(NamedTuple):
     score: float
     other: int
     taken: bool
-    arrived: float
     evidence: Evidence
 
 
@@ -77,13 +78,16 @@ class _Matcher:
             if before in self._old_at and after in self._new_at:
                 self._sources.setdefault(self._new_at[after], []).append(self._old_at[before])
                 self._settle(self._old_at[before], self._new_at[after])
-        self._comparer = Comparer(old, new, self._sources)
+        self._comparer = Comparer(old, new, self._sources, homes)
         self._evidence: dict[int, dict[int, Evidence]] = defaultdict(dict)
 
     def run(self, lost: Collection[Place]) -> dict[Place, Match]:
         """The second round decides what the first left open, and knows where the rest went."""
         wanted = [self._old_at[place] for place in lost]
-        found = self._decide(self._comparer.candidates(wanted))
+        candidates = self._comparer.candidates(wanted)
+        for item, near in self._near_neighbours(wanted).items():
+            candidates[item] |= near
+        found = self._decide(candidates)
         for item, best in found.items():
             if best.confident:
                 self._settle(item, self._new_at[best.place])
@@ -138,7 +142,7 @@ class _Matcher:
             options = self._rank(item, owners, sizes)
             if options and options[0].score >= _PLAUSIBLE:
                 best = options[0]
-                confident = best.other == first[0].other and _is_convincing(options)
+                confident = best.other == first[0].other and self._is_convincing(item, options)
                 found[item] = Match(self._new[best.other].place, confident, best.taken)
         return found
 
@@ -162,11 +166,40 @@ class _Matcher:
             if rival != item and max(evidence.phrases, evidence.ids, evidence.remnant) > _PIECE:
                 values[:3] = self._comparer.arrived_beyond(item, other, rival)
             taken = rival != item or other in self._sources
+            evidence = Evidence(*values)
             worth = list(map(mul, values, self._weights))
-            score = sum(worth[:3]) + sum(worth[3:]) * (_TAKEN if taken else 1)
-            arrived = values[0] if old.words else values[1]
-            options.append(_Option(score, other, taken, arrived, Evidence(*values)))
+            is_stranger = self._is_stranger(old, evidence)
+            score = sum(worth[:3]) + sum(worth[3:]) * (_DOUBTFUL if taken or is_stranger else 1)
+            if is_stranger and not old.words:
+                # Its id only repeats its heading.
+                score -= worth[1]
+            options.append(_Option(score, other, taken, evidence))
         return sorted(options, key=lambda option: (-option.score, option.other))
+
+    def _is_stranger(self, old: Item, evidence: Evidence) -> bool:
+        """Whether only a generic heading leads to another page, where more could be expected."""
+        if not old.is_generic or not (old.words or old.group in self._homes):
+            return False
+        return max(evidence.remnant, evidence.vocabulary, evidence.group, evidence.children) < _SOME
+
+    def _is_convincing(self, item: int, options: Sequence[_Option]) -> bool:
+        old, (best, *others) = self._old[item], options
+        if not old.place.anchor:
+            if _is_split(best.evidence, [other.evidence for other in others if not other.taken]):
+                return False
+        elif best.evidence.remnant == 1:
+            # Of a section that was cut up, the likeliest piece will do: the rest is on its page.
+            group, rest = self._new[best.other].group, 1 + _PIECE - best.evidence.phrases
+            others = [
+                other
+                for other in others
+                if self._new[other.other].group != group or other.evidence.phrases > rest
+            ]
+        if others and best.score - others[0].score < _CLEAR_LEAD:
+            return False
+        if best.taken:
+            return (best.evidence.phrases if old.words else best.evidence.ids) >= _MERGED
+        return best.score >= _CONVINCING
 
     def _order(self, old: Item, new: Item) -> float:
         pairs = [pair for pair in [(old.before, new.before), (old.after, new.after)] if any(pair)]
@@ -176,18 +209,11 @@ class _Matcher:
 
 def _is_split(best: Evidence, others: Sequence[Evidence]) -> bool:
     """Which piece of a split page stands for the whole is a choice, unless one has its name."""
-    if best.phrases >= _WHOLE or max(best.name, best.title) >= _WHOLE:
+    if max(best.phrases, best.name, best.title, best.children) >= _WHOLE:
         return False
     return any(
-        other.opening > max(best.opening, _PIECE) or other.phrases > _PIECE for other in others
+        other.opening > max(best.opening, _PIECE)
+        or other.labels > best.labels
+        or other.phrases > max(best.phrases / 2, _PIECE)
+        for other in others
     )
-
-
-def _is_convincing(options: Sequence[_Option]) -> bool:
-    best = options[0]
-    lead = best.score - (options[1].score if len(options) > 1 else 0)
-    if _is_split(best.evidence, [option.evidence for option in options[1:] if not option.taken]):
-        return False
-    if best.taken:
-        return best.arrived >= _MERGED and lead >= _CLEAR_LEAD
-    return best.score >= _CONVINCING and lead >= _CLEAR_LEAD

@@ -63,7 +63,8 @@ class Part:
 
     def labels(self) -> list[str]:
         """Its ids, but for those that only repeat its heading."""
-        return [anchor for anchor in self.ids if not is_spelled_from(anchor, self.heading)]
+        chosen = (anchor for anchor in self.ids if anchor not in self.automatic_ids)
+        return [anchor for anchor in chosen if not is_spelled_from(anchor, self.heading)]
 
 
 @dataclass
@@ -118,9 +119,13 @@ def read_outlines(site: Site, folder: str | None, progress: Progress) -> dict[st
                 outlines[name] = _from_html(parse_html(content), site.pages[name], site)
         if name not in outlines:
             outlines[name] = Outline(_from_headings(site.pages[name]))
-    for page, anchor in map(Place.of, site.labels.values()):
+    for label, target in site.labels.items():
+        page, anchor = Place.of(target)
         if anchor and page in outlines and anchor not in site.pages[page].sections:
-            outlines[page].parts[0].ids.append(anchor)
+            top = outlines[page].parts[0]
+            # An inventory has no sections, but a label there has the heading that it is on.
+            is_on_top = site.label_titles.get(label, top.heading) == top.heading
+            (top.ids if is_on_top else top.inner_ids).append(anchor)
     return outlines
 
 

@@ -54,7 +54,8 @@ def match_pages(
     weights = _WEIGHTS if has_text else _WITHOUT_TEXT
     # A stub has its page's name, and the content is elsewhere.
     stubs = {page for page in new if new[page].is_stub()}.difference(settled.values())
-    candidates = [item for item in _items(new) if item.place.page not in stubs]
+    # A label on a page's title may be on any section by now.
+    candidates = [i._replace(labels=i.ids) for i in _items(new) if i.place.page not in stubs]
     matched = match(_items(old), candidates, known, list(map(Place, lost)), weights, {})
     found = {
         page: best._replace(place=Place(best.place.page, _became(old[page], new[best.place.page])))

@@ -28,6 +28,7 @@ _RESULTS = 3
 # So many items of each side are enough to tell common features from rare ones.
 _SAMPLE = 1000
 _FILLERS = {"a", "an", "and", "for", "how", "in", "of", "on", "the", "to", "using", "with", "your"}
+_ENDING = re.compile(r"(?<=...)(?:ings?|ed|e?s|e)$")
 _NUMBERING = re.compile(r"^(?:\d+\.)+\s")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -169,7 +170,7 @@ def _stems(name: str) -> frozenset[str]:
     """The starts of its words, by which `hosted` is like `hosting`."""
     words = plain(name).split()
     telling = [word for word in words if word not in _FILLERS] or words
-    return frozenset(word.removesuffix("s")[:4] for word in telling)
+    return frozenset(_ENDING.sub("", word)[:6] for word in telling)
 
 
 def tokens(names: Iterable[str]) -> Features:

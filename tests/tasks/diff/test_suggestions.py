@@ -281,3 +281,82 @@ def test_the_shortcuts_for_large_sites_give_the_same_answers(diff, monkeypatch):
     new = {f"b{99 - n}": page("New", prose(n, 200, wording=n % 2)) for n in range(40)}
     found = {name: place for name, (place, _) in diff(old, new).items()}
     assert found == {f"a{n}": f"b{99 - n}" for n in range(40)}
+
+
+def link(lead_in, page):
+    return f'<p>{lead_in} <a href="{page}.html">here</a>.</p>'
+
+
+def toctree(*pages):
+    return "".join(f'<li class="toctree-l1"><a href="{page}.html">Next</a></li>' for page in pages)
+
+
+@pytest.mark.parametrize("by_text", [True, False])
+def test_a_rewritten_page_is_found_by_a_part_of_its_name(diff, by_text):
+    old = {"security-privacy": page("Security and privacy", A)}
+    new = {"security": page("Security", B), "cloud": page("Cloud", C)}
+    assert diff(old, new, by_text)["security-privacy"][0] == "security"
+
+
+def test_a_rewritten_page_is_found_by_the_sentences_that_linked_to_it(diff):
+    def faq(target):
+        return page("FAQ", D, link("To keep your data safe, see", target))
+
+    old = {"backup": page("Backup", "Copy it."), "faq": faq("backup")}
+    new = {"x": page("Ex", "Ask us."), "y": page("Why", "Save it."), "faq": faq("y")}
+    assert diff(old, new)["backup"][0] == "y"
+
+
+def test_an_index_follows_the_pages_that_it_listed(diff):
+    kept = {"one": page("One", A), "two": page("Two", B), "three": page("Three", C)}
+    old = kept | {"basics": page("Basics", toctree(*kept))}
+    new = kept | {"learn": page("Learn", toctree(*kept)), "about": page("About", D)}
+    assert diff(old, new)["basics"][0] == "learn"
+
+
+def test_a_deleted_page_gets_the_page_that_listed_it(diff):
+    old = {"guide": page("Guide", A, toctree("python2")), "python2": page("Python 2", B)}
+    assert diff(old, {"guide": page("Guide", A)}) == {"python2": ("guide", UNSURE)}
+
+
+def test_a_stub_is_no_successor_and_goes_where_it_pointed(diff):
+    old = {"a/setup": page("Setup", A), "first": page("First", link("It moved to", "a/setup"))}
+    new = {"install": page("Install", A), "setup": page("Setup", link("It moved to", "install"))}
+    assert diff(old, new) == {"a/setup": ("install", SURE), "first": ("install", SURE)}
+
+
+@pytest.mark.parametrize("by_text", [True, False])
+def test_a_section_on_one_of_several_near_equal_pages_follows_its_page(diff, by_text):
+    def systems(folder, heading):
+        return {
+            f"{folder}/{name}": page(name, prose(name), section(heading, A), section("End", B))
+            for name in ("linux", "macos", "windows")
+        }
+
+    found = diff(systems("old", "Get it"), systems("new", "Get it now"), by_text)
+    for name in ("linux", "macos", "windows"):
+        assert found[f"old/{name}#get-it"] == (f"new/{name}#get-it-now", SURE)
+
+
+@pytest.mark.parametrize("by_text", [True, False])
+def test_a_generic_heading_does_not_lead_to_an_unrelated_page(diff, by_text):
+    old = {"a": page("A", A, section("Troubleshooting", "Turn it off.")), "b": page("B", B)}
+    new = {"a": page("A", A), "b": page("B", B, section("Troubleshooting", C))}
+    assert diff(old, new, by_text) == {"a#troubleshooting": ("a", UNSURE)}
+
+
+def test_an_automatic_id_is_never_suggested(diff):
+    def tools(*parts):
+        return {"a": page("A", section("Usage", A), section("Tools", B, *parts))}
+
+    old, new = (
+        tools(section("Hints", C, level=3)),
+        tools(section("Usage", C, anchor="id2", level=3)),
+    )
+    assert diff(old, new) == {"a#hints": ("a#tools", UNSURE)}
+
+
+def test_a_section_that_was_cut_up_leads_to_its_likeliest_piece(diff):
+    old = {"a": page("A", A, section("All of it", B, C, D))}
+    new = {"a": page("A", A, section("Most", B, C), section("Rest", D))}
+    assert diff(old, new) == {"a#all-of-it": ("a#most", SURE)}
