@@ -14,6 +14,8 @@ from sphinx_compiler_links.findings import InputError
 
 _DEEPEST_HEADING = 6
 _ADDS_NAMES = re.compile("intersphinx|autosectionlabel|autoapi|apidoc|gallery").search
+_NOT_MYST = re.compile("recommonmark|CommonMarkParser|m2r").match
+_READS_MARKDOWN = re.compile(r"(?i)myst|commonmark|m2r|markdown|^\.md$").search
 
 
 class SourceSettings(NamedTuple):
@@ -36,18 +38,37 @@ class SourceSettings(NamedTuple):
     rst_prolog: str = ""
     # An extension may add labels or objects for which no directive stands.
     adds_names: bool = False
+    template_paths: tuple[str, ...] = ("_templates",)
+    # It names an extension that reads `.md` files, or takes settings from elsewhere.
+    has_markdown: bool = False
+    include_patterns: tuple[str, ...] = ()
 
 
 def syntax_of(conf: str) -> list[ast.AST]:
     """Every node of a `conf.py`. Empty if it cannot be read or parsed."""
-    with suppress(InputError, SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return list(ast.walk(ast.parse(read_bytes(conf))))
+    with suppress(InputError):
+        return _nodes(read_bytes(conf))
     return []
 
 
 def read_source_settings(folder: str) -> SourceSettings:
-    nodes = syntax_of(os.path.join(folder, "conf.py"))
+    return _settings(syntax_of(os.path.join(folder, "conf.py")))
+
+
+def parse_source_settings(conf: bytes) -> SourceSettings | None:
+    """None if it is empty or cannot be parsed, as one for Python 2 may not."""
+    nodes = _nodes(conf)
+    return _settings(nodes) if len(nodes) > 1 else None
+
+
+def _nodes(conf: bytes) -> list[ast.AST]:
+    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return list(ast.walk(ast.parse(conf)))
+    return []
+
+
+def _settings(nodes: list[ast.AST]) -> SourceSettings:
     values: dict[str, Any] = {}
     for node in (node for node in nodes if isinstance(node, ast.Assign)):
         with suppress(ValueError, TypeError):
@@ -61,7 +82,8 @@ def read_source_settings(folder: str) -> SourceSettings:
     names = {word for word in words if isinstance(word, str)}
     # With `import *` or `exec`, a setting may come from another file.
     is_open = "exec" in names or any(getattr(node, "name", "") == "*" for node in nodes)
-    is_whole = {"myst_parser", "myst_nb"} & {*texts("extensions")} and not is_open
+    has_parser = {"myst_parser", "myst_nb"} & {*texts("extensions")} or any(map(_NOT_MYST, names))
+    is_whole = has_parser and not is_open
     depth = values.get("myst_heading_anchors")
     if "myst_heading_slug_func" in names or (is_whole and "myst_heading_anchors" not in names):
         depth = 0
@@ -83,4 +105,7 @@ def read_source_settings(folder: str) -> SourceSettings:
         str(values.get("default_role") or "").lower(),
         str(values.get("rst_prolog") or ""),
         is_open or any(map(_ADDS_NAMES, names)),
+        texts("templates_path") or ("_templates",),
+        is_open or any(map(_READS_MARKDOWN, names)),
+        texts("include_patterns"),
     )

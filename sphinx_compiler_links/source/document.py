@@ -94,14 +94,16 @@ class SourceOutline:
     directives: set[str] = field(default_factory=set)
     blocks: list[Block] = field(default_factory=list)
 
-    def add_include(self, name: str, directive: Directive, language: str) -> None:
+    def add_include(self, name: str, directive: Directive, language: str) -> Include | None:
         """`language` is the suffix for the markup that the directive is written in."""
-        if name == "include" and not directive.options.keys() & {"literal", "code"}:
-            parser = directive.options.get("parser")
-            suffix = (".md" if re.search("myst|mark", parser) else ".rst") if parser else language
-            self.includes.append(
-                Include(directive.argument, suffix, "relative-docs" in directive.options)
-            )
+        if name != "include" or directive.options.keys() & {"literal", "code"}:
+            return None
+        parser = directive.options.get("parser")
+        suffix = (".md" if re.search("myst|mark", parser) else ".rst") if parser else language
+        self.includes.append(
+            Include(directive.argument, suffix, "relative-docs" in directive.options)
+        )
+        return self.includes[-1]
 
 
 @dataclass

@@ -29,28 +29,26 @@ from sphinx_compiler_links.source.document import (
 )
 from sphinx_compiler_links.source.myst_links import slugs_of
 from sphinx_compiler_links.source.objects import Block, Scope, SourceObjects
+from sphinx_compiler_links.source.page import Naming, included_path
 from sphinx_compiler_links.source.parse import TooDeepError, parse
 from sphinx_compiler_links.source.redirect_from import DIRECTIVE_NAME as REDIRECT_FROM
 from sphinx_compiler_links.source.redirect_from import OldName
-from sphinx_compiler_links.source.scan import scan
+from sphinx_compiler_links.source.scan import possible_includes, scan
 from sphinx_compiler_links.source.toctrees import INDEXES, glob_pattern
 
+_SUMMARY = "autosummary"
 # By file, each scope with the index of the line where it begins.
 _Scopes = dict[str, list[tuple[int, Scope]]]
-_INCLUDES = re.compile(r"include(?: ?::|\})").search
 
 
 class SourceFolder(Mapping[str, Collection[str] | None]):
     """The ids of each docname. A file is read only when something in it is asked for."""
 
     def __init__(self, folder: str) -> None:
-        self._folder, self._real_folder = folder, os.path.realpath(folder)
+        self._folder, self.real_folder = folder, os.path.realpath(folder)
         self.settings = read_source_settings(folder)
-        # `source_suffix` may be computed, but a project with .txt sources has such an index.
-        has_txt = os.path.isfile(os.path.join(folder, "index.txt"))
-        self._is_markdown = dict.fromkeys((".rst", ".md", ".ipynb", *[".txt"] * has_txt), False)
-        self._is_markdown |= {**dict(self.settings.suffixes), ".md": True}
-        self.suffixes = tuple(filter(None, self._is_markdown))
+        self.naming = Naming(self.settings, os.path.isfile(os.path.join(folder, "index.txt")))
+        self.suffixes = self.naming.suffixes
         self.files: dict[str, str] = {}
         self.other_files: set[str] = set()
         for file in walk_files(folder, self._is_output):
@@ -61,6 +59,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
                 self.other_files.add(name + suffix)
         self._parsed = cache(self._parse)
         self._scanned = cache(lambda file, suffix: scan(self._text(file), suffix))
+        self._glanced = cache(self._glance)
         self._with_toctrees = cache(lambda page: list(self._find_toctrees(page)))
         self._blocks = cache(self._find_blocks)
         self._scopes = cache(lambda page: self._read_objects(page, SourceObjects()))
@@ -84,14 +83,14 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def file_at(self, path: str) -> str:
         """From the root, with `../` for a file outside it. A path on another drive stays."""
         with suppress(ValueError):
-            path = os.path.relpath(path, self._real_folder)
+            path = os.path.relpath(path, self.real_folder)
         return path.replace(os.sep, "/")
 
     def suffix_of(self, page: str) -> str:
         return posixpath.splitext(self.files[page])[1]
 
     def language_of(self, page: str) -> str:
-        return ".md" if self._is_markdown[self.suffix_of(page)] else ".rst"
+        return self.naming.language_of(self.files[page])
 
     def toctrees(self, page: str) -> Iterator[tuple[str, Toctree]]:
         """Each with the file that it stands in."""
@@ -100,15 +99,15 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
 
     def summarized(self, page: str) -> Iterator[str]:
         """Globs from the root, for the pages that its `autosummary` tables list."""
-        for _, document in self._with_toctrees(page):
+        for _, document in self._with_toctrees(page) if self._mentions(page, _SUMMARY) else ():
             yield from (docname_at(page, glob) for glob in document.summarized)
 
     def is_excluded(self, page: str) -> bool:
-        """Whether `exclude_patterns` keeps it out of the build, unless it is included."""
-        parts = self.files[page].split("/")
-        paths = ["/".join(parts[: count + 1]) for count in range(len(parts))]
-        patterns = map(glob_pattern, self.settings.exclude_patterns)
-        return any(pattern.fullmatch(path) for pattern in patterns for path in paths)
+        return self.naming.is_excluded(self.files[page])
+
+    def possible_files(self, page: str) -> list[str]:
+        """Its own file, and all that it may include. No file is scanned for it."""
+        return [how.path for how in self._files_of(page, self._glanced)]
 
     def has_label(self, label: str) -> bool:
         return any(label in self.labels(page) for page in self._pages_by_label.get(label, ()))
@@ -151,10 +150,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
     def old_names(self) -> Iterator[OldName]:
         """Those that `redirect-from` directives give. Only a page that has one is parsed."""
         for page in self._built:
-            text = self._text(self.files[page])
-            files = self._files_of(page, self._scanned)[1:] if _INCLUDES(text) else []
-            texts = (text, *(self._text(how.path) for how in files))
-            if any(REDIRECT_FROM in text for text in texts):
+            if self._mentions(page, REDIRECT_FROM):
                 yield from self._old_names(page)
 
     def is_titled(self, page: str, label: str) -> bool:
@@ -343,9 +339,19 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         return files
 
     def _included(self, page: str, written: str) -> str:
-        """Sphinx starts every path at the page, however deep the include."""
-        path = posixpath.join(posixpath.dirname(self.files[page]), written).lstrip("/")
-        return self.file_at(os.path.join(self._real_folder, path))
+        path = included_path(self.files[page], written)
+        return self.file_at(os.path.join(self.real_folder, path))
+
+    def _mentions(self, page: str, directive: str) -> bool:
+        files = self._files_of(page, self._glanced)
+        return any(directive in self._glanced(*how[:2]).directives for how in files)
+
+    def _glance(self, file: str, suffix: str) -> SourceOutline:
+        """Only the possible includes, and which of two rare directives the file may have."""
+        text = self._text(file)
+        includes = [Include(path, suffix) for path in possible_includes(text)]
+        found = {name for name in (REDIRECT_FROM, _SUMMARY) if name in text}
+        return SourceOutline(includes=includes, directives=found)
 
     def _parse(self, file: str, suffix: str) -> Document:
         with suppress(TooDeepError):

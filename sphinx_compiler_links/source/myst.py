@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from docutils import nodes
@@ -52,9 +52,10 @@ def parse_myst(text: str) -> Document:
     return reader.document
 
 
-def heading_title(text: str) -> str:
-    """A heading's Markdown as plain text."""
-    return _title(_parser().parseInline(text)[0].children or ())
+@lru_cache(maxsize=4096)
+def read_heading(text: str, level: int) -> Heading:
+    """From its Markdown, and with no id."""
+    return _heading(_parser().parseInline(text)[0].children or (), level)
 
 
 class _LinksAsWritten(MarkdownIt):
@@ -138,13 +139,9 @@ class _MystReader:
                 self.tree.set_id(nodes.footnote_reference())
 
     def _read_heading(self, tokens: Sequence[Token], level: int) -> None:
-        title = _title(tokens)
-        section = nodes.section(names=[nodes.fully_normalize_name(title)])
-        plain = "".join(t.content for t in tokens if t.type in {"text", "code_inline"})
-        prose = " ".join(token.content for token in tokens if token.type == "text")
-        self.document.headings.append(
-            Heading(self.tree.set_id(section), title, level, plain, prose)
-        )
+        heading = _heading(tokens, level)
+        section = nodes.section(names=[nodes.fully_normalize_name(heading.title)])
+        self.document.headings.append(heading._replace(id=self.tree.set_id(section)))
 
     def _read_fence(self, token: Token, first_line: int) -> None:
         found = _DIRECTIVE(token.info.strip())
@@ -194,8 +191,10 @@ def _options(lines: list[str]) -> tuple[dict[str, str], int]:
     return {name: value.strip(" \"'") for name, value in pairs}, count
 
 
-def _title(tokens: Sequence[Token]) -> str:
-    return "".join(_texts(tokens))
+def _heading(tokens: Sequence[Token], level: int) -> Heading:
+    plain = "".join(token.content for token in tokens if token.type in {"text", "code_inline"})
+    prose = " ".join(token.content for token in tokens if token.type == "text")
+    return Heading("", "".join(_texts(tokens)), level, plain, prose)
 
 
 def _texts(tokens: Sequence[Token]) -> Iterator[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,12 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sphinx_compiler_links.files import Text, read_bytes
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.tasks.git import Git
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
-
-# A git hook sets these, and they would point git at the hook's repository, not the folder's.
-_HOOK_VARIABLES = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"})
 
 
 class Ignored(NamedTuple):
@@ -89,15 +86,8 @@ def _known_to_git(top: str, folder: str) -> dict[str, bool]:
     """A tracked file is never ignored, and git's settings can name more files of rules."""
 
     def listed(*flags: str) -> list[Path]:
-        # A repository's own settings could name a program to run as the monitor.
-        git = ["git", "--literal-pathspecs", "-C", top, "-c", "core.fsmonitor="]
-        with suppress(OSError):
-            names = subprocess.run(
-                [*git, "ls-files", "-z", "--exclude-standard", *flags, "--", folder],
-                env={key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-            ).stdout
+        with suppress(InputError):
+            names = Git(top).run("ls-files", "-z", "--exclude-standard", *flags, "--", folder)
             return [Path(top, os.fsdecode(name)) for name in names.split(b"\0") if name]
         return []
 
