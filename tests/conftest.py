@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from support import programs, servers
 from support.project import Project
+from support.repository import Repository, rst
 
 settings.register_profile(
     "seeded",
@@ -21,13 +22,19 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in items:
         is_property = is_hypothesis_test(item.function)
-        if is_property or {"project", "browser", "verify"}.intersection(item.fixturenames):
+        if is_property or {"project", "browser", "verify", "repo"}.intersection(item.fixturenames):
             item.add_marker("slow")
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """Its first commit has `docs/index.rst`."""
+    return Repository(tmp_path / "repo").commit({"index.rst": rst("Home")})
 
 
 @pytest.fixture

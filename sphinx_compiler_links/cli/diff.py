@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import argparse
 
-from sphinx_compiler_links.cli.losses import add_output_arguments, open_moves_file, present
+from sphinx_compiler_links.cli.losses import (
+    add_output_arguments,
+    open_moves_file,
+    own_urls,
+    present,
+)
 from sphinx_compiler_links.cli.options import Shared, read_shared_options
 from sphinx_compiler_links.cli.terminal import Terminal
 from sphinx_compiler_links.moves.names import is_external
@@ -62,9 +67,7 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
 def _compare(
     arguments: argparse.Namespace, shared: Shared, written: MoveSet, terminal: Terminal
 ) -> Comparison:
-    # A site record's bases will not do: they may be those of another version, such as stable.
-    bases = shared.catalog.bases
-    urls = [*bases.current[:1], *bases.legacy] if arguments.base_url else []
+    urls = own_urls(arguments, shared)
     olds, new = read_builds(arguments.old, arguments.new, urls, shared.excludes)
     if arguments.files and new.assets is None:
         new.assets = files_of(new)

@@ -32,6 +32,12 @@ def open_moves_file(arguments: argparse.Namespace, shared: Shared) -> MovesFile 
     return file
 
 
+def own_urls(arguments: argparse.Namespace, shared: Shared) -> list[str]:
+    """A site record's bases will not do: they may be those of another version, such as stable."""
+    bases = shared.catalog.bases
+    return [*bases.current[:1], *bases.legacy] if arguments.base_url else []
+
+
 def present(
     comparison: Comparison,
     subject: str,

@@ -22,6 +22,7 @@ COMMANDS = {
     "canonical": "set the canonical links in a folder of built versions",
     "check": "find broken links, anchors, redirects and canonicals in a built site",
     "diff": "list the pages and anchors that a new build loses, each with a suggested move",
+    "history": "list the pages and anchors that git's history had, each with a suggested move",
     "verify": "request every old URL from a deployed site, and see where it ends",
 }
 _EPILOG = """\
@@ -30,6 +31,7 @@ examples:
   compiler-links canonical site/ --base-url https://docs.example.org/
   compiler-links check _build/html
   compiler-links diff published/ _build/html --write moves.txt
+  compiler-links history docs --from origin/main --write docs/moves.txt
   compiler-links verify https://docs.example.org/stable/
 
 exit status:

@@ -27,7 +27,7 @@ from sphinx_compiler_links.site.versions import is_built_site, read_versions
 from sphinx_compiler_links.tasks.exclude import Excludes
 
 # The arguments by which the subcommands name the folder of the site that the moves are for.
-_SITE_FOLDERS = ("new", "site", "root")
+_SITE_FOLDERS = ("new", "site", "root", "docs")
 
 
 class FaultyMovesError(Exception):

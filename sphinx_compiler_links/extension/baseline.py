@@ -6,19 +6,23 @@ import os
 import re
 import shlex
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple
 
+from packaging.version import Version
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.other_builds import load_other_build
 from sphinx_compiler_links.extension.publish import Output
-from sphinx_compiler_links.extension.settings import Settings
+from sphinx_compiler_links.extension.settings import GIT, Settings
 from sphinx_compiler_links.extension.warnings import is_suppressed
 from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import open_site
@@ -53,7 +57,13 @@ def find_lost(app: Sphinx, declarations: Declarations, output: Output) -> list[F
     store = FolderStore(app.outdir, SiteUrls(*filter(None, [settings.own_base])))
     site = replace(output.site, folder=store.root)
     serving = Serving(site, site.catalog(), output.resolver, redirects, store)
-    compared = _compare_builds(app, settings, settings.baseline, serving, errors)
+    builds = [entry for entry in settings.baseline if not entry.startswith(GIT)]
+    revisions = [entry.removeprefix(GIT) for entry in settings.baseline if entry not in builds]
+    compared = _compare_builds(app, settings, builds, serving, errors)
+    try:
+        compared += [_compare_history(app, settings, revisions, serving)] if revisions else []
+    except InputError as error:
+        errors.append(error)
     outcome = "lost URLs were not looked for" + (" there" if compared else "")
     messages = [("unavailable", f"{error.message}; {outcome}") for error in errors]
     messages += _losses(app, compared, serving, declarations.files) if compared else []
@@ -117,6 +127,37 @@ def _compare_builds(
     hint += (part for glob in settings.baseline_files for part in ("--files", glob))
     hint += (part for url in urls for part in ("--base-url", display_name(url)))
     return [Compared(comparison, hint)]
+
+
+def _compare_history(
+    app: Sphinx, settings: Settings, revisions: list[str], new: Serving
+) -> Compared:
+    """Raises `InputError`."""
+    from sphinx_compiler_links.source.folder import SourceFolder
+    from sphinx_compiler_links.tasks.diff.builds import display_name
+    from sphinx_compiler_links.tasks.history.repository import Repository
+    from sphinx_compiler_links.tasks.history.run import History
+    from sphinx_compiler_links.tasks.history.tree import Built
+
+    config, folder = app.config, os.fspath(app.srcdir)
+    patterns = (*config.exclude_patterns, *config.templates_path, *app.builder.get_asset_paths())
+    built = Built(patterns, tuple(config.include_patterns), config.source_suffix, _slug_depth(app))
+    with closing(Repository(folder)) as repository:
+        history = History(repository, SourceFolder(folder), revisions, built)
+        comparison = history.compare(Catalog(), replace(new.site, redirects=sorted(new.redirects)))
+    hint = ["compiler-links", "history", folder, "--site", os.fspath(app.outdir)]
+    hint += (part for revision in revisions for part in ("--from", revision))
+    hint += ("--base-url", display_name(settings.own_base)) if settings.own_base else ()
+    return Compared(comparison, hint)
+
+
+def _slug_depth(app: Sphinx) -> int:
+    """Headings down to this level have MyST's default slug as an id."""
+    myst = app.extensions.get("myst_parser") or app.extensions.get("myst_nb")
+    if not myst or app.config.myst_heading_slug_func:
+        return 0
+    has_ids = Version(version("myst-parser")) >= Version("5.2")
+    return int(app.config.myst_heading_anchors or 0) if has_ids else 0
 
 
 def _open_build(app: Sphinx, location: str, urls: list[str], *, is_flat: bool) -> Site:

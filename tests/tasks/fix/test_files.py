@@ -1,21 +1,16 @@
 import errno
 import os
-import subprocess
 
 import pytest
 
 from sphinx_compiler_links import files
-from support import programs
 from support.folder import NEW, OLD
+from support.repository import git
 
 
 def changed(ran):
     names = (found["file"] for found in ran.findings if found["code"] == "fixed")
     return sorted(name.replace(os.sep, "/") for name in names)
-
-
-def git(folder, *arguments):
-    subprocess.run([programs.require("git"), "-C", folder, *arguments], check=True)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
