@@ -1,4 +1,4 @@
-"""API docs: four releases of Click against its newest, and `diff` on 50,000 objects."""
+"""API docs: four releases of Click against its newest, and `diff` on many objects and releases."""
 
 import os
 import random
@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks.harness import COMMAND, SkippedError, race, time_command, verdict
 from sphinx_compiler_links.site.inventory import DOC, LABEL, entries, unpack
 from sphinx_compiler_links.site.open import open_site
+from support.prose import page, prose, section, write_site
 
-# The newest first, as a project would go back through its releases.
 OLD, NEW = ("8.2.1", "8.1.8", "8.0.4", "7.1.2"), "8.5.1"
 _EXTENSIONS = ("pallets_sphinx_themes", "sphinx_issues", "sphinx_tabs", "myst_parser")
 _ROLES = {
@@ -31,6 +31,7 @@ _ROLES = {
 
 def run(options):
     yield from _many_objects(options)
+    yield from _many_releases(options)
     if not all(map(find_spec, _EXTENSIONS)):
         raise SkippedError("Click's docs need their extensions; see tox.ini")
     yield from _click(options.work)
@@ -81,13 +82,12 @@ def _click(work):
     ours = f"extensions.append('sphinx_compiler_links')\ncompiler_links_moves = {str(moves)!r}"
     _release(work, NEW, ours)
     print(f"\nClick {NEW}")
-    for version in OLD:
-        before = len(moves.read_text().splitlines())
-        time_command([*COMMAND, "diff", work / version, work / NEW, "--write", moves])
-        added = moves.read_text().splitlines()[before:]
-        comments = sum(line[0] == "#" for line in added)
-        print(f"  from {version:<23}{len(added) - comments} lines, {comments} decisions")
+    olds = [work / version for version in OLD]
+    time_command([*COMMAND, "diff", *olds, work / NEW, "--write", moves])
     lines = moves.read_text().splitlines()
+    time_command([*COMMAND, "diff", *reversed(olds), work / NEW, "--write", moves])
+    added = len(moves.read_text().splitlines()) - len(lines)
+    yield verdict("a second run adds no line", added, not added)
     written = _pairs(line for line in lines if line[0] != "#")
     left = _pairs(line for line in lines if line[0] == "#")
     for title, names in (("lines written", written), ("decisions left", left)):
@@ -98,13 +98,13 @@ def _click(work):
     wrong_names = sum(old.startswith(("py:", "ref:")) for old in wrong)
     yield verdict("no confident object or label is wrong", wrong_names, not wrong_names)
 
-    decided = written | {old: truth[old] for old in left if old in truth}
+    # What has no label, such as a page's wildcard, is taken as offered.
+    decided = written | {old: truth.get(old, new) for old, new in left.items()}
     moves.write_text("".join(f"{old} {new}\n" for old, new in decided.items()))
-    baselines = (f"compiler_links_baseline = {str(work / version)!r}" for version in OLD)
-    warnings = [line for baseline in baselines for line in _release(work, NEW, baseline)]
+    warnings = _release(work, NEW, f"compiler_links_baseline = {list(map(str, olds))!r}")
     warnings = [line for line in warnings if "compiler_links" in line]
     print(*warnings, sep="\n", end="\n" * bool(warnings))
-    yield verdict("no warning of ours with any baseline", len(warnings), not warnings)
+    yield verdict("no warning of ours with all as baseline", len(warnings), not warnings)
     yield _downstream(work, [old for old, new in decided.items() if new == "-"])
 
 
@@ -177,3 +177,23 @@ def _many_objects(options):
         yield verdict(f"ten times the {form} in under 15 times as long", f"{ratio:.1f}", ratio < 15)
     found = len(re.findall("(?m)^lost: the object.*add the move", large.samples[0].output))
     yield verdict("one line for each renamed module or class", f"{found} of 750", found == 750)
+
+
+def _write_release(folder, step):
+    """200 pages. Each release renames ten, and replaces a quarter of their text."""
+    pages = {}
+    for number in range(200):
+        edits = (step + number % 40) // 40 if number < 195 else step
+        texts = [prose(f"{number} {part}", 200) for part in range(edits, edits + 4)]
+        parts = (section(f"Part {number} {edits + n}", text) for n, text in enumerate(texts))
+        pages[prose(f"{number} {edits}", 9).replace(" ", "")[:-1]] = page("Page", *parts)
+    return write_site(folder, pages)
+
+
+def _many_releases(options):
+    folders = [_write_release(options.work / f"releases/{step}.0", step) for step in range(41)]
+    commands = {f"{n}": [*COMMAND, "diff", *folders[-n - 1 :]] for n in (4, 40)}
+    contestants = {name: lambda c=command: time_command(c) for name, command in commands.items()}
+    timings = race("Old releases of 200 pages", contestants, options.rounds)
+    ratio = timings["40"].seconds / timings["4"].seconds
+    yield verdict("ten times the releases in under 20 times as long", f"{ratio:.1f}", ratio < 20)
