@@ -36,7 +36,8 @@ from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
 _LISTED = 3
-_ROUNDS = 5
+# So often, at most, confident moves are fed back as evidence.
+ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -242,30 +243,10 @@ def serve(
     return Serving(site, catalog, resolver, redirects, store, table), advice
 
 
-def compare(
-    old: Site,
-    new: Serving,
-    *,
-    advice: Resolver | None = None,
-    by_text: bool = True,
-    excludes: Excludes | None = None,
-    files: Sequence[str] = (),
-    progress: Progress = no_progress,
-    traced: Mapping[Place, Loss] | None = None,
-) -> Comparison:
-    """Without `by_text`, or without both sites' HTML, only names and titles are matched.
-
-    `files` are globs of the files that must survive too. `traced` is as for `Advisor`.
-    """
-    comparison = find_losses(old, new, excludes, files)
-    comparison = replace(comparison, by_text=by_text and comparison.by_text, places=traced or {})
-    return with_suggestions(comparison, new, advice, Texts(progress))
-
-
 def find_losses(
     old: Site, new: Serving, excludes: Excludes | None, files: Sequence[str]
 ) -> Comparison:
-    """The first half of `compare`, which reads no text and lists no `losses` yet."""
+    """Reads no text, and lists no `losses` yet. `files` are globs of files that must survive."""
     by_text = bool(old.folder and new.site.folder)
     old = with_authored_ids(old, new.site)
     before, excludes = as_published(old, new), excludes or Excludes()
@@ -311,7 +292,7 @@ class Texts:
 def with_suggestions(
     comparison: Comparison, new: Serving, advice: Resolver | None, texts: Texts | None
 ) -> Comparison:
-    """The second half. Its `places` and `names` are traces; without `texts`, nothing is matched."""
+    """The given `places` and `names` count as traces. Without `texts`, nothing is matched."""
     old, outcomes, listings = comparison.old, comparison.outcomes, comparison.listings
     renamed = dict(new.catalog.references.old_names) if listings else {}
     if not outcomes.lost and not outcomes.lost_names:
@@ -356,7 +337,7 @@ def _settled(
     """Confident moves are evidence for the rest, so a run that is given them finds no more."""
     content = [place for place in outcomes.lost if place not in outcomes.led_to]
     sure: dict[Place, Loss] = {}
-    for _ in range(_ROUNDS):
+    for _ in range(ROUNDS):
         ends = {at: Resolution(Outcome.MOVED, *loss.new) for at, loss in sure.items() if loss.new}
         known = replace(outcomes, ends=outcomes.ends | ends)
         advisor = Advisor(known, old, new, advice, outlines, traced)
@@ -365,7 +346,7 @@ def _settled(
         waiting = {at.page for at, loss in listed.items() if not (at.anchor or loss.confident)}
         found = {at: advisor.find(at) for at in content if at in listed or at.page not in waiting}
         before, sure = sure, {at: loss for at, loss in found.items() if loss.confident}
-        traced = {**traced, **found}
+        traced = {**traced, **{at: f for at, f in found.items() if f.basis is not Basis.NEAREST}}
         if len(sure) in (len(before), len(found)):
             break
     return advisor

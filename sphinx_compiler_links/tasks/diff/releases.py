@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from sphinx_compiler_links.moves.names import GONE, Place, is_external, is_reference, page_name
@@ -14,9 +13,11 @@ from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.diff.assets import FileOutcomes, files_of, with_file_chains
 from sphinx_compiler_links.tasks.diff.builds import display_name
 from sphinx_compiler_links.tasks.diff.compare import (
+    ROUNDS,
     Comparison,
     Texts,
     find_losses,
+    serve,
     some_of,
     with_suggestions,
 )
@@ -25,6 +26,7 @@ from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, as_publis
 from sphinx_compiler_links.tasks.diff.objects import Successor
 from sphinx_compiler_links.tasks.diff.order import newest_first
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss, LostName
+from sphinx_compiler_links.tasks.diff.write import confident_moves
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
@@ -46,40 +48,93 @@ def compare_releases(
     trusts_names: bool = True,
 ) -> Comparison:
     """`sites` are by location. Without `trusts_names`, a match that no text backs is a guess."""
-    order, texts = newest_first(sites, new.site), Texts(progress)
-    losses_of = partial(find_losses, excludes=excludes, files=files)
-    notes: dict[str, list[str]] = defaultdict(list)
+    sites = {location: sites[location] for location in newest_first(sites, new.site)}
+    releases = _Releases(sites, excludes, files, Texts(progress), trusts_names)
+    if len(sites) > 1:
+        result = releases.settled(new, advice)
+    else:
+        [result] = releases.each(new, advice)
+        if not trusts_names and not result.by_text:
+            result = merge([result], new, advice)
+    return replace(result, releases=list(map(display_name, sites)), old_notes=releases.notes())
 
-    def suggest(comparison: Comparison, serving: Serving, advice: Resolver | None) -> Comparison:
-        comparison = with_suggestions(comparison, serving, advice, texts)
-        return comparison if trusts_names or comparison.by_text else _doubted(comparison)
 
-    def each() -> Iterator[Comparison]:
+@dataclass
+class _Releases:
+    """`sites` has the newest first. Few are held with their text, so that many fit in memory."""
+
+    sites: Mapping[str, Site]
+    excludes: Excludes | None
+    files: Sequence[str]
+    texts: Texts
+    trusts_names: bool
+    _notes: dict[str, list[str]] = field(default_factory=dict)
+    # Where the releases send each lost name, with None for one that is unsure.
+    _ends: dict[object, set[object]] = field(default_factory=dict)
+
+    def settled(self, new: Serving, advice: Resolver | None) -> Comparison:
+        """The moves from one release are evidence in another, as they would be in a second run."""
+        result = merge(self.each(new, advice), new, advice)
+        if all(len(ends) == 1 for ends in self._ends.values()):
+            return result  # The releases agree, so none has news for another.
+        urls = new.store.urls if new.store else None
+        for _ in range(ROUNDS):
+            mended, _ = serve(new.site, new.catalog, confident_moves(result), urls)
+            left = merge(self.each(mended, None), mended)
+            places = _newly_sure(result.places, left.places)
+            names = _newly_sure(result.names, left.names)
+            if not places and not names:
+                break
+            gained = replace(result, places={**result.places, **places}, names=names)
+            result = merge([result, gained], new, advice)
+        return result
+
+    def each(self, new: Serving, advice: Resolver | None) -> Iterator[Comparison]:
+        """Each release against the new build, with the evidence of the release after it."""
         # The last release with text, and the last of all if that has none.
         later: list[Comparison] = []
-        for location in order:
-            comparison = losses_of(sites[location], new)
-            for note in comparison.notes_on_old(name := display_name(location)):
-                notes[note].append(name)
+        for location, site in self.sites.items():
+            comparison = find_losses(site, new, self.excludes, self.files)
+            name = display_name(location)
+            self._notes.setdefault(name, comparison.notes_on_old(name))
             for rest in later if comparison.has_losses else ():
-                site = replace(rest.old, assets=files_of(rest.old)) if files else rest.old
-                between = as_published(site, new)
-                step = suggest(losses_of(sites[location], between), between, None)
-                comparison = _traced(comparison, step, rest)
-            yield (comparison := suggest(comparison, new, advice))
+                comparison = _traced(comparison, self._step(site, rest.old, new), rest)
+            yield (comparison := self._suggest(comparison, new, advice))
+            self._note_ends(comparison.places)
+            self._note_ends(comparison.names)
             others = (rest for rest in later if rest.by_text and not comparison.by_text)
             later = [*others, comparison]
-            texts.keep_only([new.site, *(rest.old for rest in later)])
+            self.texts.keep_only([new.site, *(rest.old for rest in later)])
 
-    if len(order) == 1 and (trusts_names or sites[order[0]].folder):
-        [result] = each()
-    else:
-        result = merge(each(), new, advice)
-    old_notes = [
-        note if len(names) == len(order) or names[0] in note else f"{note} ({some_of(names)})"
-        for note, names in notes.items()
-    ]
-    return replace(result, releases=list(map(display_name, order)), old_notes=old_notes)
+    def notes(self) -> list[str]:
+        """Each once, with the releases that it is about."""
+        about = defaultdict(list)
+        for name, notes in self._notes.items():
+            for note in notes:
+                about[note].append(name)
+        return [
+            note
+            if len(names) == len(self._notes) or names[0] in note
+            else f"{note} ({some_of(names)})"
+            for note, names in about.items()
+        ]
+
+    def _note_ends(self, found: Mapping[K, V]) -> None:
+        for lost, end in found.items():
+            self._ends.setdefault(lost, set()).add(end.new if end.basis is Basis.SURE else None)
+
+    def _step(self, old: Site, later: Site, new: Serving) -> Comparison:
+        between = as_published(replace(later, assets=files_of(later)) if self.files else later, new)
+        return self._suggest(find_losses(old, between, self.excludes, self.files), between, None)
+
+    def _suggest(self, comparison: Comparison, new: Serving, advice: Resolver | None) -> Comparison:
+        comparison = with_suggestions(comparison, new, advice, self.texts)
+        return comparison if self.trusts_names or comparison.by_text else _doubted(comparison)
+
+
+def _newly_sure(before: Mapping[K, V], after: Mapping[K, V]) -> dict[K, V]:
+    unsure = (name for name in after if name in before and before[name].basis is not Basis.SURE)
+    return {name: after[name] for name in unsure if after[name].basis is Basis.SURE}
 
 
 def _doubted(comparison: Comparison) -> Comparison:
@@ -264,4 +319,10 @@ class _Total:
             name: line if self._names.get(line.by) == self._lines[name] else line._replace(by=name)
             for name, line in self._names.items()
         }
-        return replace(self._sum, places=self._places, names=names)
+        # An anchor with no successor goes to its page, which another release may have placed.
+        places = {
+            at: loss
+            for at, loss in self._places.items()
+            if not at.anchor or loss.basis is not Basis.NEAREST
+        }
+        return replace(self._sum, places=places, names=names)

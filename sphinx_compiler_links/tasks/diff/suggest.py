@@ -16,7 +16,7 @@ from sphinx_compiler_links.moves.resolver import Outcome, Resolver
 from sphinx_compiler_links.site.content import is_spelled_from, looks_automatic
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.tasks.diff.anchors import match_anchors
-from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, chain_ends
+from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving
 from sphinx_compiler_links.tasks.diff.matching import Match
 from sphinx_compiler_links.tasks.diff.outline import Outline, is_automatic
 from sphinx_compiler_links.tasks.diff.pages import Indexes, match_pages
@@ -312,23 +312,6 @@ class Advisor:
         if anchor.confident:
             return anchor.new == carried and not is_split
         return page.basis is Basis.NEAREST or anchor.basis is Basis.NEAREST or self._has(carried)
-
-
-def with_chains(losses: Sequence[Loss], outcomes: Outcomes, new: Serving) -> list[Loss]:
-    """An old redirect whose move still stands takes the line of the lost place that it leads to."""
-    listed = {loss.old: loss for loss in losses}
-
-    def hop(place: Place) -> Place | None:
-        is_broken_further_on = place in outcomes.led_to and place not in outcomes.astray
-        after = new.hop(place) if is_broken_further_on else None
-        return after if after is None or after in listed else Place(after.page)
-
-    for place, end in chain_ends(listed, hop).items():
-        last = listed[end]
-        old, target = last.line or (spelled(end), last.new and spelled(last.new))
-        if old and target and not listed[place].line:
-            listed[place] = replace(listed[place], basis=last.basis, line=(old, target))
-    return list(listed.values())
 
 
 def spelled(place: Place) -> str | None:

@@ -113,9 +113,14 @@ class MovesFile:
         return sorted(rest.values(), key=lambda line: line.page)
 
     def _is_new(self, line: _Line) -> bool:
-        """The anchors of a page that an earlier run left open wait for that decision."""
-        is_waiting = "#" in line.old and Place.of(line.old).page in self._open
-        return not (is_waiting or self._is_said(line) or self._is_in_the_way(line))
+        return not (self._is_waiting(line) or self._is_said(line) or self._is_in_the_way(line))
+
+    def _is_waiting(self, line: _Line) -> bool:
+        """An anchor waits while an earlier comment for its page, or for a wildcard, is open."""
+        page, anchor = Place.of(self._as_read(line).old)
+        step = self.moves.pages.page_step(page)
+        names = page, f"{page}#*", f"{step.target if step else page}#*"
+        return bool(anchor) and not self._open.isdisjoint(names)
 
     def _is_said(self, line: _Line) -> bool:
         """In a comment, be it ours or the user's."""
@@ -140,6 +145,12 @@ class MovesFile:
         table = self.moves.pages
         step = table.anchor_step(page, anchor) if anchor else table.page_step(page)
         return step is not None and step.move.old.count("*") == name.count("*")
+
+
+def confident_moves(comparison: Comparison) -> MoveSet:
+    """Those that an empty file would get."""
+    lines = [str(line) for line in _lines_of(comparison) if line.basis is Basis.SURE]
+    return MoveSet(_moves_in(lines, OwnSite()))
 
 
 def _moves_in(lines: Collection[str], site: OwnSite) -> list[Move]:

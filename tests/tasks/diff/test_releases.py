@@ -130,3 +130,13 @@ def test_a_file_that_moved_and_was_then_edited_is_found(tmp_path):
         (write_site(tmp_path / folder, {}) / name).write_text(text)
     found = suggestions("1", "2", "new", "--files", "*.pdf", cwd=tmp_path)
     assert found == {"a.pdf": ("b.pdf", True)}
+
+
+def test_a_guess_waits_while_the_wildcard_for_its_anchor_is_open(tmp_path):
+    write_site(tmp_path / "1", {"a": page("A", A, section("Windows", B), section("End", A))})
+    write_site(tmp_path / "new", {"b": page("A", A, section("Docker", C), section("End", A))})
+    moves = tmp_path / "moves.txt"
+    for comment, added in (("", 1), ("# b#* b  # no successor found for 'a#windows'\n", 0)):
+        moves.write_text(f"a b\n{comment}")
+        run("diff", "1", "new", "--write", moves, cwd=tmp_path)
+        assert moves.read_text().count("a#windows b#docker  # a guess") == added

@@ -1,12 +1,15 @@
 """Where `diff` says that content went."""
 
+from dataclasses import replace
+
 import pytest
 
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.tasks.diff import evidence
-from sphinx_compiler_links.tasks.diff.compare import compare, serve
+from sphinx_compiler_links.tasks.diff.compare import Texts, find_losses, serve, with_suggestions
+from sphinx_compiler_links.tasks.progress import no_progress
 from support.prose import entry, page, prose, redirect, section, write_site
 
 SURE, UNSURE = True, False
@@ -18,7 +21,8 @@ def diff(tmp_path):
     def suggestions(old, new, by_text=True):
         folders = str(write_site(tmp_path / "old", old)), str(write_site(tmp_path / "new", new))
         serving, _ = serve(open_site(folders[1]), Catalog(), MoveSet())
-        found = compare(open_site(folders[0]), serving, by_text=by_text)
+        found = replace(find_losses(open_site(folders[0]), serving, None, ()), by_text=by_text)
+        found = with_suggestions(found, serving, None, Texts(no_progress))
         return {row.link: (row.replacement, row.confident) for row in found.findings()}
 
     return suggestions
