@@ -2,6 +2,7 @@
 
 import random
 import re
+import zlib
 from html import escape
 
 _SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
@@ -41,3 +42,9 @@ def write_site(folder, pages):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f'<nav id="menu"></nav><div role="main">{content}</div>', encoding="utf-8")
     return folder
+
+
+def write_inventory(folder, lines, version=""):
+    header = f"# Sphinx inventory version 2\n# Project: p\n# Version: {version}\n# zlib\n"
+    body = "".join(f"{line}\n" for line in ["index std:doc -1 index.html Home", *lines])
+    (folder / "objects.inv").write_bytes(header.encode() + zlib.compress(body.encode()))

@@ -15,15 +15,15 @@ _WEIGHTS = Evidence(
     phrases=2,
     ids=0.8,
     remnant=0.9,
-    vocabulary=1.3,
+    vocabulary=1.7,
     name=0.35,
-    title=0.4,
+    title=0.5,
     path=0.7,
     wording=0.55,
     unrelated=-0.9,
     group=0.45,
     order=0.55,
-    parent=0.1,
+    parent=0.05,
     children=0.5,
 )
 _GENERIC_WORDS = 2
@@ -105,5 +105,6 @@ def _items(page: str, outline: Outline) -> Iterator[Item]:
             before=places[number],
             after=places[number + 2],
             is_generic=not is_entry and len(part.heading.split()) <= _GENERIC_WORDS,
+            is_entry=is_entry,
             parent=Place(page, parents[part.anchor]) if part.anchor in parents else None,
         )

@@ -52,6 +52,8 @@ class Item(NamedTuple):
     links: Collection[int] = ()
     # Its heading is so short that any page may have it, as with "Troubleshooting".
     is_generic: bool = False
+    # It documents an object or an option, and has no heading.
+    is_entry: bool = False
 
 
 class Evidence(NamedTuple):
@@ -122,7 +124,8 @@ class Comparer:
             for item, votes in by_text.items()
             if len(votes) == 1 and votes[0][1] >= _OBVIOUS
         }
-        rest = [item for item in wanted if item not in obvious]
+        is_large = len(self._new) > _SEARCHED_IN_FULL
+        rest = [item for item in wanted if item not in obvious or not is_large]
         among: Collection[int] = range(len(self._new)) if rest else ()
         if len(among) > _SEARCHED_IN_FULL:
             among = sorted(set(among).difference(obvious.values(), self._sources))

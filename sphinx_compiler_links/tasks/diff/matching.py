@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from operator import mul
 from typing import NamedTuple
 
@@ -12,26 +13,36 @@ from sphinx_compiler_links.tasks.diff.evidence import Comparer, Evidence, Item
 
 # A score of 1 is about as much as an equal name gives.
 _PLAUSIBLE = 0.9
+_LIKELY = 1.3
 _CONVINCING = 1.8
 _CLEAR_LEAD = 0.4
 # A new item that continues one old item is surely another's successor too if it gained this share.
-_MERGED = 0.4
+_MERGED_PAGE, _MERGED_SECTION = 0.4, 0.25
 # What a mere likeness to such an item, or to a stranger, is still worth.
 _DOUBTFUL = 0.4
 # Less than this of any evidence is next to none.
 _SOME = 0.2
-# The shares at which a successor counts as the whole item, and as a piece of it.
-_WHOLE, _PIECE = 0.75, 0.1
+# The shares at which a successor counts as the whole item, and as a part of it.
+_WHOLE, _HALF, _PIECE, _CRUMB = 0.75, 0.5, 0.1, 0.04
+# What the text of its subsections counts for a section, so that it does not beat the only one.
+_UNDER = 0.9
+# Two texts are this much alike if one is a copy of the other.
+_COPY = 0.8
+# A section with fewer words is mostly its subsections, so they count as its text would.
+_CONTAINER_WORDS, _CONTENTS = 80, 1.0
 # So few newcomers in a group are all worth a look, even with nothing in common with the item.
 _FEW = 20
 
 
 class Match(NamedTuple):
-    """`shared` says that the successor also continues some other item."""
+    """`shared` says that the successor also continues some other item, `faint` that little speaks
+    for it.
+    """
 
     place: Place
     confident: bool
     shared: bool
+    faint: bool = False
 
 
 class _Option(NamedTuple):
@@ -126,10 +137,8 @@ class _Matcher:
 
     def _decide(self, candidates: Mapping[int, set[int]]) -> dict[int, Match]:
         for item, others in candidates.items():
-            fresh = sorted(others - self._evidence[item].keys())
-            self._evidence[item].update(
-                zip(fresh, self._comparer.compare(item, fresh), strict=True)
-            )
+            self._compare(item, others)
+            self._compare(item, set(self._pieces(item)))
         sizes = {group: went.total() for group, went in self._groups.items()}
         ranked = {item: self._rank(item, self._owners, sizes) for item in candidates}
         # Where several want one successor, the likeliest owns it, and the others think again.
@@ -143,38 +152,71 @@ class _Matcher:
             if options and options[0].score >= _PLAUSIBLE:
                 best = options[0]
                 confident = best.other == first[0].other and self._is_convincing(item, options)
-                found[item] = Match(self._new[best.other].place, confident, best.taken)
+                place, is_faint = self._new[best.other].place, best.score < _LIKELY
+                found[item] = Match(place, confident, best.taken, is_faint and not confident)
         return found
+
+    def _compare(self, item: int, others: set[int]) -> None:
+        known = self._evidence[item]
+        if fresh := sorted(others - known.keys()):
+            known.update(zip(fresh, self._comparer.compare(item, fresh), strict=True))
+
+    def _pieces(self, item: int) -> dict[int, list[int]]:
+        """Where a section was cut up, its pieces, by the section that they are under."""
+        pieces = defaultdict(list)
+        for other, evidence in self._evidence[item].items() if self._old[item].place.anchor else ():
+            new = self._new[other]
+            if new.parent and _CRUMB < evidence.phrases < _WHOLE:
+                parent = self._new_at[new.parent]
+                if parent not in self._sources or new.is_entry:
+                    pieces[parent].append(other)
+        return pieces
 
     def _rank(
         self, item: int, owners: Mapping[int, int], sizes: Mapping[str, int]
     ) -> list[_Option]:
-        old, options = self._old[item], []
-        for other, evidence in self._evidence[item].items():
-            new = self._new[other]
-            went_there = self._groups[old.group][new.group] if old.group in sizes else 0
-            group = went_there and went_there / sizes[old.group]
-            children = self._children.get(old.place)
-            values = [
-                *evidence[:-4],
-                1 if self._homes.get(old.group) == new.group else group,
-                self._order(old, new),
-                new.parent is not None and self._went.get(old.parent) == new.parent,
-                children[new.place] / (children.total() + 0.5) if children else 0,
-            ]
+        old, compared, pieces = self._old[item], self._evidence[item], self._pieces(item)
+        # An entry with a part of a section's text stands for it only if it is named after it.
+        passed_over = {
+            other
+            for other in chain.from_iterable(() if old.is_entry else pieces.values())
+            if self._new[other].is_entry and compared[other].wording < _HALF
+        }
+        options = []
+        for other in compared.keys() - passed_over:
             rival = owners.get(other, item)
-            if rival != item and max(evidence.phrases, evidence.ids, evidence.remnant) > _PIECE:
-                values[:3] = self._comparer.arrived_beyond(item, other, rival)
+            evidence = self._in_context(item, other, rival, sizes)
+            if other in pieces:
+                evidence = _with_pieces(evidence, [compared[piece] for piece in pieces[other]])
             taken = rival != item or other in self._sources
-            evidence = Evidence(*values)
-            worth = list(map(mul, values, self._weights))
-            is_stranger = self._is_stranger(old, evidence)
-            score = sum(worth[:3]) + sum(worth[3:]) * (_DOUBTFUL if taken or is_stranger else 1)
-            if is_stranger and not old.words:
-                # Its id only repeats its heading.
-                score -= worth[1]
-            options.append(_Option(score, other, taken, evidence))
+            options.append(_Option(self._score(old, evidence, taken), other, taken, evidence))
         return sorted(options, key=lambda option: (-option.score, option.other))
+
+    def _in_context(self, item: int, other: int, rival: int, sizes: Mapping[str, int]) -> Evidence:
+        """With what depends on where the other items went."""
+        old, new, evidence = self._old[item], self._new[other], self._evidence[item][other]
+        went_there = self._groups[old.group][new.group] if old.group in sizes else 0
+        group = went_there and went_there / sizes[old.group]
+        children = self._children.get(old.place)
+        values = [
+            *evidence[:-4],
+            1 if self._homes.get(old.group) == new.group else group,
+            self._order(old, new),
+            new.parent is not None and self._went.get(old.parent) == new.parent,
+            children[new.place] / (children.total() + 0.5) if children else 0,
+        ]
+        if rival != item and max(evidence.phrases, evidence.ids, evidence.remnant) > _PIECE:
+            values[:3] = self._comparer.arrived_beyond(item, other, rival)
+        return Evidence(*values)
+
+    def _score(self, old: Item, evidence: Evidence, taken: bool) -> float:
+        text, ids, remnant, *likeness = map(mul, evidence, self._weights)
+        is_stranger = self._is_stranger(old, evidence)
+        # With no text, its ids include the one that only repeats its heading.
+        arrived = text + remnant + (0 if is_stranger and not old.words else ids)
+        if taken and _is_container(old):
+            arrived += _CONTENTS * evidence.children
+        return float(arrived + sum(likeness) * (_DOUBTFUL if taken or is_stranger else 1))
 
     def _is_stranger(self, old: Item, evidence: Evidence) -> bool:
         """Whether only a generic heading leads to another page, where more could be expected."""
@@ -184,22 +226,23 @@ class _Matcher:
 
     def _is_convincing(self, item: int, options: Sequence[_Option]) -> bool:
         old, (best, *others) = self._old[item], options
-        if not old.place.anchor:
-            if _is_split(best.evidence, [other.evidence for other in others if not other.taken]):
-                return False
-        elif best.evidence.remnant == 1:
-            # Of a section that was cut up, the likeliest piece will do: the rest is on its page.
-            group, rest = self._new[best.other].group, 1 + _PIECE - best.evidence.phrases
-            others = [
-                other
-                for other in others
-                if self._new[other.other].group != group or other.evidence.phrases > rest
-            ]
+        if old.place.anchor:
+            others = [other for other in others if self._competes(other, best)]
+        elif _is_split(best.evidence, [other.evidence for other in others]):
+            return False
         if others and best.score - others[0].score < _CLEAR_LEAD:
             return False
         if best.taken:
-            return (best.evidence.phrases if old.words else best.evidence.ids) >= _MERGED
+            return _is_merged(old, self._new[best.other], best.evidence)
         return best.score >= _CONVINCING
+
+    def _competes(self, option: _Option, best: _Option) -> bool:
+        """Of a section that was cut up, the likeliest piece will do: the rest is on its page."""
+        one, other = self._new[best.other], self._new[option.other]
+        if one.place == other.parent or other.place == one.parent:
+            return False
+        is_cut_up = best.evidence.remnant == 1 and one.group == other.group
+        return not is_cut_up or best.evidence.phrases + option.evidence.phrases > 1 + _PIECE
 
     def _order(self, old: Item, new: Item) -> float:
         pairs = [pair for pair in [(old.before, new.before), (old.after, new.after)] if any(pair)]
@@ -207,9 +250,32 @@ class _Matcher:
         return agree / len(pairs) if pairs else 0
 
 
+def _is_container(item: Item) -> bool:
+    return bool(item.place.anchor) and len(item.words) < _CONTAINER_WORDS
+
+
+def _with_pieces(own: Evidence, pieces: Sequence[Evidence]) -> Evidence:
+    text = own.phrases + _UNDER * sum(piece.phrases for piece in pieces)
+    remnant = max(own.remnant, *(piece.remnant for piece in pieces))
+    return own._replace(phrases=min(1, text), remnant=remnant, unrelated=0)
+
+
+def _is_merged(old: Item, new: Item, evidence: Evidence) -> bool:
+    """Whether an item is surely in one that continues another."""
+    if (evidence.phrases if old.words else evidence.ids) >= _MERGED_PAGE:
+        return True
+    return bool(old.place.anchor) and (
+        (evidence.remnant == 1 and evidence.phrases >= _MERGED_SECTION)
+        or (old.title == new.title and evidence.vocabulary >= _COPY)
+        or (_is_container(old) and evidence.children >= _HALF)
+    )
+
+
 def _is_split(best: Evidence, others: Sequence[Evidence]) -> bool:
-    """Which piece of a split page stands for the whole is a choice, unless one has its name."""
+    """Which piece of a split page stands for the whole is a choice, unless one takes its place."""
     if max(best.phrases, best.name, best.title, best.children) >= _WHOLE:
+        return False
+    if best.opening >= _HALF and max(best.labels, best.wording) >= _WHOLE:
         return False
     return any(
         other.opening > max(best.opening, _PIECE)

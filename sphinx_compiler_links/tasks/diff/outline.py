@@ -124,8 +124,12 @@ def read_outlines(site: Site, folder: str | None, progress: Progress) -> dict[st
         if anchor and page in outlines and anchor not in site.pages[page].sections:
             top = outlines[page].parts[0]
             # An inventory has no sections, but a label there has the heading that it is on.
-            is_on_top = site.label_titles.get(label, top.heading) == top.heading
+            is_on_top = site.source != "inventory" or site.label_titles.get(label) == top.heading
             (top.ids if is_on_top else top.inner_ids).append(anchor)
+    if site.source == "inventory":
+        for page, anchor in map(Place.of, (site.objects or {}).values()):
+            if anchor and page in outlines:
+                outlines[page].parts[0].inner_ids.append(anchor)
     return outlines
 
 

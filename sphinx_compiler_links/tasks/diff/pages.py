@@ -19,7 +19,7 @@ _WEIGHTS = Evidence(
     ids=1,
     remnant=0.5,
     opening=1.5,
-    labels=0.5,
+    labels=1.1,
     links=0.7,
     vocabulary=1.6,
     name=0.5,
@@ -27,16 +27,17 @@ _WEIGHTS = Evidence(
     path=0.6,
     wording=0.9,
     unrelated=-0.6,
-    group=0.4,
+    group=0.55,
     order=0.7,
+    parent=0.25,
     children=1,
 )
 # With no text to go by, an equal name and title are enough, and either is nearly so.
-_WITHOUT_TEXT = _WEIGHTS._replace(name=0.7, title=1, wording=0.5, ids=1.2)
+_WITHOUT_TEXT = _WEIGHTS._replace(name=0.7, title=1, wording=0.6, ids=1.3)
 # A page became a section if that section has this share of the text that arrived.
 _MOST = 0.8
 _OPENING_WORDS = 80
-_HOME_PAGES = ("index", "contents")
+HOME_PAGES = ("index", "contents")
 _FIRST_WORD, _LAST_WORD = re.compile(r"^[^-_.]+[-_.]"), re.compile(r"[-_.][^-_.]+$")
 
 
@@ -61,6 +62,8 @@ def match_pages(
         page: best._replace(place=Place(best.place.page, _became(old[page], new[best.place.page])))
         for (page, _), best in matched.items()
     }
+    if not has_text:
+        found |= _by_title({page: old[page] for page in lost if page not in found}, new)
     went = {page: Match(Place(end), True, True) for page, end in settled.items()} | found
     for page in lost:
         target, is_stub = old[page].points_to(), old[page].is_stub()
@@ -108,7 +111,7 @@ class Indexes:
             parent, name = posixpath.split(folder)
             for shorter in (*_FIRST_WORD.split(name)[1:], *_LAST_WORD.split(name)[:-1]):
                 yield from _indexes_of(posixpath.join(parent, shorter))
-        yield from (self._went.get("index"), *_HOME_PAGES)
+        yield from (self._went.get("index"), *HOME_PAGES)
 
 
 def _indexes_of(folder: str) -> tuple[str, ...]:
@@ -117,7 +120,7 @@ def _indexes_of(folder: str) -> tuple[str, ...]:
 
 def _listers(outlines: Mapping[str, Outline]) -> dict[str, str]:
     """For each page, the deepest one that lists it. The home page may list any."""
-    pages = sorted(outlines.keys() - _HOME_PAGES, key=lambda page: (page.count("/"), page))
+    pages = sorted(outlines.keys() - HOME_PAGES, key=lambda page: (page.count("/"), page))
     return {child: page for page in pages for child in outlines[page].listed}
 
 
@@ -141,7 +144,7 @@ def _items(outlines: Mapping[str, Outline]) -> list[Item]:
     return [
         Item(
             Place(page),
-            name=posixpath.basename(folder_of(page) or page),
+            name="index" if page in HOME_PAGES else posixpath.basename(folder_of(page) or page),
             title=outline.parts[0].heading,
             ids=[anchor for part in outline.parts for anchor in (*part.ids, *part.inner_ids)],
             words=outline.words(),
@@ -150,11 +153,30 @@ def _items(outlines: Mapping[str, Outline]) -> list[Item]:
             after=Place(outline.after) if outline.after else None,
             opening=outline.words()[:_OPENING_WORDS],
             parent=Place(parents[page]) if page in parents else None,
-            labels=outline.parts[0].labels(),
+            labels=_labels(outline.parts[0]),
             links=links.get(page, ()),
         )
         for page, outline in outlines.items()
     ]
+
+
+def _by_title(lost: Mapping[str, Outline], new: Mapping[str, Outline]) -> dict[str, Match]:
+    """A guess for each page whose title, of several words, heads just one section."""
+    titles = {page: plain(outline.parts[0].heading) for page, outline in lost.items()}
+    sections: dict[str, list[Place]] = {title: [] for title in titles.values() if " " in title}
+    for page, outline in new.items() if sections else ():
+        for part in outline.parts[1:]:
+            sections.get(plain(part.heading), []).append(Place(page, part.anchor))
+    return {
+        page: Match(sections[title][0], confident=False, shared=True)
+        for page, title in titles.items()
+        if len(sections.get(title, ())) == 1
+    }
+
+
+def _labels(top: Part) -> list[str]:
+    """One that left the title is an inner id. So is any other, where there is no text."""
+    return [*top.labels(), *(top.inner_ids if top.words else ())]
 
 
 def _became(old: Outline, new: Outline) -> str:
@@ -163,8 +185,8 @@ def _became(old: Outline, new: Outline) -> str:
     if plain(top.heading) == plain(new_top.heading) or not set(top.ids).isdisjoint(new_top.ids):
         return ""
     for part in sections:
-        has_title = part.heading and plain(part.heading) == plain(top.heading)
-        if has_title or not set(top.ids).isdisjoint(part.ids):
+        has_title = plain(part.heading) == plain(top.heading)
+        if part.heading and (has_title or not set(top.ids).isdisjoint(part.ids)):
             return part.anchor
     return _holding_text(old, new.parts)
 

@@ -19,7 +19,7 @@ from sphinx_compiler_links.tasks.diff.anchors import match_anchors
 from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving
 from sphinx_compiler_links.tasks.diff.matching import Match
 from sphinx_compiler_links.tasks.diff.outline import Outline, is_automatic
-from sphinx_compiler_links.tasks.diff.pages import Indexes, match_pages
+from sphinx_compiler_links.tasks.diff.pages import HOME_PAGES, Indexes, match_pages
 
 
 class Basis(Enum):
@@ -174,9 +174,14 @@ class Advisor:
             if (end := self._advice.resolve(place)).moved:
                 self._note(place, end.place, Basis.SURE)
         rest = [place.page for place in self._left_to_match(lost)]
-        for page, best in match_pages(self._before, self._after, self._pages(), rest).items():
+        found = match_pages(self._before, self._after, self._pages(), rest)
+        for page, best in found.items():
             self._note(Place(page), best.place, basis_of(best))
         self._indexes = Indexes(self._old.pages, self._after, self._pages(), self._before)
+        for page, best in found.items():
+            # A faint guess is better than the home page, but not than the index of its chapter.
+            if best.faint and self._indexes.nearest(page) not in (*HOME_PAGES, best.place.page):
+                del self._losses[Place(page)]
         self._fill_in(lost)
 
     def _left_to_match(self, lost: list[Place]) -> list[Place]:

@@ -1,12 +1,11 @@
 """`diff OLD... NEW`: several releases, in any order, as one result."""
 
 import itertools
-import zlib
 
 import pytest
 
 from support.command import run
-from support.prose import entry, page, prose, redirect, section, write_site
+from support.prose import entry, page, prose, redirect, section, write_inventory, write_site
 
 A, B, C = map(prose, "abc")
 NAMES = ["alpha", "kilo", "bravo", "zulu", "echo"]
@@ -15,12 +14,6 @@ NAMES = ["alpha", "kilo", "bravo", "zulu", "echo"]
 def drifted(subject, step):
     """Each step replaces a quarter, so nothing is left after four."""
     return " ".join(prose(f"{subject} {part}", 40) for part in range(step, step + 4))
-
-
-def write_inventory(folder, lines, version=""):
-    header = f"# Sphinx inventory version 2\n# Project: p\n# Version: {version}\n# zlib\n"
-    body = "".join(f"{line}\n" for line in ["index std:doc -1 index.html Home", *lines])
-    (folder / "objects.inv").write_bytes(header.encode() + zlib.compress(body.encode()))
 
 
 def write_release(folder, step, version=""):

@@ -10,7 +10,7 @@ from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.tasks.diff import evidence
 from sphinx_compiler_links.tasks.diff.compare import Texts, find_losses, serve, with_suggestions
 from sphinx_compiler_links.tasks.progress import no_progress
-from support.prose import entry, page, prose, redirect, section, write_site
+from support.prose import entry, page, prose, redirect, section, write_inventory, write_site
 
 SURE, UNSURE = True, False
 A, B, C, D = map(prose, "abcd")
@@ -19,7 +19,13 @@ A, B, C, D = map(prose, "abcd")
 @pytest.fixture
 def diff(tmp_path):
     def suggestions(old, new, by_text=True):
-        folders = str(write_site(tmp_path / "old", old)), str(write_site(tmp_path / "new", new))
+        """`old` may be the lines of an inventory."""
+        if isinstance(old, list):
+            write_inventory(tmp_path, old)
+            before = tmp_path / "objects.inv"
+        else:
+            before = write_site(tmp_path / "old", old)
+        folders = str(before), str(write_site(tmp_path / "new", new))
         serving, _ = serve(open_site(folders[1]), Catalog(), MoveSet())
         found = replace(find_losses(open_site(folders[0]), serving, None, ()), by_text=by_text)
         found = with_suggestions(found, serving, None, Texts(no_progress))
@@ -364,3 +370,71 @@ def test_a_section_that_was_cut_up_leads_to_its_likeliest_piece(diff):
     old = {"a": page("A", A, section("All of it", B, C, D))}
     new = {"a": page("A", A, section("Most", B, C), section("Rest", D))}
     assert diff(old, new) == {"a#all-of-it": ("a#most", SURE)}
+
+
+def test_a_section_that_got_subsections_leads_to_their_heading(diff):
+    old = {"a": page("A", A, section("Version control", B, C, D))}
+    pieces = section("Git", B), section("Mercurial", C), section("Bazaar", D)
+    new = {"a": page("A", A), "vcs": page("Version control", *pieces)}
+    assert diff(old, new) == {"a#version-control": ("vcs", SURE)}
+
+
+def test_a_section_whose_text_became_entries_leads_to_the_section_around_them(diff):
+    entries = entry("opt-x", B), entry("opt-y", C), entry("opt-z", D)
+    old = {"cli": page("CLI", A, section("Flags", B, C, D))}
+    new = {"cli": page("CLI", A, section("Options", *entries))}
+    assert diff(old, new) == {"cli#flags": ("cli#options", SURE)}
+
+
+def test_a_bare_heading_follows_its_entries(diff):
+    one, two, three = entry("load", A), entry("dump", B), entry("scan", C)
+    old = {"api": page("API", section("Functions", one), section("Helpers", two, three))}
+    new = {"api": page("API", section("Functions", one, two, three))}
+    assert diff(old, new) == {"api#helpers": ("api#functions", SURE)}
+
+
+def test_a_section_that_was_a_copy_leads_to_the_one_that_is_left(diff):
+    copy = section("Proxy settings", B)
+    old = {"a": page("A", A, copy), "b": page("B", C, copy)}
+    new = old | {"a": page("A", A)}
+    assert diff(old, new) == {"a#proxy-settings": ("b#proxy-settings", SURE)}
+
+
+def test_the_piece_with_the_opening_and_the_name_stands_for_a_split_page(diff):
+    opening, rest = prose("opening", 100), prose("rest", 300)
+    old = {"documenting": page("Documenting", opening, section("Markup", rest))}
+    new = {"start-documenting": page("First steps", opening), "markup": page("Markup", rest)}
+    assert diff(old, new)["documenting"] == ("start-documenting", SURE)
+
+
+def test_a_page_is_not_sure_to_follow_a_piece_if_another_went_to_an_old_page(diff):
+    old = {"basics": page("Basics", A, section("Stubs", B, C)), "tour": page("Tour", D)}
+    new = {"stubs": page("Stubs", B, C), "tour": page("Tour", A, D)}
+    assert diff(old, new)["basics"][1] is UNSURE
+
+
+@pytest.mark.parametrize(("name", "end"), [("guide/old", "guide/index"), ("old", "far/away")])
+def test_a_faint_guess_gives_way_to_the_index_of_a_chapter(diff, name, end):
+    kept = {"guide/index": page("Guide", C)}
+    old = kept | {name: page("Style", "Be brief.")}
+    new = kept | {"far/away": page("Style of code and prose", "Use tabs.")}
+    assert diff(old, new) == {name: (end, UNSURE)}
+
+
+def test_an_inventory_finds_a_page_by_its_objects(diff):
+    names = "pkg.load", "pkg.dump"
+    old = ["io std:doc -1 io.html Files", *(f"{n} py:function 1 io.html#$ -" for n in names)]
+    new = {"storage": page("Storage", *(entry(n, A) for n in names)), "faq": page("FAQ")}
+    assert diff(old, new)["io"][0] == "storage"
+
+
+def test_a_label_further_down_in_an_inventory_does_not_stand_for_its_page(diff):
+    old = ["cache std:doc -1 cache.html Cache", "keys std:label -1 cache.html#$ -"]
+    new = {"how/cache": page("How to cache", A, section("Naming", B, label="keys"))}
+    assert diff(old, new)["cache"] == ("how/cache", SURE)
+
+
+def test_an_inventory_guesses_the_section_that_has_a_pages_title(diff):
+    old = ["badge std:doc -1 badge.html Show your style", "faq std:doc -1 faq.html FAQ"]
+    found = diff(old, {"faq": page("FAQ", section("Show your style"))})
+    assert found == {"badge": ("faq#show-your-style", UNSURE)}
