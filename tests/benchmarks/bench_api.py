@@ -14,6 +14,8 @@ from pathlib import Path
 from benchmarks.harness import COMMAND, SkippedError, race, time_command, verdict
 from sphinx_compiler_links.site.inventory import DOC, LABEL, entries, unpack
 from sphinx_compiler_links.site.open import open_site
+from sphinx_compiler_links.tasks.diff.outline import read_outlines
+from sphinx_compiler_links.tasks.progress import no_progress
 from support.prose import page, prose, section, write_site
 
 OLD, NEW = ("8.2.1", "8.1.8", "8.0.4", "7.1.2"), "8.5.1"
@@ -72,6 +74,18 @@ def _pairs(lines):
     return dict(line.lstrip("# ").split()[:2] for line in lines)
 
 
+def _headings(folder):
+    """A heading may have several ids, and each is as right as the others."""
+    outlines = read_outlines(open_site(str(folder)), str(folder), no_progress)
+    ids = {
+        f"{name}#{other}": f"{name}#{part.anchor}"
+        for name, outline in outlines.items()
+        for part in outline.parts
+        for other in part.ids
+    }
+    return lambda name: ids.get(name, name)
+
+
 def _click(work):
     text = Path(__file__).with_name("click-moves.txt").read_text(encoding="utf-8")
     truth = _pairs(line for line in text.splitlines() if line and line[0] != "#")
@@ -93,7 +107,8 @@ def _click(work):
     for title, names in (("lines written", written), ("decisions left", left)):
         for_names = sum(name.startswith(("py:", "ref:")) for name in names)
         print(f"  {title:<28}{len(names)}, of which {for_names} for objects and labels")
-    wrong = [old for old, new in written.items() if truth.get(old) != new]
+    spot = _headings(work / NEW)
+    wrong = [old for old, new in written.items() if spot(truth.get(old)) != spot(new)]
     print(f"  {'wrong confident moves':<28}{len(wrong)} {' '.join(wrong)}")
     wrong_names = sum(old.startswith(("py:", "ref:")) for old in wrong)
     yield verdict("no confident object or label is wrong", wrong_names, not wrong_names)
