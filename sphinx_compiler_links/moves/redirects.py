@@ -84,17 +84,25 @@ class Plan:
 
 def plan_redirects(resolver: Resolver, follow_url: Callable[[Place], Place] | None = None) -> Plan:
     """List every old page that leads somewhere. `follow_url` takes external targets further."""
-    return _Planner(resolver, follow_url).plan()
+    return _Planner(resolver, follow_url, OldPages(resolver).all()).plan()
+
+
+def routes_of(resolver: Resolver, pages: list[str]) -> dict[str, Route | None]:
+    """For old pages that no plan lists."""
+    planner = _Planner(resolver, None, pages)
+    return {page: planner.route(page) for page in pages}
 
 
 class _Planner:
-    def __init__(self, resolver: Resolver, follow_url: Callable[[Place], Place] | None) -> None:
+    def __init__(
+        self, resolver: Resolver, follow_url: Callable[[Place], Place] | None, old_pages: list[str]
+    ) -> None:
         self._resolver = resolver
         self._follow_url = follow_url
         self._live = resolver.pages
         self._sections: dict[str, Mapping[str, Place]] = {}
         self._sorted_ids: dict[str, list[str]] = {}
-        self._old_pages = OldPages(resolver).all()
+        self._old_pages = old_pages
         self._anchors = OldAnchors(resolver, self._old_pages)
 
     def plan(self) -> Plan:
@@ -105,20 +113,20 @@ class _Planner:
         for page in self._old_pages:
             move = exact.get(page)
             if move is None or page in with_anchors or move.old != page or page in files:
-                route = self._route(page)
+                route = self.route(page)
             elif move.new in by_target:
                 # Pages with one target and no anchor moves of their own share their route.
                 route = by_target[move.new]
             else:
-                route = by_target[move.new] = self._route(page)
+                route = by_target[move.new] = self.route(page)
             if route:
                 plan.redirects[page] = route
         for page in sorted(with_anchors):
-            if page not in plan.redirects and (route := self._route(page)):
+            if page not in plan.redirects and (route := self.route(page)):
                 (plan.forwards if page in self._live else plan.redirects)[page] = route
         return plan
 
-    def _route(self, page: str) -> Route | None:
+    def route(self, page: str) -> Route | None:
         target = self._end(page, "")
         is_plain = target and not (target.anchor or is_external(target.page))
         if target and is_plain and not self._resolver.has_anchor_moves:

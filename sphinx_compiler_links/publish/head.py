@@ -114,8 +114,12 @@ def set_script(content: bytes, script: bytes) -> bytes:
             if DATA_ATTRIBUTE in markup.attributes(content, tag):
                 end = content.find(b"</script>", tag.end) + len(b"</script>")
             return content[: tag.start] + script + content[max(end, tag.start) :]
+    return add_to_head(content, script)
+
+
+def add_to_head(content: bytes, addition: bytes) -> bytes:
     position = _end_of_head(content)
-    return content[:position] + script + content[position:]
+    return content[:position] + addition + content[position:]
 
 
 def _new_value(content: bytes, tag: Tag, name: str, value: str, whole_tag: bytes) -> Edit:

@@ -1,0 +1,116 @@
+"""The table that the 404 page loads: the pages and the unlisted moves of one site, or of several.
+
+A row that several sites have is there once, and ends with the number of their set.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.moves.names import Place
+from sphinx_compiler_links.moves.redirects import ANY
+from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.unlisted import STEM, Fate, Removed, unlisted_names
+from sphinx_compiler_links.site.redirect import FRAGMENT
+
+PAGE = "404"
+# Compressed, for up to 10,000 pages, and in proportion for more.
+_MAX_BYTES, _PAGES = 190_000, 10_000
+
+
+class Shelf(NamedTuple):
+    """One site, or one version."""
+
+    # Its names below the base: `[""]` if it is alone, or `["2.0", "stable"]`. Links take the first.
+    folders: Sequence[str]
+    layout: Layout
+    # Each live page, with its title or "".
+    titles: Mapping[str, str]
+    resolver: Resolver
+
+
+def table_of(shelves: Sequence[Shelf], default: Shelf, mark: str) -> bytes:
+    """`shelves` are newest first. The table starts with `mark`."""
+    fates: dict[str, int] = {}
+    sets: dict[str, int] = {}
+
+    def number(fate: Fate, layout: Layout) -> int:
+        return fates.setdefault(_as_json(_fate(fate, layout)), len(fates))
+
+    def merged(rows_of_each: Iterable[Iterable[tuple[Any, ...]]]) -> list[list[Any]]:
+        having: dict[tuple[Any, ...], int] = {}
+        for index, rows in enumerate(rows_of_each):
+            for row in rows:
+                having[row] = having.get(row, 0) | 1 << index
+        return [
+            [*row, sets.setdefault(f"{bits:b}"[::-1], len(sets))]
+            for row, bits in sorted(having.items())
+        ]
+
+    if not any(shelf.folders == default.folders for shelf in shelves):
+        shelves = [*shelves, default]
+    moves = [(unlisted_names(shelf.resolver), shelf.layout) for shelf in shelves]
+    pages = merged((row for row in shelf.titles.items() if row[0] != PAGE) for shelf in shelves)
+    table = {
+        "mark": mark,
+        "default": [shelf.folders for shelf in shelves].index(default.folders),
+        "sites": [
+            {
+                "folders": [folder and f"{folder.strip('/')}/" for folder in shelf.folders],
+                "dirhtml": layout.folders,
+                "suffixes": [layout.link_suffix, layout.file_suffix],
+                "patterns": [
+                    [*name.split(STEM), number(fate, layout)] for name, fate in own.patterns.items()
+                ],
+            }
+            for shelf, (own, layout) in zip(shelves, moves, strict=True)
+        ],
+        "names": merged(
+            ((name, number(fate, layout)) for name, fate in own.names.items())
+            for own, layout in moves
+        ),
+        "fates": list(map(json.loads, fates)),
+        "sets": list(sets),
+        "pages": pages,
+    }
+    return _within_limit(table, pages)
+
+
+def _fate(fate: Fate, layout: Layout) -> object:
+    """A route has the keys that `forward.js` reads, with links that start at the site's root."""
+
+    def link(place: Place | None) -> str | None:
+        if place is None:
+            return None
+        url = layout.address(place).replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
+        return url.replace(STEM, "{*}").replace(quote(STEM), "{*}")
+
+    if fate is None:
+        return None
+    if isinstance(fate, Removed):
+        return {"removed": fate.name.replace(STEM, "{*}")}
+    sections = {anchor: link(place) for anchor, place in fate.sections.items()}
+    return {"to": link(fate.target), "other": link(fate.other), "sections": sections}
+
+
+def _within_limit(table: Mapping[str, object], pages: list[list[Any]]) -> bytes:
+    """Titles give way, those of the deepest pages first. Such a page is shown by its name."""
+    limit = _MAX_BYTES * max(1, len({row[0] for row in pages}) / _PAGES)
+    titled = sorted((row for row in pages if row[1]), key=lambda row: row[0].count("/"))
+    step = len(titled) // 8 + 1
+    while True:
+        content = _as_json(table).encode(errors="replace")
+        if not titled or len(content) <= limit or len(zlib.compress(content)) <= limit:
+            return content
+        for row in titled[-step:]:
+            row[1] = ""
+        del titled[-step:]
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
