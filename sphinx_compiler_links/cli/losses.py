@@ -60,5 +60,6 @@ def present(
     added = f"{counted(written.moves, 'move')} and {counted(written.comments, 'comment')}"
     terminal.note(f"Added {added} to {arguments.write}.")
     for name in written.held_back:
-        terminal.note(f"Not added: {arguments.write} has a line or a comment for {shown(name)}.")
+        cause = f"{arguments.write} has a line or a comment for {shown(name)}"
+        terminal.note(f"Not added: {cause}. If that is out of date, delete it and run this again.")
     return FINDINGS if written.left or comparison.respelled or comparison.unlisted else CLEAN

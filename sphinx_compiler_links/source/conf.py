@@ -13,9 +13,14 @@ from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 
 _DEEPEST_HEADING = 6
+# A list that is added to itself again and again would fill the memory.
+_LONGEST_LIST = 100_000
 _ADDS_NAMES = re.compile("intersphinx|autosectionlabel|autoapi|apidoc|gallery").search
 _NOT_MYST = re.compile("recommonmark|CommonMarkParser|m2r").match
-_READS_MARKDOWN = re.compile(r"(?i)myst|commonmark|m2r|markdown|^\.md$").search
+_READERS = {
+    ".md": re.compile(r"(?i)myst|commonmark|m2r|markdown|^\.md$").search,
+    ".ipynb": re.compile(r"nbsphinx|myst.nb|^\.ipynb$").search,
+}
 
 
 class SourceSettings(NamedTuple):
@@ -39,8 +44,8 @@ class SourceSettings(NamedTuple):
     # An extension may add labels or objects for which no directive stands.
     adds_names: bool = False
     template_paths: tuple[str, ...] = ("_templates",)
-    # It names an extension that reads `.md` files, or takes settings from elsewhere.
-    has_markdown: bool = False
+    # The suffixes that need an extension, where it names none that reads them.
+    unread_suffixes: tuple[str, ...] = ()
     include_patterns: tuple[str, ...] = ()
 
 
@@ -68,11 +73,37 @@ def _nodes(conf: bytes) -> list[ast.AST]:
     return []
 
 
-def _settings(nodes: list[ast.AST]) -> SourceSettings:
+def _values(nodes: list[ast.AST]) -> dict[str, Any]:
+    """What is added to a list counts only at the top level, where no condition guards it."""
     values: dict[str, Any] = {}
-    for node in (node for node in nodes if isinstance(node, ast.Assign)):
-        with suppress(ValueError, TypeError):
-            values[ast.unparse(node.targets[0])] = ast.literal_eval(node.value)
+
+    def value_of(node: ast.expr) -> Any:
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            return [*_items(value_of(node.left)), *_items(value_of(node.right))]
+        return values[node.id] if isinstance(node, ast.Name) else ast.literal_eval(node)
+
+    top = set(ast.iter_child_nodes(nodes[0])) if nodes else set()
+    for node in nodes:
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            match node:
+                case ast.Assign([name, *_], value) | ast.AnnAssign(name, _, ast.expr() as value):
+                    values[ast.unparse(name)] = value_of(value)
+                case ast.AugAssign(ast.Name(key), ast.Add(), more) if node in top:
+                    values[key] = [*_items(values[key]), *_items(value_of(more))]
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(key), how), [more])) if node in top:
+                    added = {"append": [value_of(more)], "extend": value_of(more)}[how]
+                    values[key] = [*_items(values[key]), *_items(added)]
+    return values
+
+
+def _items(value: object) -> list[object] | tuple[object, ...]:
+    if isinstance(value, list | tuple) and len(value) <= _LONGEST_LIST:
+        return value
+    raise TypeError
+
+
+def _settings(nodes: list[ast.AST]) -> SourceSettings:
+    values = _values(nodes)
 
     def texts(name: str) -> tuple[str, ...]:
         value = values.get(name)
@@ -87,6 +118,9 @@ def _settings(nodes: list[ast.AST]) -> SourceSettings:
     depth = values.get("myst_heading_anchors")
     if "myst_heading_slug_func" in names or (is_whole and "myst_heading_anchors" not in names):
         depth = 0
+    unread = [
+        suffix for suffix, names_reader in _READERS.items() if not any(map(names_reader, names))
+    ]
     root = values.get("root_doc", values.get("master_doc"))
     written = values.get("source_suffix")
     suffixes = (written,) if isinstance(written, str) else texts("source_suffix")
@@ -106,6 +140,6 @@ def _settings(nodes: list[ast.AST]) -> SourceSettings:
         str(values.get("rst_prolog") or ""),
         is_open or any(map(_ADDS_NAMES, names)),
         texts("templates_path") or ("_templates",),
-        is_open or any(map(_READS_MARKDOWN, names)),
+        tuple(unread if names and not is_open else ()),
         texts("include_patterns"),
     )

@@ -30,6 +30,7 @@ from sphinx_compiler_links.source.objects import Block
 # that starts with a plain character is searched for much faster than one that starts with `^`.
 _MARK = r"(?:(?:[-*+|]|\d{1,9}[.)]|\#\.)[ ]{1,8}(?![ ])){0,8}"
 _LONGEST_TITLE = 500
+_CODE_INDENT = "    "
 _READ_WHOLE = frozenset({"toctree", "raw"})
 _ADORNMENT = r"[!-/:-@\[-`{-~]"
 _RST_BLOCK = re.compile(
@@ -168,6 +169,8 @@ class _Scanner:
             position = found.end()
             if found["label"]:
                 self._add_label(found["label"], *found.span())
+            elif found["title"] and found["indent"].startswith(_CODE_INDENT):
+                continue
             elif title := found["title"] or found["underlined"]:
                 level = len(found["level"] or "") or 1 + (text[position - 1] == "-")
                 self._add_heading(_myst_heading(title, level), *found.span())

@@ -78,6 +78,10 @@ def test_a_build_adds_what_it_generates_and_a_stale_one_gets_a_note(renamed, tmp
     assert "lacks 'new'; a build that is older than the sources" in ran.stderr
 
 
+def test_a_move_to_a_page_that_the_build_lacks_is_a_guess(renamed, tmp_path):
+    assert renamed.losses("--site", write_site(tmp_path / "html", {})) == {"a": "b?"}
+
+
 def test_a_page_that_git_ignores_is_live(renamed):
     renamed.commit({"../.gitignore": "a.rst"})
     assert renamed.write({"a.rst": A}).losses() == {}

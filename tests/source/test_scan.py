@@ -50,6 +50,7 @@ MYST = [
     "<!--\n## Commented N\n-->",
     "> (quoted-N)=\n> Text.",
     "#NoSpace N",
+    "Code:\n\n    # Indented N",
 ]
 BLOCKS = {".rst": RST, ".md": MYST}
 TITLES = {".rst": "Title\n=====", ".md": "# Title"}

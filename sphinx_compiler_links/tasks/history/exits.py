@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from sphinx_compiler_links.moves.names import Place
@@ -72,9 +72,15 @@ class Exits:
             place, age = left.to, left.arrival
         return place
 
-    def ends(self) -> dict[Place, Loss]:
-        """Where each place is today. A chain is as sure as its weakest link."""
-        return {place: self._end_of(exits[0]) for place, exits in self._of.items()}
+    def ends(self, ages: Mapping[Place, int]) -> dict[Place, Loss]:
+        """Where each place is today: the one of its age in `ages`, or else the last of its name.
+
+        A chain is as sure as its weakest link.
+        """
+        return {
+            place: self._end_of(self._next(place, ages.get(place, 0)) or exits[0])
+            for place, exits in self._of.items()
+        }
 
     def _next(self, place: Place, age: int) -> Exit | None:
         """The first one after the sources had the place at `age`."""

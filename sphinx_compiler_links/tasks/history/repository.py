@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from sphinx_compiler_links.tasks.git import Git
 
 _UNSHALLOW = "run `git fetch --unshallow --tags`, or set `fetch-depth: 0` in a CI checkout"
 _COMMITS_AT_ONCE = 250
+_FEW = 3
 _RAW = ("-r", "-z", "--raw", "--no-abbrev")
 _CHANGE = re.compile(rb":(\d+) \d+ (\w+) \w+ \w+\0([^\0]*)\0|\w+\0")
 _RENAME = re.compile(rb"R\d+\0([^\0]*)\0([^\0]*)\0")
@@ -64,9 +65,12 @@ class Repository:
     def revisions(self, names: Sequence[str]) -> list[Revision]:
         """The newest first."""
         commits = {commit: name for name in names for commit in self._commits_for(name)}
+        if len(commits) > _FEW and not self._is_shallow:
+            ages = self._ages(commits)
+            return sorted(Revision(ages[commit], commit) for commit in commits)
         found = []
         for commit, name in commits.items():
-            base = self._merge_base(commit, name, is_needed=False)
+            base = self._merge_base(name, commit, self.head)
             found.append(Revision(len(self._first_parents(base)) - (base is None), commit))
         return sorted(found)
 
@@ -94,7 +98,8 @@ class Repository:
 
     def on_disk(self, path: str) -> Blob | None:
         file = os.path.join(self.top, path)
-        return Blob("", os.path.islink(file)) if os.path.isfile(file) else None
+        is_link = os.path.islink(file)
+        return Blob("", is_link) if is_link or os.path.isfile(file) else None
 
     def changes(self, commits: Sequence[str]) -> Iterator[Changes]:
         """What takes the files of each commit to those of the next."""
@@ -152,33 +157,54 @@ class Repository:
             return found.decode().strip() if found.strip().isalnum() else None
         return None
 
+    def _ages(self, commits: Collection[str]) -> dict[str, int]:
+        """In one pass over the whole history, where a search for each tag would be quadratic."""
+        ages = {commit: age for age, commit in enumerate(self._first_parents(None))}
+        oldest, tips = len(ages) - 1, "\n".join(commits).encode()
+        graph = self._git.run(
+            "rev-list", "--parents", "--topo-order", "--reverse", "--stdin", stdin=tips
+        )
+        for commit, *parents in map(str.split, graph.decode().splitlines()):
+            ages.setdefault(commit, min(map(ages.__getitem__, parents), default=oldest))
+        return ages
+
+    def _tagged(self, glob: str) -> list[str]:
+        if self._is_shallow:
+            lacks = f"which may lack tags that match {shown(glob)}"
+            raise InputError(f"this is a shallow clone, {lacks}; {_UNSHALLOW}")
+        tags = self._git.run(
+            "tag", "--list", "--no-column", "--format=%(refname)^{commit}", "--", glob
+        )
+        found = self._git.run("cat-file", "--batch-check", stdin=tags).decode(errors="replace")
+        if commits := re.findall(r"(?m)^(\w+) commit ", found):
+            return commits
+        raise InputError(f"no tag matches {shown(glob)}; try `git fetch --tags`")
+
     def _commits_for(self, name: str) -> list[str]:
         """A tag stands for itself, a glob for its tags, and the rest for their merge base."""
         cure = f"this is a shallow clone, so {_UNSHALLOW}" if self._is_shallow else ""
         tag = re.sub("^(refs/)?tags/", "", name)
         if re.search(r"[*?\[]", name):
-            tags = os.fsdecode(self._git.run("tag", "--list", "--no-column", "--", tag)).split()
-            if commits := list(filter(None, (self._commit(f"refs/tags/{t}") for t in tags))):
-                return commits
-            raise InputError(f"no tag matches {shown(name)}; {cure or 'try `git fetch --tags`'}")
+            return self._tagged(tag)
         if not re.search("[~^@]", tag) and (commit := self._commit(f"refs/tags/{tag}")):
             return [commit]
         if commit := self._commit(name):
-            return list(filter(None, [self._merge_base(commit, name, is_needed=True)]))
+            # During a merge, the working tree already has the other side's changes.
+            if base := self._merge_base(name, commit, self.head, self._commit("MERGE_HEAD")):
+                return [base]
+            raise InputError(f"{shown(name)} and HEAD have no commit in common")
         cure = cure or "check its spelling, or fetch it"
         if self._is_shallow and name.startswith("origin/"):
             refspec = f"{name.removeprefix('origin/')}:refs/remotes/{name}"
             cure += f"; a clone of one branch also needs `git fetch origin {refspec}`"
         raise InputError(f"the repository has no revision {shown(name)}; {cure}")
 
-    def _merge_base(self, commit: str, name: str, *, is_needed: bool) -> str | None:
+    def _merge_base(self, name: str, *commits: str | None) -> str | None:
         with suppress(InputError):
-            return self._git.run("merge-base", self.head, commit).decode().strip()
+            return self._git.run("merge-base", *filter(None, commits)).decode().strip()
         if self._is_shallow:
             lacks = f"which lacks the commits between {shown(name)} and HEAD"
             raise InputError(f"this is a shallow clone, {lacks}; {_UNSHALLOW}")
-        if is_needed:
-            raise InputError(f"{shown(name)} and HEAD have no commit in common")
         return None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -20,7 +20,7 @@ from sphinx_compiler_links.site.versions import is_built_site
 from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.source.page import SourcePage
 from sphinx_compiler_links.tasks.diff.assets import FileOutcomes
-from sphinx_compiler_links.tasks.diff.compare import Comparison, serve, with_suggestions
+from sphinx_compiler_links.tasks.diff.compare import Comparison, serve, some_of, with_suggestions
 from sphinx_compiler_links.tasks.diff.losses import (
     Serving,
     as_published,
@@ -29,10 +29,11 @@ from sphinx_compiler_links.tasks.diff.losses import (
 )
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss, spelled
 from sphinx_compiler_links.tasks.exclude import Excludes
+from sphinx_compiler_links.tasks.history.folders import ROOT_PAGES
 from sphinx_compiler_links.tasks.history.outlines import listed
 from sphinx_compiler_links.tasks.history.repository import Changes, Repository
 from sphinx_compiler_links.tasks.history.trace import Change, Tracer
-from sphinx_compiler_links.tasks.history.tree import ROOT_PAGES, Built, Pages, Tree
+from sphinx_compiler_links.tasks.history.tree import Built, Pages, Tree
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
 
@@ -75,13 +76,27 @@ class History:
         # A file that git ignores keeps its page alive, but is nobody's successor.
         on_disk = (folder + file for file in (*sources.files.values(), *sources.other_files))
         ignored = {path: repository.on_disk(path) for path in on_disk if not tracked.get(path)}
-        self._today = Tree(repository, folder, tracked | ignored, sources, built)
-        self._tree = Tree(repository, folder, tracked, sources, built)
+        if sources and all(folder + file in ignored for file in sources.files.values()):
+            cure = "name the folder that they are copied from"
+            raise InputError(
+                f"git ignores the sources in {sources.real_folder}, so they have no history; {cure}"
+            )
+        tree_of = partial(Tree, repository, folder, sources=sources, built=built)
+        suffixes: Collection[str] = sources.settings.unread_suffixes
+        if not built:
+            suffixes = _listed_suffixes(
+                tree_of(tracked | ignored, listed_suffixes=suffixes), suffixes
+            )
+        self._today = tree_of(tracked | ignored, listed_suffixes=suffixes)
+        self._tree = tree_of(tracked, listed_suffixes=suffixes)
+        # For each old name, the age of the newest revision that has it.
+        self._ages: dict[Place, int] = {}
+        self._notes: list[str] = []
         self._tracer = Tracer(self._today)
         self._old = Site()
         self._touched: set[str] = set()
         self._walk({path: head.get(path) for path in uncommitted}, revisions, progress)
-        self._traced = self._tracer.finish(is_whole=not revisions)
+        self._traced = self._tracer.finish(self._ages, is_whole=not revisions)
 
     def compare(
         self, declared: Catalog, built: Site | None, excludes: Excludes | None = None
@@ -99,14 +114,21 @@ class History:
                 outcome = Outcome.LIVE if end.place == place else Outcome.MOVED
                 outcomes.ends[place] = end._replace(outcome=outcome)
         outcomes.lost = [place for place in outcomes.lost if place not in outcomes.ends]
-        found = Comparison(old, site, outcomes, [], {}, True, FileOutcomes(), old_notes=())
-        found = with_suggestions(replace(found, places=dict(self._leads())), new, advice, None)
+        found = Comparison(old, site, outcomes, [], {}, True, FileOutcomes(), old_notes=self._notes)
+        unbuilt = set(self.not_built(built) if built else ())
+        leads = {
+            place: replace(loss, basis=Basis.GUESS)
+            if loss.confident and loss.new and loss.new.page in unbuilt
+            else loss
+            for place, loss in self._leads()
+        }
+        found = with_suggestions(replace(found, places=leads), new, advice, None)
         losses = (self._with_line(loss, new) for loss in found.losses)
         return replace(found, losses=[self._without_slug(loss) for loss in losses])
 
     def not_built(self, built: Site) -> list[str]:
         """Today's pages that a build lacks."""
-        return sorted(self._today.paths.keys() - built.pages.keys())
+        return sorted(self._today.paths.keys() - {*built.pages, *built.redirects})
 
     def _walk(self, uncommitted: Changes, names: Sequence[str], progress: Progress) -> None:
         repository, tree = self._repository, self._tree
@@ -117,7 +139,7 @@ class History:
             by_position[min(revision.age, len(line) - 1)].append(revision.commit)
         steps = chain([uncommitted], repository.changes(line))
         unnoted: set[str] = set()
-        age = 0
+        age, had_pages = 0, False
         for position, changes in enumerate(progress(steps, "Reading commits", len(line))):
             later = tree.root
             after, before = tree.apply(changes)
@@ -129,22 +151,27 @@ class History:
                 self._touched.update(before, after)
                 unnoted.update(before)
             if not revisions:
-                self._note(before)
+                self._note(before, 0)
             for commit in by_position.get(position, ()):
                 there, back = repository.changes([line[position], commit, line[position]])
                 after, before = tree.apply(there)
                 self._tracer.add_aside(Change(age, before, after))
                 self._touched.update(before, after)
-                self._note(tree.pages(unnoted.union(before)))
+                self._note(tree.pages(unnoted.union(before)), age)
+                had_pages |= bool(tree.paths)
                 unnoted = set(tree.apply(back)[1])
+        if revisions and not had_pages:
+            self._notes.append(f"found no pages of this folder in {some_of(names)}")
 
-    def _note(self, pages: Pages) -> None:
+    def _note(self, pages: Pages, age: int) -> None:
         """Their names count. The newest title and heading of each stay."""
         shown = {file for page in pages.values() if page.own_headings for file in page.included}
         for name, page in pages.items():
             if page.file in shown and self._is_fragment(name, pages):
                 continue
             self._old.pages[name] = _summary(page, self._old.pages.get(name))
+            for anchor in ("", *page.anchors()) if age else ():
+                self._ages.setdefault(Place(name, anchor), age)
             for label, anchor in page.labels.items():
                 self._old.labels.setdefault(label, str(Place(name, anchor)))
 
@@ -214,6 +241,19 @@ class History:
             anchor = self._today.page(loss.new.page).slugs.get(loss.new.anchor, loss.new.anchor)
             return replace(loss, new=loss.new._replace(anchor=anchor))
         return loss
+
+
+def _listed_suffixes(tree: Tree, suffixes: Collection[str]) -> set[str]:
+    """Those of them that the root page has, or a page that a toctree names."""
+    found = {
+        name: suffix
+        for name, path in tree.paths.items()
+        for suffix in suffixes
+        if path.endswith(suffix)
+    }
+    pages = tree.pages(tree.paths if found else ())
+    names = {*ROOT_PAGES}.union(*(listed(name, page, ()) for name, page in pages.items()))
+    return {suffix for name, suffix in found.items() if name in names}
 
 
 def _summary(page: SourcePage, other: PageSummary | None) -> PageSummary:

@@ -84,8 +84,8 @@ class Tracer:
         places = [*(Place(n) for n in step.before if n not in step.after), *_lost_anchors(step)]
         self._leave([place for place in places if place not in self._exits], step)
 
-    def finish(self, *, is_whole: bool) -> dict[Place, Loss]:
-        """Where each place that left is today. `is_whole` if no older step could have gained it."""
+    def finish(self, ages: Mapping[Place, int], *, is_whole: bool) -> dict[Place, Loss]:
+        """As `Exits.ends`. `is_whole` if a page that no step touched could have gained a place."""
         for index in range(max(len(self._window) - _WINDOW, 0), len(self._window)):
             self._look_around(index)
         exits, gainers = self._exits.unsolved(), self._today.paths if is_whole else self._touched
@@ -93,7 +93,7 @@ class Tracer:
             self._find_pages_today(pages, self._today.pages(gainers))
         if anchors := {left.place: left for left in exits if left.place.anchor}:
             self._find_anchors_today(anchors, self._today.pages(gainers))
-        return self._exits.ends()
+        return self._exits.ends(ages)
 
     def _leave(self, places: Iterable[Place], step: Change) -> list[Exit]:
         return [self._exits.add(place, step.age, step.before[place.page]) for place in places]
@@ -254,12 +254,18 @@ def _lines(page: SourcePage) -> set[str]:
 
 def _copies(step: Change, gone: list[str]) -> dict[str, str]:
     """The pages that have a new name and the very same file, where no other has that content."""
+
+    def content(name: str, page: SourcePage) -> str:
+        """A stub's one sentence will do, or else it would be taken for the page that it names."""
+        is_stub = pointer(name, page, (), {})
+        return max(page.own_text.splitlines(), key=len) if is_stub else page.own_text
+
     names: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for name in gone:
-        names[step.before[name].own_text][0].append(name)
+        names[content(name, step.before[name])][0].append(name)
     for name in step.after.keys() - step.before.keys() if gone else ():
-        names[step.after[name].own_text][1].append(name)
-    return {old[0]: new[0] for text, (old, new) in names.items() if len(old) == len(new) == 1}
+        names[content(name, step.after[name])][1].append(name)
+    return {old[0]: new[0] for old, new in names.values() if len(old) == len(new) == 1}
 
 
 def _at_first(sides: Iterable[tuple[Pages, Pages]]) -> Pages:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
-import re
-from collections import ChainMap, Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections import ChainMap, defaultdict
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,15 +12,17 @@ from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.source.conf import SourceSettings, parse_source_settings
 from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.source.page import Naming, SourcePage, read_page
+from sphinx_compiler_links.tasks.history.folders import (
+    ROOT_PAGES,
+    Files,
+    FolderLinks,
+    former_folder,
+)
 from sphinx_compiler_links.tasks.history.repository import Blob, Changes, Repository
 
 Pages = dict[str, SourcePage]
-_Files = Mapping[str, Blob | None]
 
-ROOT_PAGES = ("index", "contents")
 _LINK_HOPS = 8
-# Where `conf.py` names no Markdown parser, a theme may load one. But these are then no pages.
-_READ_MES = ("[A-Z][A-Z]*.md", "**/[A-Z][A-Z]*.md")
 # So many pages beside a lost one show which of its text is a template's.
 _SIBLINGS = 6
 
@@ -59,7 +59,10 @@ class Root(NamedTuple):
 
 
 class Tree:
-    """It starts as the working tree of `sources`, whose files are `files`."""
+    """It starts as the working tree of `sources`, whose files are `files`.
+
+    A theme may load a parser, so the `listed_suffixes` make pages whatever `conf.py` says.
+    """
 
     def __init__(
         self,
@@ -68,8 +71,12 @@ class Tree:
         files: Changes,
         sources: SourceFolder,
         built: Built | None,
+        listed_suffixes: Collection[str],
     ) -> None:
-        self._repository, self._files, self._built = repository, dict(files), built
+        self._repository, self._built, self._listed_suffixes = repository, built, listed_suffixes
+        self._links, self._today = FolderLinks(repository), files
+        self._files = self._links.with_linked(files, {})
+        self._last_pages: Collection[str] = ()
         self._written_today = sources.settings
         self._settings = lru_cache(maxsize=4)(self._read_settings)
         self.root = self._root_at(folder, self._files)
@@ -111,6 +118,7 @@ class Tree:
 
     def apply(self, changes: Changes) -> tuple[Pages, Pages]:
         """The pages that may have changed, as they were and as they are."""
+        changes = self._links.with_linked(changes, self._files)
         files = ChainMap(changes, self._files)
         root = self._root_at(self._folder_after(changes, files), files)
         is_whole = root.reading() != self.root.reading()
@@ -156,60 +164,63 @@ class Tree:
         pages = ((self.root.page_of(path), path) for path in sorted(filter(self._files.get, found)))
         return {name: path for name, path in pages if name}
 
-    def _folder_after(self, changes: Changes, files: _Files) -> str:
-        """If the root page or most pages leave the folder, the one that has most of their names."""
-        gone = {self.root.page_of(path) for path, blob in changes.items() if blob is None}
-        left = gone.intersection(self.paths) if len(gone) > len(self.paths) / 2 else ()
-        if gone.isdisjoint(ROOT_PAGES) and len(left) <= len(self.paths) / 2:
-            return self.root.folder
-        votes: Counter[str] = Counter()
-        roots = {self.root.folder}
-        for path in filter(files.get, {*self._files, *changes}):
-            stem, suffix = posixpath.splitext(path)
-            if suffix in self.root.naming.suffixes or posixpath.basename(path) == "conf.py":
-                starts = [0, *(slash.end() for slash in re.finditer("/", stem))]
-                votes.update(stem[:start] for start in starts if stem[start:] in self.paths)
-                if stem[starts[-1] :] in {*ROOT_PAGES, "conf"}:
-                    roots.add(stem[: starts[-1]])
-                    # Many a subfolder has an index, but only a root has its settings.
-                    votes[stem[: starts[-1]]] += suffix == ".py"
-        # An index is not enough, unless it came from there in this very commit.
-        moved = {posixpath.join(posixpath.dirname(path), "") for path in changes if changes[path]}
-        likely = [f for f in sorted(roots) if votes[f] > 1 or f in moved]
-        return max((self.root.folder, *likely), key=votes.__getitem__)
+    def _folder_after(self, changes: Changes, files: Files) -> str:
+        """Another one only if this one loses its root page, or has had no page since then."""
+        root = self.root
+        if not self.paths:
+            found = former_folder(
+                self._last_pages, root.naming.suffixes, changes, changes, self._today
+            )
+            return root.folder if found is None else found
+        roots = self.paths.keys() & {*ROOT_PAGES, root.naming.settings.root_doc}
+        signs = [f"{root.folder}{name}{s}" for name in roots for s in root.naming.suffixes]
+        signs = signs or [
+            f"{root.folder}conf.py" if root.has_conf else next(iter(self.paths.values()))
+        ]
+        if changes.keys().isdisjoint(signs) or any(map(files.get, signs)):
+            return root.folder
+        self._last_pages = set(self.paths)
+        stay = sum(map(bool, map(files.get, self.paths.values())))
+        found = former_folder(self.paths, root.naming.suffixes, changes, files, self._today)
+        has_left = 2 * stay <= len(self.paths) or changes.get(f"{found}conf.py")
+        return found if found is not None and has_left else root.folder
 
-    def _root_at(self, folder: str, files: _Files) -> Root:
+    def _root_at(self, folder: str, files: Files) -> Root:
         conf = files.get(f"{folder}conf.py")
         written = conf and self._settings(f"{folder}conf.py", conf)
-        settings = written or SourceSettings(slug_depth=self._written_today.slug_depth)
+        today = self._written_today
+        # Without one, today's word on Markdown stands.
+        settings = written or SourceSettings(
+            slug_depth=today.slug_depth, unread_suffixes=today.unread_suffixes
+        )
         if self._built:
-            settings = _as_built(settings, self._written_today, self._built)
-        elif written and not settings.has_markdown:
-            settings = settings._replace(exclude_patterns=settings.exclude_patterns + _READ_MES)
+            settings = _as_built(settings, today, self._built)
+        else:
+            unread = (f"**{s}" for s in settings.unread_suffixes if s not in self._listed_suffixes)
+            settings = settings._replace(exclude_patterns=(*settings.exclude_patterns, *unread))
         naming = _naming(settings, bool(files.get(f"{folder}index.txt")))
         return Root(folder, naming, bool(written or self._built))
 
     def _read_settings(self, path: str, blob: Blob) -> SourceSettings | None:
         return None if blob.is_link else parse_source_settings(self._repository.read(path, blob))
 
-    def _content(self, path: str, files: _Files) -> bytes:
+    def _content(self, path: str, files: Files) -> bytes:
         blob = files.get(path)
         return self._repository.read(path, blob) if blob and not blob.is_link else b""
 
-    def _way_to(self, path: str, files: _Files) -> Iterator[str]:
+    def _way_to(self, path: str, files: Files) -> Iterator[str]:
         """The path, and where its symlinks lead."""
         for _ in range(_LINK_HOPS):
             yield path
             if not (blob := files.get(path)) or not blob.is_link:
                 return
-            target = os.fsdecode(self._repository.read(path, blob))
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+            path = self._links.target_of(path, blob)
 
 
 def _as_built(then: SourceSettings, today: SourceSettings, built: Built) -> SourceSettings:
     """What today's `conf.py` does not spell out is taken to have held all along."""
     unbuilt = {".rst", ".md", ".ipynb"}.difference(built.suffixes, dict(then.suffixes))
-    unbuilt -= {".md"} if then.has_markdown and not today.has_markdown else set()
+    unbuilt -= set(today.unread_suffixes).difference(then.unread_suffixes)
     computed = set(built.exclude_patterns).difference(today.exclude_patterns)
     hidden = sorted(computed.union(f"**{suffix}" for suffix in unbuilt))
     return then._replace(

@@ -30,6 +30,38 @@ def test_once_main_is_merged_in_its_pages_count(repo):
     assert repo.losses("--from", "main") == {"b": "y"}
 
 
+def test_during_a_merge_the_changes_of_main_are_not_the_branch_s(repo):
+    repo.commit({"a.rst": A}).git("branch", "topic")
+    repo.move("a.rst", "renamed.rst").commit().git("switch", "topic")
+    repo.commit({"b.rst": B}).git("merge", "--no-commit", "main")
+    assert repo.losses("--from", "main") == {}
+
+
+def test_a_name_that_was_used_again_means_the_page_that_the_revision_had(repo):
+    repo.commit({"faq.rst": A}).git("tag", "v1")
+    repo.move("faq.rst", "help.rst").commit().commit({"faq.rst": B}).move("faq.rst", "fresh.rst")
+    assert repo.losses("--from", "v1") == {"faq": "help"}
+    assert repo.losses("--from", "HEAD") == {"faq": "fresh"}
+
+
+def test_many_tags_give_what_each_does(repo):
+    repo.commit({"0.rst": A})
+    for number in range(5):
+        repo.git("switch", "-c", f"release-{number}")
+        repo.commit({f"only-{number}.rst": rst(f"Only {number}")}).git("tag", f"v{number}")
+        repo.git("switch", "main")
+        repo.move(f"{number}.rst", f"{number + 1}.rst").commit()
+    each = [repo.losses("--from", f"v{number}") for number in range(5)]
+    assert repo.losses("--from", "v*") == {k: v for one in each for k, v in one.items()}
+    assert each[0] == {"0": "5", "only-0": "index?"}
+
+
+def test_sources_that_git_ignores_are_refused(repo):
+    repo.commit({"../.gitignore": "copy"}).docs = "copy"
+    ran = repo.write({"index.rst": A}).history()
+    assert (ran.status, "git ignores the sources in" in ran.stderr) == (2, True)
+
+
 def test_a_tag_stands_for_its_own_tree_and_a_glob_for_all_that_match(repo):
     repo.commit({"a.rst": A}).git("tag", "v1.0")
     repo.git("switch", "-c", "1.x")
@@ -71,6 +103,8 @@ def test_a_shallow_clone_is_refused_if_it_lacks_what_is_needed(repo, tmp_path):
     git(tmp_path, "clone", "--depth=2", "--no-single-branch", repo.root.as_uri(), "clone")
     clone = Repository(tmp_path / "clone")
     assert clone.losses("--from", "HEAD~1") == {"b": "c"}
+    clone.git("tag", "v2")
+    assert "may lack tags that match 'v*'" in clone.history("--from", "v*").stderr
     git(tmp_path, "clone", "--depth=1", repo.root.as_uri(), "single")
     for flags in ([], ["--from", "origin/base"], ["--from", "v*"]):
         ran = Repository(tmp_path / "single").history(*flags)

@@ -158,6 +158,43 @@ def test_a_docs_folder_that_moved(tmp_path, folders):
     assert repo.commit({**pages, "c.rst": GUIDE}).losses() == {"a": "c", "b": "c"}
 
 
+def test_a_docs_folder_that_was_gone_for_a_commit(repo):
+    pages = {"index.rst": rst("Home"), "faq.rst": rst("FAQ")}
+    repo.commit({**pages, "a.rst": GUIDE}).git("tag", "v1")
+    repo.commit(dict.fromkeys([*pages, "a.rst"])).docs = "doc"
+    assert repo.commit({**pages, "b.rst": GUIDE}).losses("--from", "v1") == {"a": "b"}
+
+
+def test_a_site_that_became_a_part_of_a_larger_one(tmp_path):
+    repo = Repository(tmp_path, "docs/guide")
+    repo.commit({"conf.py": "x = 1", "index.rst": rst("Guide"), "a.rst": GUIDE}).docs = "docs"
+    repo.commit({"guide/conf.py": None, "conf.py": "x = 1", "index.rst": rst("Home")})
+    assert repo.losses() == {"a": "guide/a"}
+
+
+def test_a_subfolder_that_was_flattened_is_no_former_root(repo):
+    pages = {f"{name}.rst": rst(name) for name in ("install", "usage", "api")}
+    below = {f"guide/{file}": text for file, text in {**pages, "index.rst": rst("All")}.items()}
+    repo.commit(below).commit(dict.fromkeys(below) | pages)
+    moves = {f"guide/{name}": name for name in ("install", "usage", "api")}
+    assert repo.losses() == moves | {"guide/index": "index?"}
+
+
+def test_a_new_site_does_not_inherit_the_history_of_one_beside_it(repo):
+    pages = {"index.rst": rst("Home"), "faq.rst": rst("FAQ"), "conf.py": "x = 1"}
+    repo.commit({**pages, "a.rst": GUIDE}).docs = "docs-fr"
+    assert repo.commit(pages).losses() == {}
+    assert "found no pages of this folder in 'HEAD~1'" in repo.history("--from", "HEAD~1").stderr
+
+
+def test_a_symlink_to_a_folder(repo):
+    repo.commit({"examples/a.rst": GUIDE}).git("mv", "docs/examples", "examples")
+    (repo.root / "docs/examples").symlink_to("../examples")
+    assert repo.losses() == repo.commit().losses() == {}
+    repo.move("../examples/a.rst", "../examples/b.rst")
+    assert repo.losses() == repo.commit().losses() == {"examples/a": "examples/b"}
+
+
 def test_an_included_fragment_is_part_of_its_page_and_no_page_itself(repo):
     part = "Setup\n-----\n\n" + prose("setup")
     repo.commit({"a.rst": rst("A") + ".. include:: parts/setup.rst\n", "parts/setup.rst": part})
@@ -194,6 +231,12 @@ def test_a_file_outside_the_folder_counts_where_it_is_included_or_linked(repo):
 def test_a_stub_that_is_deleted_leads_where_it_pointed(repo, stub, end):
     repo.commit({"manual.rst": rst("Manual") + ".. _fast:\n\nSpeed\n-----\n", "old.rst": stub})
     assert repo.commit({"old.rst": None}).losses() == {"old": end}
+
+
+def test_a_short_page_with_a_link_that_is_renamed_keeps_its_readers(repo):
+    text = "Python 2\n========\n\nWe no longer support it. Our servers moved, see :doc:`index`.\n"
+    repo.commit({"py2.rst": text}).commit({"py2.rst": None, "legacy.rst": f"{text}Sorry.\n"})
+    assert repo.losses() == {"py2": "legacy"}
 
 
 def test_a_chain_passes_through_a_page_that_became_a_stub(repo):
@@ -236,6 +279,27 @@ def test_each_commit_is_read_with_its_own_settings(repo):
     repo.commit({"conf.py": conf, "c.rest": rst("C"), "old.rst": rst("Old"), **unbuilt})
     repo.commit({"conf.py": "exclude_patterns = ['old.rst']\n", **dict.fromkeys(unbuilt)})
     assert repo.losses() == {"c": "index?", "old": "index?"}
+
+
+@pytest.mark.parametrize(
+    "conf",
+    [
+        "exclude_patterns = []\nexclude_patterns += ['drafts']",
+        "exclude_patterns = ['_build']\nexclude_patterns.append('drafts')",
+        "exclude_patterns = []\nexclude_patterns.extend(('drafts',))",
+        "mine = ['drafts']\nexclude_patterns: list[str] = ['_build'] + mine",
+    ],
+)
+def test_an_excluded_file_is_no_page(repo, conf):
+    repo.commit({"conf.py": conf, "drafts/a.rst": GUIDE})
+    assert repo.move("drafts/a.rst", "drafts/b.rst").losses() == {}
+
+
+@pytest.mark.parametrize("suffix", [".md", ".ipynb"])
+def test_a_file_that_no_extension_reads_is_a_page_only_if_a_toctree_lists_its_kind(repo, suffix):
+    repo.commit({"conf.py": "extensions = ['some_theme']", f"a{suffix}": myst("A")})
+    assert repo.move(f"a{suffix}", f"b{suffix}").losses() == {}
+    assert repo.write({"index.rst": rst("Home") + ".. toctree::\n\n   b\n"}).losses() == {"a": "b"}
 
 
 NAMES = st.sampled_from(["a", "b", "c/index", "c/d", "e"])
