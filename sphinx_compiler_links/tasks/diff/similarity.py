@@ -83,6 +83,7 @@ class Arrival(Generic[T]):
         self._old = [array("q", of(item)) for item in old]
         self._counts = Counter(chain.from_iterable(self._old))
         self._by_count: list[float] = [max(count, 1) ** -2.0 for count in range(len(old) + 1)]
+        self._sizes: dict[int, float] = {}
         self._new = {}
         for number, item in enumerate(new):
             had = (self._old[source] for source in sources.get(number, ()))
@@ -93,7 +94,9 @@ class Arrival(Generic[T]):
         return _search({item: self._old[item] for item in wanted}, self._new)
 
     def size(self, item: int) -> float:
-        return max(self._worth(self._old[item]), self._enough)
+        if item not in self._sizes:
+            self._sizes[item] = max(self._worth(self._old[item]), self._enough)
+        return self._sizes[item]
 
     def compare(self, item: int, others: Iterable[int], rival: int | None = None) -> list[float]:
         """What may have come from the old item `rival` does not count as arrived."""
