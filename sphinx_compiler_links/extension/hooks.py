@@ -22,7 +22,13 @@ from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import logging
 
-from sphinx_compiler_links.extension import documents, incremental, leftovers, redirect_from
+from sphinx_compiler_links.extension import (
+    documents,
+    incremental,
+    leftovers,
+    not_found,
+    redirect_from,
+)
 from sphinx_compiler_links.extension.audit import audit
 from sphinx_compiler_links.extension.canonical import Canonicals, ProjectLinks
 from sphinx_compiler_links.extension.compat import git_builders, notebooks, peers, private_api
@@ -51,6 +57,7 @@ from sphinx_compiler_links.files import cause_of
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import NO_LINK
+from sphinx_compiler_links.publish.not_found_table import PAGE as PAGE_404
 from sphinx_compiler_links.publish.publisher import Receipt
 from sphinx_compiler_links.site.model import Site
 
@@ -83,6 +90,8 @@ def register(app: Sphinx) -> None:
     # Last, so that it captures nothing that intersphinx or another extension resolves.
     app.connect("missing-reference", hooks.missing_reference, priority=sys.maxsize)
     app.connect("html-collect-pages", hooks.html_collect_pages)
+    # After sphinx-notfound-page at 400, and before sphinx-sitemap lists the page at 500.
+    app.connect("html-page-context", hooks.own_404_page, priority=450)
     # Last, to see what every theme and hook has made of `pageurl`.
     app.connect("html-page-context", hooks.html_page_context, priority=sys.maxsize)
     # After the extensions that add or edit files, so that we see the finished output.
@@ -146,7 +155,10 @@ class _Hooks:
         has_changed = incremental.note_moves(env, declarations, links, self._inventories)
         if self._must_read_all:
             return sorted(env.found_docs)
-        return list(private_api.toctree_nodes(env)) if has_changed else []
+        if not has_changed:
+            return []
+        # The 404 document too, whose metadata depends on a setting.
+        return [*private_api.toctree_nodes(env), *env.found_docs & {PAGE_404}]
 
     def claim_links(self, app: Sphinx, document: nodes.document) -> None:
         if self._reading:
@@ -172,6 +184,8 @@ class _Hooks:
         declarations, earlier = self._reading
         settings, project, last = declarations.settings, earlier.project, declarations.previous.site
         links = link(app, declarations, are_read=True, earlier=earlier)
+        if settings.not_found:
+            not_found.hide_document(env)
         indexed, findings = indexed_version(app, declarations)
         hooks = private_api.hook_names(app)
         saved = leftovers.without_gone_hooks(load_state(app), hooks)
@@ -220,6 +234,13 @@ class _Hooks:
         if self._writing:
             self._writing.log.note_generated()
         return ()
+
+    def own_404_page(
+        self, app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+    ) -> None:
+        writing = self._writing
+        if page == PAGE_404 and writing and writing.declarations.settings.not_found:
+            not_found.adjust_own_page(app, writing.links.project.layout, context)
 
     def html_page_context(
         self, app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
@@ -306,7 +327,10 @@ def _write_site(
     )
     generated = writing.log.generated_pages(state)
     finished = reader.read(app.env, generated)
+    error_page = not_found.prepare_page(app, declarations, links.project, finished)
+    finished = error_page.added_to(finished, links.project.layout)
     output = publish(app, declarations, links, canonicals, finished, Receipt(*state.receipt))
+    output.findings.extend(error_page.write(app, declarations, output))
     former = state.former_layout | output.published.in_former_layout
     if declarations.complete:
         former = leftovers.clear_former_layout(folder, former, output)

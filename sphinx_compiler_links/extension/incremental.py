@@ -28,7 +28,7 @@ def note_moves(
     presets = [f"{site.current_base} {len(site.table)}" for site in settings.presets]
     options = [settings.bases, settings.own_base, settings.warn_legacy, project.writes_site]
     options += [project.layout.folders, project.layout.file_suffix, project.layout.link_suffix]
-    options += [inventories.fingerprint]
+    options += [inventories.fingerprint, settings.not_found]
     names = sorted([*env.found_docs, *project.copied_files])
     before, now = (
         vars(env).get(_ON_ENV),

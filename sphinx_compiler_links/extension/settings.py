@@ -38,6 +38,7 @@ DEFAULTS: dict[str, Any] = {
     "baseline": "",
     "baseline_files": [],
     "legacy_layouts": [],
+    "not_found": False,
     "follow_inventories": False,
     "warn_legacy": False,
     "redirect_template": "",
@@ -57,6 +58,7 @@ class Settings(NamedTuple):
     baseline: tuple[str, ...]
     baseline_files: tuple[str, ...]
     legacy_layouts: tuple[str, ...]
+    not_found: bool
     follow_inventories: bool
     warn_legacy: bool
     redirect_template: Path | None
@@ -94,6 +96,7 @@ def read_settings(app: Sphinx, conf: ConfFile) -> tuple[Settings, list[Finding]]
         baseline=tuple(dict.fromkeys(read.baselines())),
         baseline_files=tuple(read.many("baseline_files", _glob)),
         legacy_layouts=tuple(dict.fromkeys(read.many("legacy_layouts", _layout))),
+        not_found=read.flag("not_found"),
         follow_inventories=read.flag("follow_inventories"),
         warn_legacy=read.flag("warn_legacy"),
         redirect_template=Path(template) if template else None,

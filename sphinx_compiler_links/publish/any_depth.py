@@ -13,8 +13,12 @@ _LINKS = {"href", "xlink:href", "src", "poster", "data", "action", "formaction"}
 # Where Sphinx's scripts look for the site's root.
 _ROOTS = {"data-content_root", "data-url_root"}
 _CANDIDATE = re.compile(r"([^\s,]\S*?)(,(?:\s+|$)|(?=\s|$)[^,]*)")
-# In a script or a style, only a path into Sphinx's own folders is surely a link.
-_IN_CODE = re.compile(r"""(?<=["'(`])(?:[\w.%~/-]*/)?_(?:static|images)/""")
+# The sure links in a script or a style: into Sphinx's own folders, and pydata's list of versions.
+_IN_CODE = re.compile(
+    r"""(?<=switcher_json_url = ')[!-&(-~]+"""
+    r"""|(?<=["'(`])(?:[\w.%~/-]{0,1000}/)?_(?:static|images)/""",
+    re.ASCII,
+)
 
 
 def at_any_depth(content: bytes, root: str) -> bytes:
@@ -29,7 +33,7 @@ def at_any_depth(content: bytes, root: str) -> bytes:
     rooted = _rooting(attributes, root)
 
     def in_code(code: str) -> str:
-        return _IN_CODE.sub(lambda found: rooted(found[0]), code)
+        return _IN_CODE.sub(lambda found: rooted(found[0]).replace("'", "%27"), code)
 
     edits = []
     for name, (value, start, end) in attributes:

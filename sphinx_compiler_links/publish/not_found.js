@@ -4,6 +4,8 @@
   const source = new URL(document.currentScript.dataset.table, location.href);
   const top = new URL(".", source);
   const parsed = new Promise(done => addEventListener("DOMContentLoaded", done));
+  // pydata's version switcher keeps this name, and would lead to another version's 404 page.
+  if (typeof DOCUMENTATION_OPTIONS == "object" && DOCUMENTATION_OPTIONS.pagename) DOCUMENTATION_OPTIONS.pagename = "index";
   let table;
   // Without its table, it stays a plain 404 page.
   try { table = await (await fetch(source)).json() } catch (error) { return }
@@ -136,19 +138,29 @@
 
   const words = wordsOf(lastPart(names[0]).replace(/\.(html?|php|aspx?|rst|md|txt)\W*$/i, ""));
 
+  const wanted = words.join(" "), whole = wordsOf(withoutIndex(names[0])).join(" ");
+
+  // Above 0 for a page that is worth offering. Its name's last part counts most.
+  function scoreOf(name, title) {
+    const own = wordsOf(lastPart(name)).join(" "), all = wordsOf(withoutIndex(name));
+    const known = [...all, ...wordsOf(title)];
+    const found = words.filter(word => known.some(each => word.length > 3 ? each.startsWith(word) : each == word));
+    const byWords = .7 * found.join("").length / words.join("").length;
+    const isSame = names.some(each => loosely(each) == loosely(name));
+    const likeness = isSame ? 1 : wanted ? Math.max(sharedPairs(wanted, own), byTypos(wanted, own), byWords) : 0;
+    // Such as `_modules`, which repeats the names of other pages.
+    const penalty = name[0] == "_" && path[0] != "_" ? .3 : 0;
+    return likeness < .5 ? 0 : likeness + .3 * sharedPairs(whole, all.join(" ")) - penalty;
+  }
+
   function nearPages() {
-    const wanted = words.join(" "), whole = wordsOf(withoutIndex(names[0])).join(" ");
-    const scored = pages.filter(row => !isHere(urlOfRow(row))).map(row => {
-      const own = wordsOf(lastPart(row[0])).join(" "), all = wordsOf(withoutIndex(row[0]));
-      const known = [...all, ...wordsOf(row[1])];
-      const found = words.filter(word => known.some(each => word.length > 3 ? each.startsWith(word) : each == word));
-      const likeness = names.some(name => loosely(name) == loosely(row[0])) ? 1 : !wanted ? 0 : Math.max(
-        sharedPairs(wanted, own), byTypos(wanted, own), .7 * found.join("").length / words.join("").length);
-      // Such as `_modules`, which repeats the names of other pages.
-      const penalty = row[0][0] == "_" && path[0] != "_" ? .3 : 0;
-      return { row, score: likeness < .5 ? 0 : likeness + .3 * sharedPairs(whole, all.join(" ")) - penalty };
-    }).filter(each => each.score > 0).sort((a, b) => b.score - a.score);
-    return scored.slice(0, MAX_OFFERS).filter(each => each.score > scored[0].score - .4).map(each => each.row);
+    const byName = new Map(pages.map(row => [row[0], row]));
+    const scored = [
+      ...pages.map(row => ({ row, score: scoreOf(row[0], row[1]) })),
+      ...table.old.filter(row => has(site, row)).map(([old, page]) => ({ row: byName.get(page), score: scoreOf(old, "") - .05 })),
+    ].filter(each => each.score > 0 && each.row && !isHere(urlOfRow(each.row))).sort((a, b) => b.score - a.score);
+    const near = scored.filter(each => each.score > scored[0].score - .35).map(each => each.row);
+    return [...new Set(near)].slice(0, MAX_OFFERS);
   }
   const urlOfRow = row => urlOf(site, folder, row[0]);
 
@@ -171,7 +183,9 @@
     link(withFragment(urlOf(other, other.folders[0], row[0])), other.folders[0].slice(0, -1));
   const paragraph = (...children) => element("p", {}, ...children);
 
-  const shown = element("code", { className: "docutils literal" }, address.length > 200 ? address.slice(0, 200) + "\u2026" : address);
+  const short = address.length > 200 ? address.slice(0, 200) + "\u2026" : address;
+  const shown = element("code", { className: "docutils literal" },
+    ...short.split("/").flatMap(part => ["/", element("wbr"), part]).slice(2));
   const help = [];
   if ("removed" in fate) {
     const versions = elsewhere([...names, fate.removed.split("{*}").join(fate.stem)]);

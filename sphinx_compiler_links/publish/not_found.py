@@ -53,6 +53,10 @@ def default_text(home: str) -> str:
     )
 
 
+def plain_page(home: str) -> bytes:
+    return _PLAIN.format(title=TITLE, body=default_text(home)).encode()
+
+
 def site_files(root: str, shelf: Shelf, themed: bytes) -> dict[str, bytes]:
     """By name, the files for a lone site at the encoded path `root`."""
     return _files(root, root, table_of([shelf], shelf, _BY_BUILD), themed, _BY_BUILD)
@@ -68,7 +72,7 @@ def top_files(
     """
     root = base_path + "".join(f"{quote(name.strip('/'))}/" for name in default.folders[:1] if name)
     if not themed or not can_take_script(themed):
-        themed = _PLAIN.format(title=TITLE, body=default_text("./")).encode()
+        themed = plain_page("./")
     return _files(base_path, root, table_of(shelves, default, _BY_VERSIONS), themed, _BY_VERSIONS)
 
 

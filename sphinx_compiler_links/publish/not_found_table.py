@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -21,6 +21,7 @@ from sphinx_compiler_links.site.redirect import FRAGMENT
 PAGE = "404"
 # Compressed, for up to 10,000 pages, and in proportion for more.
 _MAX_BYTES, _PAGES = 190_000, 10_000
+_MAX_OLD_NAMES = 10_000
 
 
 class Shelf(NamedTuple):
@@ -75,10 +76,19 @@ def table_of(shelves: Sequence[Shelf], default: Shelf, mark: str) -> bytes:
             for own, layout in moves
         ),
         "fates": list(map(json.loads, fates)),
+        "old": merged(_old_names(shelf.resolver) for shelf in shelves),
         "sets": list(sets),
         "pages": pages,
     }
-    return _within_limit(table, pages)
+    return _within_limit(table)
+
+
+def _old_names(resolver: Resolver) -> Iterator[tuple[str, str]]:
+    """With their pages, which an address that is near an old name should offer too."""
+    names = [name for table in resolver.tables for name in table.pages]
+    for name in names if len(names) <= _MAX_OLD_NAMES else ():
+        if (end := resolver.resolve(name)).moved and end.page in resolver.pages:
+            yield name, end.page
 
 
 def _fate(fate: Fate, layout: Layout) -> object:
@@ -98,18 +108,24 @@ def _fate(fate: Fate, layout: Layout) -> object:
     return {"to": link(fate.target), "other": link(fate.other), "sections": sections}
 
 
-def _within_limit(table: Mapping[str, object], pages: list[list[Any]]) -> bytes:
-    """Titles give way, those of the deepest pages first. Such a page is shown by its name."""
-    limit = _MAX_BYTES * max(1, len({row[0] for row in pages}) / _PAGES)
+def _within_limit(table: dict[str, Any]) -> bytes:
+    """Old names give way, then the titles of the deepest pages, which are shown by name."""
+    pages = table["pages"]
+    limit = _MAX_BYTES * max(_PAGES, len({row[0] for row in pages}), len(table["names"])) / _PAGES
     titled = sorted((row for row in pages if row[1]), key=lambda row: row[0].count("/"))
     step = len(titled) // 8 + 1
     while True:
         content = _as_json(table).encode(errors="replace")
-        if not titled or len(content) <= limit or len(zlib.compress(content)) <= limit:
+        if len(content) <= limit or len(zlib.compress(content)) <= limit:
             return content
-        for row in titled[-step:]:
-            row[1] = ""
-        del titled[-step:]
+        if table["old"]:
+            table["old"] = []
+        elif not titled:
+            return content
+        else:
+            for row in titled[-step:]:
+                row[1] = ""
+            del titled[-step:]
 
 
 def _as_json(value: object) -> str:

@@ -4,8 +4,10 @@ from support import web_servers
 from support.checking import write_site
 
 
-def hosting(folder, path="", extra=""):
+def hosting(folder, path="", extra="", host="nginx"):
     """Yields the URL of a copy of `folder` at `path`, with the line that the manual gives."""
+    if host == "apache":
+        return web_servers.deployed(host, folder, path, f"ErrorDocument 404 /{path}404.html")
     (folder / "redirects.nginx.conf").touch()
     types = "types { text/html html; text/css css; text/javascript js; image/svg+xml svg; }"
     return web_servers.deployed(

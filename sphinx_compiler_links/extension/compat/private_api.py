@@ -45,6 +45,25 @@ def is_from_command_line(config: Config, setting: str) -> bool:
     return setting in config.overrides
 
 
+def chosen_notfound_prefix(config: Config) -> str | None:
+    """sphinx-notfound-page's setting, unless it has its default, which only suits Read the Docs."""
+    name = "notfound_urls_prefix"
+    is_chosen = name in config and (name in config._raw_config or name in config.overrides)
+    return str(config[name] or "/") if is_chosen else None
+
+
+def render_page(app: Sphinx, page: str, context: dict[str, Any], scratch: Path) -> bytes:
+    """A page in the theme, after Sphinx has written its own. `scratch` is a free path."""
+    builder: Any = app.builder
+    if not hasattr(builder, "globalcontext"):  # With no change, Sphinx 7.2 prepares nothing.
+        builder.prepare_writing(set())
+    try:
+        builder.handle_page(page, context, "page.html", outfilename=scratch)
+        return scratch.read_bytes()
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
 def disconnect(app: Sphinx, event: str, *modules: str) -> None:
     """Sphinx gives a listener's id only to the extension that connects it."""
     for listener in list(app.events.listeners[event]):

@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import quote_fragment, relative_url, with_query
+from sphinx_compiler_links.publish import not_found
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.page import Page
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute, is_remote
@@ -166,7 +167,11 @@ class _Checker:
         base = page.base_at(self._urls.of_file(file))
         targets = self._targets if page.base is None else {}
         targets[""] = self._target("", base)
+        stated_root = self._stated_root(file)
         for line, link in zip(page.lines, page.links, strict=True):
+            written = link
+            if stated_root and link.startswith(stated_root) and not is_absolute(link):
+                link = "./" + link.removeprefix(stated_root)
             address, _, fragment = link.partition("#")
             target = targets.get(address)
             if target is None:
@@ -177,7 +182,21 @@ class _Checker:
             if target.kept is not None and (not fragment or fragment in target.good_fragments):
                 target.kept.add(fragment)
             elif target.url and (verdict := self._check_link(link, base, target.url)):
-                yield line, link, verdict
+                yield line, written, verdict
+
+    def _stated_root(self, file: str) -> str | None:
+        """Where our 404 page takes its folder to be, unless that is a known part of the site."""
+        is_404 = posixpath.basename(file) == not_found.FILE
+        root = not_found.root_of(self._store.read(file) or b"") if is_404 else None
+        url = Url.parse(root, self._urls.root) if root else None
+        if not root or not url or self._urls.path_of(url) is not None:
+            return None
+        # The page may be a copy that was put above its site, for a host that looks only there.
+        for end in range(len(root), 0, -1):
+            table = posixpath.join(self._folder, unquote(root[end:]), not_found.TABLE)
+            if root[end - 1] == "/" and self._store.is_file(table):
+                return root[:end]
+        return root
 
     def _target(self, address: str, base: Url) -> _Target:
         url = Url.parse(address, base)
