@@ -38,6 +38,8 @@ from sphinx_compiler_links.tasks.progress import Progress, no_progress
 _LISTED = 3
 # So often, at most, confident moves are fed back as evidence.
 ROUNDS = 5
+# Past this many sections and entries, a round takes seconds, and gains only a few moves.
+_PARTS_FOR_ROUNDS = 20_000
 
 
 @dataclass(frozen=True)
@@ -337,7 +339,8 @@ def _settled(
     """Confident moves are evidence for the rest, so a run that is given them finds no more."""
     content = [place for place in outcomes.lost if place not in outcomes.led_to]
     sure: dict[Place, Loss] = {}
-    for _ in range(ROUNDS):
+    is_large = sum(len(outline.parts) for outline in outlines[0].values()) > _PARTS_FOR_ROUNDS
+    for _ in range(1 if is_large else ROUNDS):
         ends = {at: Resolution(Outcome.MOVED, *loss.new) for at, loss in sure.items() if loss.new}
         known = replace(outcomes, ends=outcomes.ends | ends)
         advisor = Advisor(known, old, new, advice, outlines, traced)

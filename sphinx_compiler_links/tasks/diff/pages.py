@@ -181,28 +181,34 @@ def _labels(top: Part) -> list[str]:
 
 def _became(old: Outline, new: Outline) -> str:
     """The anchor of the section of `new` that the page became, if it is not the whole page."""
-    top, (new_top, *sections) = old.parts[0], new.parts
-    if plain(top.heading) == plain(new_top.heading) or not set(top.ids).isdisjoint(new_top.ids):
+    top, parts = old.parts[0], new.parts
+    if plain(top.heading) == plain(parts[0].heading) or not set(top.ids).isdisjoint(parts[0].ids):
         return ""
-    for part in sections:
-        has_title = plain(part.heading) == plain(top.heading)
-        if part.heading and (has_title or not set(top.ids).isdisjoint(part.ids)):
-            return part.anchor
-    return _holding_text(old, new.parts)
-
-
-def _holding_text(old: Outline, parts: list[Part]) -> str:
     text = set(phrases(old.words()))
     shared = [text.intersection(phrases(part.words)) for part in parts]
     arrived = len(set().union(*shared))
+
+    def held_by(start: int) -> int:
+        """With its subsections."""
+        end = start + 1
+        while end < len(parts) and parts[end].level > parts[start].level:
+            end += 1
+        return len(set().union(*shared[start:end]))
+
+    for number, part in enumerate(parts[1:], 1):
+        is_named = plain(part.heading) == plain(top.heading) or set(top.ids) & set(part.ids)
+        # A label may have gone to one section, while the text went to all of them.
+        if (
+            part.heading
+            and is_named
+            and (2 * arrived <= len(text) or 2 * held_by(number) > arrived)
+        ):
+            return part.anchor
     # A page that is mostly the old text is its successor as a whole.
     if not arrived or len(old.words()) > _MOST * sum(len(part.words) for part in parts):
         return ""
     # Last first, since a subsection that has it all follows its parent.
     for start in range(len(parts) - 1, 0, -1):
-        end = start + 1
-        while end < len(parts) and parts[end].level > parts[start].level:
-            end += 1
-        if len(set().union(*shared[start:end])) >= _MOST * arrived >= len(text) / 4:
+        if held_by(start) >= _MOST * arrived >= len(text) / 4:
             return parts[start].anchor
     return ""

@@ -6,7 +6,7 @@ It looks in the step that lost it, then in the steps around that, and last in th
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -40,6 +40,10 @@ class Change(NamedTuple):
     age: int
     before: Pages
     after: Pages
+
+    def only(self, names: Collection[str]) -> Change:
+        before, after = ({n: side[n] for n in sorted(names) if n in side} for side in self[1:])
+        return Change(self.age, before, after)
 
 
 class Tracer:
@@ -145,7 +149,7 @@ class Tracer:
 
     def _match_anchors(self, step: Change, exits: list[Exit], arrival: int) -> None:
         age, before, after = step
-        if not any(left.is_open and left.place.anchor for left in exits):
+        if not before or not any(left.is_open and left.place.anchor for left in exits):
             return
         went = {n: self._exits.sure_place(Place(n), age, arrival) for n in before}
         went = {n: end if end and end.page in after else None for n, end in went.items()}
@@ -188,21 +192,8 @@ class Tracer:
         for left in exits:
             if not left.place.anchor and left.place.page in after:
                 left.offer(left.place, Basis.SURE, arrival)
-        self._match_pages(wide, exits, arrival)
-        # So many steps change much text, so an anchor is looked for only where it is likely.
-        anchors = {left.place.anchor for left in exits if left.is_open} - {""}
-        names = {left.to.page for left in exits if left.to and not left.place.anchor}
-        for name, page in after.items() if anchors else ():
-            if anchors.intersection(page.anchors()) - (
-                before[name].ids() if name in before else set()
-            ):
-                names.add(name)
-        if names:
-            names.update(left.place.page for left in exits)
-            sides = (
-                {name: side[name] for name in sorted(names & side.keys())} for side in wide[1:]
-            )
-            self._match_anchors(Change(wide.age, *sides), exits, arrival)
+        self._match_pages(_without_bystanders(wide, exits), exits, arrival)
+        self._match_anchors(_likely_holders(wide, exits), exits, arrival)
 
     def _find_pages_today(self, exits: Mapping[str, Exit], today: Pages) -> None:
         """Each of today's pages may be older than the loss, so only its text can make it sure."""
@@ -275,6 +266,32 @@ def _at_first(sides: Iterable[tuple[Pages, Pages]]) -> Pages:
         pages |= {name: page for name, page in side.items() if name not in seen}
         seen.update(side, other)
     return pages
+
+
+def _without_bystanders(step: Change, exits: list[Exit]) -> Change:
+    """Leaves out the pages that stayed, gained little text, and did not name a lost page."""
+    lost = {left.place.page: left.page for left in exits if left.page and not left.place.anchor}
+    least = min((len(page.own_text) for page in lost.values()), default=0) / 4
+    names = [name.rpartition("/")[2] for name in lost]
+    bystanders = {
+        name
+        for name in (step.before.keys() & step.after.keys() if lost else ())
+        if len("".join(_lines(step.after[name]) - _lines(step.before[name]))) < least
+        if step.after[name].included == step.before[name].included
+        if not any(map(step.before[name].own_text.__contains__, names))
+    }
+    return step.only({*step.before, *step.after} - bystanders)
+
+
+def _likely_holders(step: Change, exits: list[Exit]) -> Change:
+    """Many steps change much text, so an anchor is looked for only where its id or page went."""
+    anchors = {left.place.anchor for left in exits if left.is_open} - {""}
+    names = {left.to.page for left in exits if left.to and not left.place.anchor}
+    for name, page in step.after.items() if anchors else ():
+        had = step.before[name].ids() if name in step.before else ()
+        if anchors.intersection(page.anchors()).difference(had):
+            names.add(name)
+    return step.only(names.union(left.place.page for left in exits) if names else ())
 
 
 def _lost_anchors(step: Change) -> list[Place]:

@@ -269,6 +269,15 @@ def test_a_title_alone_finds_a_page_that_became_a_section(diff):
     assert diff(old, new, by_text=False) == {"v4": ("upgrade#version-4", SURE)}
 
 
+def test_a_page_does_not_become_the_section_that_only_got_its_label(diff):
+    body = A, section("Usage", B), section("Limits", C)
+    new = page("Paths", *body, section("Legacy", D, label="tmpdir"))
+    assert diff({"old": page("Folders", *body, label="tmpdir")}, {"new": new})["old"] == (
+        "new",
+        SURE,
+    )
+
+
 def test_a_page_is_guessed_from_where_its_sections_went(diff):
     old, new = page("Setup", section("Proxies")), page("Installing", section("Proxies"))
     found = diff({"setup": old}, {"guide/install": new}, by_text=False)
