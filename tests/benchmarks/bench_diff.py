@@ -1,73 +1,17 @@
 """`diff`: how often it finds where a page went, and how long it takes when all of them moved."""
 
-import json
 import random
 import re
-import subprocess
-import sys
 from collections import defaultdict
-from dataclasses import dataclass
 from html import escape
 from pathlib import PurePosixPath
 
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.harness import COMMAND, SkippedError, race, time_command, verdict
+from benchmarks.real_sites import HELD_OUT, Tally, answers_in, build, report, table
 
-_BUILD = [
-    *(sys.executable, "-m", "sphinx", "-C", "-q"),
-    *("-D", "extensions=myst_parser", "-D", "myst_heading_anchors=6"),
-    *("-D", "myst_enable_extensions=colon_fence", "-D", "highlight_language=none"),
-]
-
-# No rule or weight is chosen with this site in view.
-_HELD_OUT = "odk"
 _FOLDER, _INVENTORY, _SECTIONS = "diff", "diff, from objects.inv", "sections"
-
-
-@dataclass
-class Tally:
-    moves: int = 0
-    right: int = 0
-    confident: int = 0
-    confident_right: int = 0
-
-    def add(self, truth, answers):
-        """`answers` has a place and whether it is confident. A true place of None is a deletion."""
-        for old, new in truth.items():
-            place, confident = answers.get(old, ("", False))
-            is_right = new is not None and place.partition("#")[0] == new.partition("#")[0]
-            self.count(new is not None, is_right, confident)
-
-    def add_sections(self, truth, answers):
-        """`truth` has each section's right places. One that is not listed goes with its page."""
-        for old, places in truth.items():
-            page, _, anchor = old.partition("#")
-            place, confident = answers.get(page, ("", False))
-            place, confident = answers.get(old, (f"{place.partition('#')[0]}#{anchor}", confident))
-            self.count(places[0] != "-", place in places, confident)
-
-    def count(self, lives_on, is_right, confident):
-        self.moves += lives_on
-        self.right += lives_on and is_right
-        self.confident += confident
-        self.confident_right += confident and is_right
-
-    def __str__(self):
-        return (
-            f"{self.right} of {self.moves} right; "
-            f"{self.confident} confident, {self.confident_right} of them right"
-        )
-
-    def verdicts(self, name, right=0, covered=0, precision=0):
-        for target, count, total, least in (
-            ("the best guess is right", self.right, self.moves, right),
-            ("confident and right", self.confident_right, self.moves, covered),
-            ("confident ones are right", self.confident_right, self.confident, precision),
-        ):
-            if least and total:
-                share = count / total
-                yield verdict(f"{name}: {target}, {least:.1%}", f"{share:.1%}", share >= least)
 
 
 def run(options):
@@ -80,11 +24,6 @@ def run(options):
     pages = _read_pages(options.python_docs)
     yield from _shuffled(options, pages)
     yield from _all_moved(options, pages)
-
-
-def _answers(output):
-    findings = json.loads(output)["findings"]
-    return {row["link"]: (row["replacement"] or "", row["confident"]) for row in findings}
 
 
 def _diff(old, new):
@@ -100,18 +39,12 @@ def _same_file_name(truth, folder):
     return {old: (pages[0], True) for old, pages in namesakes.items() if len(pages) == 1}
 
 
-def _table(path):
-    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    rows = (line.split("\t") for line in lines if line and not line.startswith("#"))
-    return {old: " ".join(places).replace(",", " ").split() for old, *places in rows}
-
-
 def _score(truth, folder, sections, tallies):
     """Adds the `old` and `new` builds in `folder` to each of the `tallies`."""
     old, new = folder / "old", folder / "new"
-    answers = {_FOLDER: _answers(_diff(old, new).output)}
+    answers = {_FOLDER: answers_in(_diff(old, new).output)}
     if (inventory := old / "objects.inv").exists():
-        answers[_INVENTORY] = _answers(_diff(inventory, new).output)
+        answers[_INVENTORY] = answers_in(_diff(inventory, new).output)
     answers["same file name"] = _same_file_name(truth, new)
     for by_method in tallies:
         for method, found in answers.items():
@@ -120,31 +53,18 @@ def _score(truth, folder, sections, tallies):
             by_method[_SECTIONS].add_sections(sections, answers[_FOLDER])
 
 
-def _report(title, tallies):
-    print(f"\n{title}")
-    for name, tally in tallies.items():
-        print(f"  {name:<28}{tally}")
-
-
 def _real_sites(options):
     sites, total = defaultdict(lambda: defaultdict(Tally)), defaultdict(Tally)
-    for table in sorted(options.sites.glob("*/truth.tsv")):
-        folder = options.work / table.parent.name
-        builds = [
-            subprocess.Popen(
-                [*_BUILD, table.parent / side, folder / side], stderr=subprocess.DEVNULL
-            )
-            for side in ("old", "new")
-        ]
-        if any([build.wait() for build in builds]):  # noqa: C419 - wait for both
-            raise SkippedError(f"{table.parent} does not build; it needs myst-parser")
-        truth = {old: places[0] for old, places in _table(table).items()}
-        _score(truth, folder, _table(table.with_name("sections.tsv")), (sites[folder.name], total))
+    for path in sorted(options.sites.glob("*/truth.tsv")):
+        folder = options.work / path.parent.name
+        build(path.parent, folder)
+        truth = {old: places[0] for old, places in table(path).items()}
+        _score(truth, folder, table(path.with_name("sections.tsv")), (sites[folder.name], total))
     if not sites:
         raise SkippedError(f"no site in {options.sites} has a truth.tsv")
     for name, tallies in sites.items():
-        _report(f"{name}, held out" if name == _HELD_OUT else name, tallies)
-    _report("All real reorganisations", total)
+        report(f"{name}, held out" if name == HELD_OUT else name, tallies)
+    report("All real reorganisations", total)
     yield from total[_FOLDER].verdicts("pages", 0.919, 0.83, 0.97)
     yield from total[_INVENTORY].verdicts("from objects.inv", precision=0.97)
     yield from total[_SECTIONS].verdicts("sections", covered=0.85, precision=0.98)
@@ -215,7 +135,7 @@ def _shuffled(options, pages):
             _write(folder / "new", new, _edited(pages[name], share, chance, filler))
     tallies = defaultdict(Tally)
     _score(truth, folder, {}, [tallies])
-    _report("Python's docs, shuffled and edited", tallies)
+    report("Python's docs, shuffled and edited", tallies)
     yield from tallies[_FOLDER].verdicts("pages", 0.96, 0.9, 0.98)
 
 
@@ -233,6 +153,6 @@ def _all_moved(options, pages):
     contestants = {"diff": lambda: _diff(folder / "old", folder / "new")}
     timing = race("5,000 pages that all moved", contestants, options.rounds)["diff"]
     tally = Tally()
-    tally.add(truth, _answers(timing.samples[0].output))
+    tally.add(truth, answers_in(timing.samples[0].output))
     yield verdict("under 30 s", f"{timing.seconds:.1f} s", timing.seconds < 30)
     yield verdict("96% or more are found", str(tally), tally.right >= 0.96 * tally.moves)

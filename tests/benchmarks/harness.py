@@ -39,12 +39,14 @@ class Sample:
     peak_mib: float = 0
     status: int = 0
     output: str = ""
+    cpu_seconds: float = 0
 
 
 class Timing:
     def __init__(self, samples):
         self.samples = samples
         self.seconds = statistics.median(sample.seconds for sample in samples)
+        self.cpu_seconds = statistics.median(sample.cpu_seconds for sample in samples)
         self.peak_mib = max(sample.peak_mib for sample in samples)
 
     def __str__(self):
@@ -61,7 +63,8 @@ quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
 seconds = time.perf_counter() - start
-print(seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), file=sys.stderr)
+cpu_seconds = usage.ru_utime + usage.ru_stime
+print(seconds, cpu_seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), file=sys.stderr)
 """
 
 
@@ -69,9 +72,10 @@ def time_command(arguments, **options):
     """Wall time, standard output, and the peak memory of the largest process."""
     command = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, check=True, **options)
-    seconds, peak, status = done.stderr.split()
+    seconds, cpu_seconds, peak, status = done.stderr.split()
     peak_mib = int(peak) / (1024**2 if sys.platform == "darwin" else 1024)
-    return Sample(float(seconds), peak_mib, int(status), done.stdout.decode(errors="replace"))
+    output = done.stdout.decode(errors="replace")
+    return Sample(float(seconds), peak_mib, int(status), output, float(cpu_seconds))
 
 
 def race(title, contestants, rounds):
