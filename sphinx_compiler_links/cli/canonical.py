@@ -8,9 +8,11 @@ from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
 from sphinx_compiler_links.cli.terminal import Terminal
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.site.url import base_url
 from sphinx_compiler_links.tasks.canonical.choice import rewrite_pages
-from sphinx_compiler_links.tasks.canonical.versions import read_version_set
+from sphinx_compiler_links.tasks.exclude import Excludes
+from sphinx_compiler_links.tasks.versions.builds import VersionSet, read_version_set
 
 EXAMPLES = """\
 examples:
@@ -38,15 +40,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
-    if not arguments.base_url:
-        raise InputError("canonical needs --base-url, the URL that ROOT is published at")
-    shared = read_shared_options(arguments)
-    base, stable = base_url(arguments.base_url), arguments.stable.rstrip("/\\")
-    versions = read_version_set(arguments.root, base, stable, terminal.progress)
+    stable = arguments.stable.rstrip("/\\") or "stable"
+    versions, catalog, excludes = read_root("canonical", stable, arguments, terminal)
     if versions.stable_release is None and versions.releases:
         terminal.note(f"Nothing says which release {stable} is, so it is taken to be the newest.")
-    excludes = shared.excludes.below(arguments.root)
+    rewrites = rewrite_pages(versions, catalog, excludes, terminal.progress)
+    return carry_out(rewrites, "canonical link", arguments, terminal)
+
+
+def read_root(
+    command: str, stable: str, arguments: argparse.Namespace, terminal: Terminal
+) -> tuple[VersionSet, Catalog, Excludes]:
+    if not arguments.base_url:
+        raise InputError(f"{command} needs --base-url, the URL that ROOT is published at")
+    shared = read_shared_options(arguments)
+    base, excludes = base_url(arguments.base_url), shared.excludes.below(arguments.root)
+    versions = read_version_set(arguments.root, base, stable, terminal.progress)
     if others := [name for name in versions.passed_over() if not excludes.match(name)]:
         terminal.note(f"Not taken for versions, and left alone: {', '.join(others)}.")
-    rewrites = rewrite_pages(versions, shared.catalog, excludes, terminal.progress)
-    return carry_out(rewrites, "canonical link", arguments, terminal)
+    return versions, shared.catalog, excludes

@@ -20,6 +20,7 @@ from sphinx_compiler_links.findings import Finding, InputError
 COMMANDS = {
     "fix": "rewrite legacy links in text files, in place",
     "canonical": "set the canonical links in a folder of built versions",
+    "versions": "add redirect pages for version switchers, and a 404 page, to built versions",
     "check": "find broken links, anchors, redirects and canonicals in a built site",
     "diff": "list the pages and anchors that a new build loses, each with a suggested move",
     "history": "list the pages and anchors that git's history had, each with a suggested move",
@@ -29,6 +30,7 @@ _EPILOG = """\
 examples:
   compiler-links fix blog/
   compiler-links canonical site/ --base-url https://docs.example.org/
+  compiler-links versions site/ --base-url https://docs.example.org/
   compiler-links check _build/html
   compiler-links diff published/ _build/html --write moves.txt
   compiler-links history docs --from origin/main --write docs/moves.txt

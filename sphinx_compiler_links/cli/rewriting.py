@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import UNREADABLE, Finding, counted
@@ -12,6 +12,7 @@ from sphinx_compiler_links.report.patch import unified_diff
 from sphinx_compiler_links.site.other_sites import DEAD_LINK
 from sphinx_compiler_links.tasks.rewrite import (
     FIXED,
+    SERVER_LIMIT,
     UNCERTAIN,
     UNWRITABLE,
     Rewrite,
@@ -29,9 +30,16 @@ def add_dry_run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def carry_out(
-    rewrites: Iterable[Rewrite], noun: str, arguments: argparse.Namespace, terminal: Terminal
+    rewrites: Iterable[Rewrite],
+    noun: str,
+    arguments: argparse.Namespace,
+    terminal: Terminal,
+    save: Callable[[Rewrite], list[Finding]] = save,
 ) -> int:
-    """Nothing is printed before the end, so that a closed pipe cannot leave the work half done."""
+    """Nothing is printed before the end, so that a closed pipe cannot leave the work half done.
+
+    `noun` is for one change. It is empty where each is of a whole file.
+    """
     is_dry_run = arguments.check or arguments.diff
     shows_patch = arguments.diff and not terminal.as_json
     findings: list[Finding] = []
@@ -58,7 +66,7 @@ def carry_out(
 
 
 def _is_change(finding: Finding) -> bool:
-    return finding.code not in {UNCERTAIN, DEAD_LINK, UNREADABLE, UNWRITABLE}
+    return finding.code not in {UNCERTAIN, DEAD_LINK, SERVER_LIMIT, UNREADABLE, UNWRITABLE}
 
 
 def _summary(findings: list[Finding], noun: str, files: int, is_dry_run: bool) -> str:
@@ -66,7 +74,8 @@ def _summary(findings: list[Finding], noun: str, files: int, is_dry_run: bool) -
     if changes:
         verb = "Would change" if is_dry_run else "Changed"
         changed_files = f"{len(set(changes)):,} of {counted(files, 'file')}"
-        parts = [f"{verb} {counted(len(changes), noun)} in {changed_files}"]
+        what = f"{counted(len(changes), noun)} in " if noun else ""
+        parts = [f"{verb} {what}{changed_files}"]
     else:
         parts = [f"No change in {counted(files, 'file')}"]
     codes = Counter(finding.code for finding in findings)
@@ -74,6 +83,8 @@ def _summary(findings: list[Finding], noun: str, files: int, is_dry_run: bool) -
         parts.append(f"{counted(codes[UNCERTAIN], noun)} left for you to judge")
     if codes[DEAD_LINK]:
         parts.append(counted(codes[DEAD_LINK], "dead link"))
+    if codes[SERVER_LIMIT]:
+        parts.append("the host cannot take all rules")
     if failures := codes[UNREADABLE] + codes[UNWRITABLE]:
         parts.append(f"{counted(failures, 'file')} could not be read or written")
     return "; ".join(parts) + "."

@@ -80,7 +80,9 @@ def _parts(finding: Finding, label: str, colour: str) -> list[str | tuple[str, s
 
 def _names(message: str, file: str) -> bool:
     """Whether the file stands there by itself, and not as the end of a URL."""
-    return bool(re.search(rf"(?<![^\s'])({re.escape(file)})(?![^\s':;,])", message))
+    return file in message and bool(
+        re.search(rf"(?<![^\s'])({re.escape(file)})(?![^\s':;,])", message)
+    )
 
 
 def _write(stream: TextIO, parts: Iterable[str | tuple[str, str]]) -> None:

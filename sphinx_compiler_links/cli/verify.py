@@ -25,7 +25,9 @@ examples:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("url", metavar="URL", help="the top folder of the deployed site")
+    parser.add_argument(
+        "url", metavar="URL", help="the top folder of the deployed site, or of its versions"
+    )
     parser.add_argument(
         "--jobs",
         metavar="N",
@@ -95,9 +97,10 @@ def _notes(verified: Verified) -> Iterator[str]:
             f"Not requested: {counted(verified.unasked, 'target')} on other hosts; "
             "add --external for that."
         )
+    where = f" in {counted(verified.versions, 'version')}" if verified.versions else ""
     yield (
-        f"{counted(verified.urls, 'old URL')} checked ({verified.by_server:,} redirected by the "
-        f"server): {counted(len(verified.findings), 'finding')}."
+        f"{counted(verified.urls, 'old URL')} checked{where} ({verified.by_server:,} redirected by "
+        f"the server): {counted(len(verified.findings), 'finding')}."
     )
 
 

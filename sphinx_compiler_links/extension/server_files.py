@@ -19,10 +19,16 @@ from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.servers.block import (
     blocks_in,
     has_block,
+    left_alone,
     with_block,
     without_blocks,
 )
-from sphinx_compiler_links.publish.servers.dialects import SERVERS, Netlify, Server
+from sphinx_compiler_links.publish.servers.dialects import (
+    SERVERS,
+    Netlify,
+    Server,
+    one_for_each_file,
+)
 from sphinx_compiler_links.publish.servers.rules import ServedSite, base_path
 from sphinx_compiler_links.site.page import parse_redirect
 
@@ -33,15 +39,12 @@ _MAX_WARNINGS = 10
 
 def write_server_files(app: Sphinx, declarations: Declarations, output: Output) -> list[Finding]:
     """Raises `OSError` if the disk fails."""
-    conf, findings = declarations.conf, []
-    wanted: dict[str, type[Server]] = {}
-    for server in (SERVERS[name] for name in declarations.settings.server_files):
-        if (first := wanted.setdefault(server.file, server)) is not server:
-            cause = (
-                f"{first.name} and {server.name} read {server.file} in different ways; "
-                f"keep one of them ({first.name} is used for now)"
-            )
-            findings.append(conf.invalid(_SETTING, cause))
+    conf, (wanted, conflicts) = (
+        declarations.conf,
+        one_for_each_file(declarations.settings.server_files),
+    )
+    cure = "keep one of them (the first is used for now)"
+    findings = [conf.invalid(_SETTING, f"{conflict}; {cure}") for conflict in conflicts]
     site, cause = _served_site(app, output) if wanted else (None, "")
     if cause:
         findings.append(conf.invalid("html_baseurl", cause))
@@ -83,7 +86,7 @@ def _served_site(app: Sphinx, output: Output) -> tuple[ServedSite, str]:
 def _write(
     folder: OutputFolder, own: bytes, server: type[Server], site: ServedSite, is_copy: bool
 ) -> dict[str, list[str]]:
-    rules = server(site, own).write()
+    rules = server(own).write(site)
     folder.write(
         server.file, with_block(own, rules.lines, first=server.goes_first, is_copy=is_copy)
     )
@@ -100,11 +103,8 @@ def _users_part(
     for theirs in (name for name in output.other_sites if name.endswith(f"/{file}")):
         with suppress(InputError):
             others |= blocks_in(folder.read(theirs) or b"")
-    try:
+    with left_alone(folder.root + file):
         return without_blocks(folder.read(file) or b"", others)
-    except InputError as error:
-        where, cure = f"{folder.root}{file}:{error.line}", "delete that block, or the file"
-        raise InputError(f"{where}: {error.message}, so the file is left alone; {cure}") from None
 
 
 def _hidden_folders(conf: ConfFile, folder: OutputFolder, output: Output) -> Iterator[Finding]:

@@ -24,7 +24,7 @@ class IndexPages:
         self, pages: Collection[str], later: Callable[[str], str | None], folders: bool
     ) -> None:
         self._pages = pages
-        self._indexes = set(filter(_is_index, pages))
+        self._indexes = set(filter(is_index, pages))
         if folders:
             self._indexes.update(f for page in pages if (f := page.rpartition("/")[0]) in pages)
         self._became = {later(index) for index in self._indexes}
@@ -35,11 +35,11 @@ class IndexPages:
             return end != page and end in self._indexes
         if page in self._indexes:
             return other_docname(end) in self._indexes and other_docname(end) != page
-        had_plain_name = _is_index(end) and folder_of(end) in self._pages
+        had_plain_name = is_index(end) and folder_of(end) in self._pages
         return end in self._became or (had_plain_name and page != folder_of(end))
 
 
-def _is_index(page: str) -> bool:
+def is_index(page: str) -> bool:
     return page == index_of(folder_of(page) or "")
 
 
@@ -72,13 +72,18 @@ class Counterparts:
             return found
         if (found := self._later(page)) and not self._indexes.had_as_another_page(page, found):
             return found
+        return self.earlier(page)
+
+    def earlier(self, page: str) -> str | None:
+        """What it was comes before the pages that became its sections, or were only sent to it."""
+
+        def rank(old: str) -> tuple[bool, bool]:
+            is_sent = is_index(page) and not is_index(old) and old != folder_of(page)
+            return is_sent, bool(self._old_pages.resolver.resolve(old).anchor)
+
         steps = self._old_pages.earlier_names(page)
         earlier = (name for names in steps for name in names if name in self._there.pages)
-        if _is_index(page):
-            # What it was comes before the pages that were only sent to it.
-            ranked = sorted(earlier, key=lambda old: not _is_index(old) and old != folder_of(page))
-            return next(iter(ranked), None)
-        return next(earlier, None)
+        return min(earlier, key=rank, default=None)
 
     def _later(self, page: str) -> str | None:
         for resolver in self._forwards:

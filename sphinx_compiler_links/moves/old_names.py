@@ -30,7 +30,7 @@ class OldPages:
     """Lists old pages. A trail takes each wildcard once, or it would have no end."""
 
     def __init__(self, resolver: Resolver) -> None:
-        self._resolver = resolver
+        self.resolver = resolver
         self._live = resolver.pages
         listable = [
             move
@@ -49,13 +49,13 @@ class OldPages:
 
     def all(self) -> list[str]:
         """Every old page with an exact move, and those that a wildcard maps onto a known place."""
-        names = {page: None for table in self._resolver.tables for page in table.pages}
-        for table in self._resolver.tables:
+        names = {page: None for table in self.resolver.tables for page in table.pages}
+        for table in self.resolver.tables:
             for page in [page for page, move in table.pages.items() if move.old[-1] == "/"]:
-                if folder_of(self._resolver.resolve(page).page):
+                if folder_of(self.resolver.resolve(page).page):
                     names[index_of(page)] = None
         if to_sections := self._to_sections():
-            anchors = OldAnchors(self._resolver, names)
+            anchors = OldAnchors(self.resolver, names)
             for move in to_sections:
                 olds = anchors.old_names(move)
                 names |= {old: None for old in olds if is_safe_page(old) and self._takes(old, move)}
@@ -87,7 +87,7 @@ class OldPages:
 
     def _to_sections(self) -> list[Move]:
         """The wildcards that make sections of pages, as in `api/pkg.* api/pkg#pkg.*`."""
-        wildcards = (move for table in self._resolver.tables for move in table.wildcards)
+        wildcards = (move for table in self.resolver.tables for move in table.wildcards)
         return [
             move for move in wildcards if "#" not in move.old and "*" in Place.of(move.new).anchor
         ]
@@ -99,9 +99,9 @@ class OldPages:
     @cached_property
     def _exact_sources(self) -> dict[str, list[str]]:
         sources: dict[str, list[str]] = {}
-        for table in self._resolver.tables:
+        for table in self.resolver.tables:
             for page, move in table.pages.items():
-                target = self._resolver.target_of(Step(move, move.new)).page
+                target = self.resolver.target_of(Step(move, move.new)).page
                 spellings = [page, index_of(page)] if move.names_folder else [page]
                 sources.setdefault(target, []).extend(n for n in spellings if self._takes(n, move))
         return sources
@@ -117,7 +117,7 @@ class OldPages:
                 yield old, used | bit
 
     def _takes(self, page: str, move: Move) -> bool:
-        step = self._resolver.page_step(page)
+        step = self.resolver.page_step(page)
         return step is not None and step.move is move
 
 

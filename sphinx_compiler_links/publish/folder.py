@@ -26,14 +26,15 @@ class OutputFolder:
     A name that cannot be used raises `InputError`; a disk that fails raises `OSError`.
     """
 
-    def __init__(self, root: StrPath) -> None:
+    def __init__(self, root: StrPath, *, clears: bool = True) -> None:
         self.root = os.path.join(root, "")
         self._checked = {""}
         # Always the same name, so that what a killed build left there can be cleared away.
         self._temporary = self.root + ".compiler-links.tmp"
         self._using_temporary = threading.Lock()
         with suppress(OSError):
-            os.unlink(self._temporary)
+            if clears:
+                os.unlink(self._temporary)
 
     def write(self, file: str, content: bytes, *, whole: bool = False) -> bool:
         """Make the file hold `content`. False if it did already.

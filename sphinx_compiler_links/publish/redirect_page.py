@@ -22,14 +22,19 @@ _START = (
 
 
 class RedirectPages:
-    """`canonical` gives a target's own canonical URL; with no base URL known, pass None."""
+    """`canonical` gives a target's own canonical URL; with no base URL known, pass None.
+
+    `head` is more HTML for the head of each page.
+    """
 
     def __init__(
         self,
         pages: Mapping[str, PageSummary],
         layout: Layout,
         canonical: Callable[[str], str | None] | None,
+        head: str = "",
     ) -> None:
+        self._start = _START + head
         self._pages = pages
         self._layout = layout
         self._canonical = canonical
@@ -93,7 +98,7 @@ class RedirectPages:
         canonical = self._canonical_url(page, target)
         link = f'<link rel="canonical" href="{escape(canonical)}">\n' if canonical else ""
         return (
-            f"{_START}<title>Moved to {title}</title>\n{link}{self._script(page, route)}\n"
+            f"{self._start}<title>Moved to {title}</title>\n{link}{self._script(page, route)}\n"
             f'<meta http-equiv="refresh" content="0; url={url}">\n</head>\n<body>\n'
             f'<p>This page has moved to <a href="{url}">{title}</a>.</p>\n</body>\n</html>\n'
         )
@@ -106,8 +111,8 @@ class RedirectPages:
             for anchor, place in route.sections.items()
         )
         return (
-            f"{_START}<title>Moved to other pages</title>\n{self._script(page, route)}\n</head>\n"
-            f"<body>\n<p>The sections of this page have moved.</p>\n<ul>\n{items}</ul>\n"
+            f"{self._start}<title>Moved to other pages</title>\n{self._script(page, route)}\n"
+            f"</head>\n<body>\n<p>The sections of this page have moved.</p>\n<ul>\n{items}</ul>\n"
             "</body>\n</html>\n"
         )
 

@@ -44,8 +44,8 @@ class _Lines(difflib.SequenceMatcher[bytes]):
 def unified_diff(file: str, before: bytes, after: bytes) -> Iterator[bytes]:
     """The diff's lines, each with its line end."""
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
-    yield b"--- %s\n" % _name("a/", file)
-    yield b"+++ %s\n" % _name("b/", file)
+    yield b"--- %s\n" % (_name("a/", file) if before or os.path.exists(file) else b"/dev/null")
+    yield b"+++ %s\n" % (_name("b/", file) if after else b"/dev/null")
     for hunk in _Lines(old, new).get_grouped_opcodes():
         first, last = hunk[0], hunk[-1]
         yield b"@@ -%s +%s @@\n" % (_range(first[1], last[2]), _range(first[3], last[4]))

@@ -7,6 +7,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import filterfalse
 from urllib.parse import unquote
 
 from sphinx_compiler_links.files import StrPath, cause_of, read_bytes
@@ -17,6 +18,7 @@ from sphinx_compiler_links.site.inventory import INVENTORY_NAME, parse_inventory
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.page import Page, parse_page
 from sphinx_compiler_links.site.record import RECORD_NAME, parse_record
+from sphinx_compiler_links.site.redirect import FOR_SWITCHERS
 from sphinx_compiler_links.site.url import SiteUrls, Url, as_served
 from sphinx_compiler_links.site.visit import Response
 
@@ -25,6 +27,8 @@ PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 ASSET_FOLDERS = frozenset({"_static", "_images", "_downloads", "_sources"})
 
 _LONGEST_PATH = 4096
+# A named pipe must not block.
+_GLANCE = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)
 _MISSING = Response(404)
 
 
@@ -38,6 +42,7 @@ class FolderStore:
         self.unreadable: dict[str, Finding] = {}
         self.page = cache(self._page)
         self.inventory = cache(self._inventory)
+        self.is_for_switchers = cache(self._is_for_switchers)
         self._listing = cache(self._list)
         self._by_lower_case = cache(lambda top: {name.lower(): name for name in self._listing(top)})
         self._layout_around = cache(self._nearest_layout)
@@ -74,6 +79,19 @@ class FolderStore:
                 elif not is_folder and self.is_page(path):
                     yield path
             subfolders += reversed(below)
+
+    def own_page_files(self) -> Iterator[str]:
+        """Without the redirect pages that `versions` has added."""
+        return filterfalse(self.is_for_switchers, self.page_files())
+
+    def _is_for_switchers(self, file: str) -> bool:
+        with suppress(OSError, ValueError):
+            descriptor = os.open(os.path.join(self.root, file), _GLANCE)
+            try:
+                return FOR_SWITCHERS in os.read(descriptor, 256)
+            finally:
+                os.close(descriptor)
+        return False
 
     def is_page(self, file: str) -> bool:
         """By its name: a suffix of HTML, or the one that the build around it gives its pages."""
@@ -115,22 +133,23 @@ class FolderStore:
 
     def stated_layout(self, folder: str = "") -> Layout | None:
         """What the build in this very folder says of itself."""
-        options = self._optional(folder, infer_layout.OPTIONS_FILE).decode(errors="replace")
+        options = self.optional(folder, infer_layout.OPTIONS_FILE).decode(errors="replace")
         return infer_layout.from_options(options, lambda: self._listed_layout(folder))
 
     def _listed_layout(self, folder: str) -> Layout | None:
         with suppress(InputError):
-            return parse_record(self._optional(folder, RECORD_NAME), RECORD_NAME).layout
+            return parse_record(self.optional(folder, RECORD_NAME), RECORD_NAME).layout
         inventory = self.inventory(folder)
         return inventory.layout if inventory else None
 
     def _inventory(self, folder: str) -> Site | None:
         with suppress(InputError):
-            inventory = parse_inventory(self._optional(folder, INVENTORY_NAME), INVENTORY_NAME)
+            inventory = parse_inventory(self.optional(folder, INVENTORY_NAME), INVENTORY_NAME)
             return inventory if inventory.pages else None
         return None
 
-    def _optional(self, folder: str, name: str) -> bytes:
+    def optional(self, folder: str, name: str) -> bytes:
+        """Empty for a file that is not there, or cannot be read."""
         with suppress(InputError):
             if self.is_file(file := posixpath.join(folder, name)):
                 return read_bytes(self.on_disk(file))

@@ -69,6 +69,8 @@ class Site:
     unrecorded: list[str] = field(default_factory=list)
     # The HTML files there that no docname stands for, such as `a.html` under `dirhtml`.
     nameless: list[str] = field(default_factory=list)
+    # The redirect pages there that `versions` wrote, which are no part of the build.
+    switcher_files: set[str] = field(default_factory=set)
     # By file, why a page has no anchors.
     unreadable: dict[str, Finding] = field(default_factory=dict)
 

@@ -71,7 +71,7 @@ def open_site(
 def is_flat(folder: str) -> bool:
     """Whether a folder shows that it has the layout of `html`, with no help from other builds."""
     store = FolderStore(folder)
-    files = list(store.page_files())
+    files = list(store.own_page_files())
     layout = store.stated_layout() or infer_layout.from_files(files, others_are_flat=False)
     return not layout.folders and any(not Layout(folders=True).page_of_file(f) for f in files)
 
@@ -188,7 +188,7 @@ def files_moved_to(site: Site, is_file: Callable[[str], bool]) -> set[str]:
 
 def nameless_files(store: FolderStore, site: Site) -> list[str]:
     """`site.nameless`, for a site that was not read from its folder."""
-    files = list(store.page_files())
+    files = list(store.own_page_files())
     named = _files_by_name(store, files, site.layout, {*site.pages, *site.redirects})
     return sorted(set(files).difference(named.values(), site.copies, site.legacy_pages))
 
@@ -201,6 +201,9 @@ def _read_folder(
     store: FolderStore, others_are_flat: bool, with_unrecorded: bool, anchors: bool
 ) -> Site:
     files, record = list(store.page_files()), read_record(store.root)
+    recorded = set(map(record.layout.file, (*record.pages, *record.redirects))) if record else ()
+    added = {file for file in files if file not in recorded and store.is_for_switchers(file)}
+    files = [file for file in files if file not in added]
     if record:
         site = replace(record, pages={}, redirects=[], unrecorded=[])
         listed = {*record.pages, *record.redirects}
@@ -221,7 +224,7 @@ def _read_folder(
             parse_inventory(read_bytes(path), path)
         except InputError as error:
             store.unreadable[INVENTORY_NAME] = error.finding(UNREADABLE)
-    site.folder, site.unreadable = store.root, store.unreadable
+    site.folder, site.unreadable, site.switcher_files = store.root, store.unreadable, added
     redirects: dict[str, Redirect] = {}
     recorded_redirects = set(record.redirects if record else ())
     by_name = _files_by_name(store, files, site.layout, listed)
@@ -265,7 +268,7 @@ def _files_by_name(
         if name is not None and is_safe_page(name):
             by_name[next((n for n in layout.docnames(name) if n in listed), name)] = file
     for name in filter(is_safe_page, sorted(set(listed).difference(by_name))):
-        if store.is_file(layout.file(name)):
+        if store.is_file(layout.file(name)) and not store.is_for_switchers(layout.file(name)):
             by_name[name] = layout.file(name)
     return by_name
 

@@ -18,6 +18,8 @@ from sphinx_compiler_links.site.url import Url
 # The mark of our own redirect pages, and the attribute that holds a script's table.
 GENERATOR = b'<meta name="generator" content="sphinx-compiler-links">'
 DATA_ATTRIBUTE = "data-compiler-links"
+# A further mark, on those that `versions` adds to a finished build.
+FOR_SWITCHERS = b'<meta name="compiler-links" content="versions">'
 # Stands for the visitor's fragment in `other`. An encoded URL never has braces.
 FRAGMENT = "{}"
 

@@ -190,7 +190,7 @@ def _is_version(folder: str, name: str, also: Collection[str]) -> bool:
 
 
 def _pages(store: FolderStore) -> Iterator[str]:
-    return (file for file in store.page_files() if file != "404.html")
+    return (file for file in store.own_page_files() if file != "404.html")
 
 
 def _linked_sibling(root: StrPath, name: str, versions: Collection[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""What `fix` and `canonical` share: editing a user's file in place, in its own encoding."""
+"""What the commands that write share: editing a user's file in place, in its own encoding."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from sphinx_compiler_links.files import Text, cause_of, write_atomically
 from sphinx_compiler_links.findings import UNREADABLE, Finding
 
 FIXED, UNCERTAIN, UNWRITABLE = "fixed", "uncertain", "unwritable"
+MISSING, STALE, SERVER_LIMIT = "missing", "stale", "server_limit"
 
 _EMPTY = Text(b"")
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from sphinx_compiler_links.files import Text, line_numbers
 from sphinx_compiler_links.findings import InputError
 
 _BEGIN = b"# BEGIN sphinx-compiler-links: each build writes this block anew\n"
+_BEGIN_AT_TOP = b"# BEGIN sphinx-compiler-links: `compiler-links versions` writes this block anew\n"
 _END = b"# END sphinx-compiler-links\n"
 # As git or an editor may have left those lines.
 _MARKER = re.compile(rb"# +(BEGIN|END) +sphinx-compiler-links\b[^\r\n]*(\r\n?|\n|)")
@@ -24,6 +26,35 @@ def with_block(own: bytes, lines: list[str], *, first: bool, is_copy: bool) -> b
         mark = Text.of(own).mark
         return mark + block + own[len(mark) :]
     return own + b"\n" + block
+
+
+def with_top_block(before: bytes, lines: bytes, after: bytes) -> bytes:
+    """For the file above several versions."""
+    block = _BEGIN_AT_TOP + lines + _END
+    return before + b"\n" + block if before and not after else before + block + after
+
+
+def blocks_of_builds(content: bytes) -> set[bytes]:
+    """For `without_blocks`. Raises `InputError`."""
+    return {block for block in blocks_in(content) if not block.startswith(_words(_BEGIN_AT_TOP))}
+
+
+def outside_blocks(content: bytes) -> bytes:
+    """The user's part, also if it is a copy. Raises `InputError`."""
+    text = Text.of(content).content
+    for start, end, _ in reversed(list(_blocks(text))):
+        text = text[:start] + text[end:]
+    return text
+
+
+@contextmanager
+def left_alone(path: str) -> Iterator[None]:
+    """Adds the file and the cure to an error about a block."""
+    try:
+        yield
+    except InputError as error:
+        cause = f"{path}:{error.line}: {error.message}, so the file is left alone"
+        raise InputError(f"{cause}; delete that block, or the file") from None
 
 
 def has_block(content: bytes) -> bool:

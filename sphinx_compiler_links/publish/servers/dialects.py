@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import ClassVar
@@ -24,8 +25,11 @@ _VARIABLE = "${"
 _UNSPELLABLE = "has no way to spell this move's addresses"
 _CLOUDFLARE_STATIC_RULES = 2000
 _CLOUDFLARE_LINE_BYTES = 1000
-_DYNAMIC = re.compile(r"\*|:[A-Za-z]")
+_CLOUDFLARE_DYNAMIC_RULES = 100
 _REDIRECTS_FILE = "_redirects"
+_NGINX_EXACT = re.compile(r"""(?m)^[^#\n]*\blocation\s*=\s*(?:"(.*?)"|'(.*?)'|([^\s{]+))""")
+# For the source of a rule in `_redirects`, with any conditions after it.
+is_dynamic = re.compile(r"\S*(?:\*|:[A-Za-z])").match
 
 
 class LimitError(Exception):
@@ -40,25 +44,29 @@ class RuleFile:
 
 
 class Server(ABC):
-    """Writes one server's rules. `own` is what the user has in the same file."""
+    """Writes one file's rules, for one site or more. `own` is what the user has in that file."""
 
     name: ClassVar[str]
     file: ClassVar[str]
     # Whether our rules stand before the user's.
     goes_first: ClassVar[bool] = False
 
-    def __init__(self, site: ServedSite, own: bytes) -> None:
-        self.site = site
+    def __init__(self, own: bytes) -> None:
+        self._own = own.decode("utf-8-sig", "replace")
 
     @abstractmethod
-    def lines(self, rule: Rule) -> list[str]:
+    def lines(self, site: ServedSite, rule: Rule) -> list[str]:
         """Raises `LimitError`."""
 
-    def write(self) -> RuleFile:
+    def faults(self) -> list[str]:
+        """Which of the user's own rules the host would drop."""
+        return []
+
+    def write(self, site: ServedSite) -> RuleFile:
         written = RuleFile()
-        for rule in self.site.rules():
+        for rule in site.rules():
             try:
-                written.lines += self.lines(rule)
+                written.lines += self.lines(site, rule)
             except LimitError as error:
                 written.refused.setdefault(f"{self.name} {error}", []).append(rule.page)
         return written
@@ -82,10 +90,15 @@ class Nginx(Server):
     name = "nginx"
     file = "redirects.nginx.conf"
 
-    def lines(self, rule: Rule) -> list[str]:
+    def __init__(self, own: bytes) -> None:
+        super().__init__(own)
+        self._taken = set(map("".join, _NGINX_EXACT.findall(self._own)))
+
+    def lines(self, site: ServedSite, rule: Rule) -> list[str]:
         # `$` starts a variable even in quotes, and has no escape.
         answer = _answer(rule.target.replace("$", "%24"))
-        matches = [_match(self.site.decoded(path)) for path in self.site.paths(rule)]
+        paths = map(site.decoded, site.paths(rule))
+        matches = [_match(path) for path in paths if path not in self._taken]
         _within(_NGINX_WORD_BYTES, [answer, *matches])
         return [f"location {match} {{ {answer} }}" for match in matches]
 
@@ -111,8 +124,8 @@ class Apache(Server):
     name = "Apache"
     file = ".htaccess"
 
-    def lines(self, rule: Rule) -> list[str]:
-        paths = [self.site.decoded(path) for path in self.site.paths(rule)]
+    def lines(self, site: ServedSite, rule: Rule) -> list[str]:
+        paths = [site.decoded(path) for path in site.paths(rule)]
         decoded = _decoded(rule.target)
         lines, by_pattern = [], paths
         if _VARIABLE not in paths[0]:
@@ -159,20 +172,19 @@ class Netlify(Server):
     # The first match wins, and users' files often end in a catch-all.
     goes_first = True
 
-    def __init__(self, site: ServedSite, own: bytes) -> None:
-        super().__init__(site, own)
-        self._taken = {source.rstrip("/") for source in _sources_in(own)}
-        self._lowered = {file.lower() for file in site.live_files}
+    def __init__(self, own: bytes) -> None:
+        super().__init__(own)
+        self._taken = {source.rstrip("/") for source in _sources_in(self._own)}
 
-    def lines(self, rule: Rule) -> list[str]:
-        if rule.file in self._lowered:
+    def lines(self, site: ServedSite, rule: Rule) -> list[str]:
+        if rule.file in site.lowered_files:
             raise LimitError("may serve a live page under its name in lower case")
         # A last `/` makes no difference here, so `a/` is safe only where `a` is.
-        paths = dict.fromkeys(path.rstrip("/") for path in self.site.paths(rule, hides_html=True))
+        paths = dict.fromkeys(path.rstrip("/") for path in site.paths(rule, hides_html=True))
         sources = [
-            self.site.encoded(path)
+            site.encoded(path)
             for path in paths
-            if path == rule.file or self.site.leads_only_to(path, rule.file)
+            if path == rule.file or site.leads_only_to(path, rule.file)
         ]
         return [
             f"{source} {rule.target} 301!"
@@ -189,20 +201,29 @@ class Cloudflare(Server):
     # Every rule after the first dynamic one counts towards the far lower limit on those.
     goes_first = True
 
-    def __init__(self, site: ServedSite, own: bytes) -> None:
-        super().__init__(site, own)
-        sources = _sources_in(own)
-        static = list(takewhile(lambda source: not _DYNAMIC.search(source), sources))
-        self._taken = set(sources)
-        self._room = _CLOUDFLARE_STATIC_RULES - len(static)
+    def __init__(self, own: bytes) -> None:
+        super().__init__(own)
+        sources = _sources_in(self._own)
+        static = len(list(takewhile(lambda source: not is_dynamic(source), sources)))
+        self._taken, self._counts = set(sources), (static, len(sources) - static)
+        self._room = _CLOUDFLARE_STATIC_RULES - static
 
-    def lines(self, rule: Rule) -> list[str]:
+    def faults(self) -> list[str]:
+        kinds = "static rules", "rules from the first dynamic one on"
+        limits = _CLOUDFLARE_STATIC_RULES, _CLOUDFLARE_DYNAMIC_RULES
+        return [
+            f"{self.name} takes only {limit:,} {kind}, and you have {count:,} of your own"
+            for kind, limit, count in zip(kinds, limits, self._counts, strict=True)
+            if count > limit
+        ]
+
+    def lines(self, site: ServedSite, rule: Rule) -> list[str]:
         if rule.target.startswith("http://"):
             raise LimitError("takes no http:// target")
         if "?" in rule.target.partition("#")[0]:
             raise LimitError("drops a visitor's query where the target has one")
-        target = self._as_served(rule.target)
-        sources = map(self.site.encoded, self.site.paths(rule, hides_html=True))
+        target = self._as_served(site, rule.target)
+        sources = map(site.encoded, site.paths(rule, hides_html=True))
         lines = [f"{source} {target} 301" for source in sources if source not in self._taken]
         _within(_CLOUDFLARE_LINE_BYTES, lines)
         if lines and len(lines) > self._room:
@@ -212,22 +233,22 @@ class Cloudflare(Server):
         self._room -= len(lines)
         return lines
 
-    def _as_served(self, target: str) -> str:
+    def _as_served(self, site: ServedSite, target: str) -> str:
         """Cloudflare sends `a.html` on to `a`, and `a/index.html` to `a/`. That is a hop more."""
-        if not target.startswith(self.site.base):
+        if not target.startswith(site.base):
             return target
         path, mark, fragment = target.partition("#")
         bare = path.removesuffix(".html")
         if (folder := folder_of(bare)) is not None:
             path = f"{folder}/"
-        elif unquote(bare.removeprefix(self.site.base)) not in self.site.live_files:
+        elif unquote(bare.removeprefix(site.base)) not in site.live_files:
             path = bare
         return path + mark + fragment
 
 
-def _sources_in(content: bytes) -> list[str]:
+def _sources_in(text: str) -> list[str]:
     """The path or pattern of each rule, in order."""
-    lines = (line.split() for line in content.decode("utf-8-sig", "replace").split("\n"))
+    lines = (line.split() for line in text.split("\n"))
     return [words[0] for words in lines if words and not words[0].startswith("#")]
 
 
@@ -237,3 +258,14 @@ SERVERS: dict[str, type[Server]] = {
     "netlify": Netlify,
     "cloudflare": Cloudflare,
 }
+
+
+def one_for_each_file(names: Iterable[str]) -> tuple[dict[str, type[Server]], list[str]]:
+    """The first of these servers for each file, and a message for each of the others."""
+    wanted: dict[str, type[Server]] = {}
+    conflicts = [
+        f"{first.name} and {server.name} read {server.file} in different ways"
+        for server in map(SERVERS.__getitem__, names)
+        if (first := wanted.setdefault(server.file, server)) is not server
+    ]
+    return wanted, conflicts

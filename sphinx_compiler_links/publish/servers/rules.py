@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -44,6 +45,10 @@ class ServedSite:
         # In this order, since a host may take only so many.
         self._targets = (layout, targets), (layout.with_files(by_file), by_file)
         self._files = {*live_files, *map(layout.file, old_pages)}
+
+    @cached_property
+    def lowered_files(self) -> set[str]:
+        return {file.lower() for file in self.live_files}
 
     def rules(self) -> Iterator[Rule]:
         for layout, targets in self._targets:

@@ -9,8 +9,6 @@ from functools import cache
 from sphinx_compiler_links.files import Text, line_numbers, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.counterparts import Counterparts, old_pages_of
-from sphinx_compiler_links.moves.table import Table
 from sphinx_compiler_links.publish.head import (
     canonical_tags,
     is_real_page,
@@ -23,10 +21,11 @@ from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.url import SiteUrls, Url
 from sphinx_compiler_links.site.visit import visit
 from sphinx_compiler_links.tasks.canonical.kept import KeptLinks
-from sphinx_compiler_links.tasks.canonical.versions import BuiltVersion, VersionSet
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
 from sphinx_compiler_links.tasks.rewrite import Rewrite, unreadable
+from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
+from sphinx_compiler_links.tasks.versions.pairs import Pairs
 
 
 def rewrite_pages(
@@ -36,7 +35,7 @@ def rewrite_pages(
     pages = [
         (build, page, file, is_redirect)
         for build in versions.builds
-        if _lies_in(versions.root, build.folder)
+        if build.is_ours_to_change
         for page, file, is_redirect in _pages_of(build)
         if not excludes.match(f"{build.name}/{file}")
         # A symlink's content belongs to another page.
@@ -47,10 +46,6 @@ def rewrite_pages(
         url = choice.url_for_redirect(build, file) if is_redirect else choice.url(build, page)
         if url:
             yield _rewrite(choice, build, page, file, url, is_redirect=is_redirect)
-
-
-def _lies_in(root: str, folder: str) -> bool:
-    return os.path.realpath(folder).startswith(os.path.join(os.path.realpath(root), ""))
 
 
 def _pages_of(build: BuiltVersion) -> list[tuple[str, str, bool]]:
@@ -99,17 +94,10 @@ class Choice:
         self._versions = versions
         self._excludes = excludes
         self._preferred = [versions.stable, *versions.releases]
-        pages = {page for build in versions.builds for page in build.site.pages}
-        presets = catalog.preset_tables(pages)
-        no_moves = Catalog(presets=catalog.presets)
-        self._own_moves = {b: _tables(no_moves.over(b.catalog)) for b in versions.builds}
-        self._moves = {b: [*_tables(catalog.over(b.catalog)), *presets] for b in versions.builds}
-        self._old_pages = {b: old_pages_of(moves, b.site.pages) for b, moves in self._moves.items()}
-        self._live = {build: build.site.live() for build in versions.builds}
+        self._pairs = Pairs(versions, catalog)
         self._store = FolderStore(versions.root, SiteUrls(versions.base))
-        self.kept = KeptLinks(versions, catalog, self._moves, self._store)
+        self.kept = KeptLinks(versions, catalog, self._pairs.moves, self._store)
         self._named_by = cache(self._link_of)
-        self._counterparts: dict[tuple[BuiltVersion, BuiltVersion], Counterparts] = {}
 
     def url(self, build: BuiltVersion, page: str) -> str | None:
         """Each step leads to a version that is preferred, so the search ends."""
@@ -137,7 +125,7 @@ class Choice:
         folder, _, file = (end.file or "").partition("/")
         there = self._versions.folders.get(folder)
         name = there and there.site.layout.page_of_file(file)
-        found = self._live[there].page_named(name) if there and name else None
+        found = self._pairs.live[there].page_named(name) if there and name else None
         if not (there and found and (url := self.url(there, found))):
             return None
         return self._named_by(there, found) if url == self._versions.url(there, found) else url
@@ -146,28 +134,10 @@ class Choice:
         for there in self._preferred:
             if there is here and page in here.site.pages:
                 return
-            found = self._counterpart(here, there, page)
+            found = self._pairs.counterpart(here, there, page)
             if found is None:
                 continue
             # A page that is left out keeps its own link, which may lead anywhere.
             file = f"{there.name}/{there.site.layout.file(found)}"
             if there is self._versions.stable or not self._excludes.match(file):
                 yield there, found
-
-    def _counterpart(self, here: BuiltVersion, there: BuiltVersion, page: str) -> str | None:
-        for name in here.site.layout.docnames(page):
-            if name in there.site.pages:
-                return name
-        if (here, there) not in self._counterparts:
-            self._counterparts[here, there] = Counterparts(
-                here.site.pages,
-                self._moves[here],
-                self._old_pages[here],
-                self._live[there],
-                self._own_moves[there],
-            )
-        return self._counterparts[here, there].of(page)
-
-
-def _tables(catalog: Catalog) -> list[Table]:
-    return [catalog.page_moves.table, *catalog.recorded]

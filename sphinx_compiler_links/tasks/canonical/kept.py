@@ -17,7 +17,7 @@ from sphinx_compiler_links.publish.head import stated_urls
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.url import Url
 from sphinx_compiler_links.site.versions import is_version_name
-from sphinx_compiler_links.tasks.canonical.versions import BuiltVersion, VersionSet
+from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
 
 _PAGES_TO_SAMPLE = 10
 

@@ -12,6 +12,12 @@ from sphinx_compiler_links.site.open import looks_like_site, parse_site
 from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.site.url import SiteUrls, Url, top_folder
 from sphinx_compiler_links.site.visit import Trouble, Visit
+from sphinx_compiler_links.tasks.versions.manifest import (
+    MANIFEST_NAME,
+    Manifest,
+    is_manifest,
+    parse_manifest,
+)
 
 
 class Deployed(NamedTuple):
@@ -49,6 +55,16 @@ def read_deployed(store: HttpStore) -> Deployed:
             return Deployed(site if site.pages or not without_record else None, without_record)
         without_record = without_record or f"{start} {_instead_of_a_site(visited)}"
     return Deployed(None, without_record)
+
+
+def read_manifest(store: HttpStore) -> Manifest | None:
+    """That of a folder of versions. Raises `InputError` if it is damaged."""
+    url, response = store.download(store.urls.at(MANIFEST_NAME), external=False).end
+    if not (response and response.body and is_manifest(response.body)):
+        return None
+    if url.address.endswith(f"/{MANIFEST_NAME}"):
+        store.urls = SiteUrls(url.address.removesuffix(MANIFEST_NAME))
+    return parse_manifest(response.body, url.address)
 
 
 def _instead_of_a_site(visited: Visit) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
@@ -10,7 +10,7 @@ from urllib.parse import quote
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.copies import file_moves
 from sphinx_compiler_links.moves.layout import folder_of
-from sphinx_compiler_links.moves.names import GONE, Move, Place
+from sphinx_compiler_links.moves.names import GONE, Move, Place, href_name, is_external
 from sphinx_compiler_links.moves.old_names import OldAnchors, OldPages
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
 from sphinx_compiler_links.moves.table import Table
@@ -54,6 +54,20 @@ def legacy_promises(site: Site, promises: list[Promise]) -> list[Promise]:
         live = [Promise(Place(page), Place(page), None)] if page in site.pages else []
         legacy += (one._replace(path=layout.url(page)) for one in live + by_page.get(page, []))
     return legacy
+
+
+def switcher_promises(files: Mapping[str, str]) -> list[Promise]:
+    """For the redirect pages of `versions`, each with the URL that it leads to."""
+    ends = {file: Place.of(url) for file, url in sorted(files.items())}
+    return [
+        Promise(
+            Place(file),
+            Place(end.page if is_external(end.page) else href_name(f"./{end.page}"), end.anchor),
+            None,
+            quote(file),
+        )
+        for file, end in ends.items()
+    ]
 
 
 def as_file(promise: Promise) -> Promise:

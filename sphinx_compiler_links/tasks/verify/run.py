@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from itertools import groupby
 from urllib.parse import quote, unquote
 
 from sphinx_compiler_links.findings import Finding, InputError
-from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from sphinx_compiler_links.moves.copies import is_spelled_as_page
 from sphinx_compiler_links.moves.layout import (
     FILE_FOLDERS,
@@ -23,21 +23,28 @@ from sphinx_compiler_links.moves.layout import (
 )
 from sphinx_compiler_links.moves.names import Kind, Place, href_name, is_external
 from sphinx_compiler_links.site import infer_layout
-from sphinx_compiler_links.site.http import Client
+from sphinx_compiler_links.site.http import Client, HttpStore
 from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.model import Site
-from sphinx_compiler_links.site.url import Url
+from sphinx_compiler_links.site.url import SiteUrls, Url
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
-from sphinx_compiler_links.tasks.verify.deployed import Deployed, read_deployed, store_at
+from sphinx_compiler_links.tasks.verify.deployed import (
+    Deployed,
+    read_deployed,
+    read_manifest,
+    store_at,
+)
 from sphinx_compiler_links.tasks.verify.judge import PromiseJudge
 from sphinx_compiler_links.tasks.verify.promises import (
     Promise,
     as_file,
     legacy_promises,
     list_promises,
+    switcher_promises,
     unlisted_wildcards,
 )
+from sphinx_compiler_links.tasks.versions.manifest import Manifest
 
 # How many old pages are handed to the threads at a time, which bounds memory.
 _BATCH = 2000
@@ -69,42 +76,81 @@ class Verified:
     url_moves: int = 0
     # Why it is not known whether the site has a record.
     unanswered: str = ""
+    # How many the URL holds, if it is that of a folder of versions.
+    versions: int = 0
 
 
 def verify(request: Request, progress: Progress) -> Verified:
     """Raises `InputError`."""
     with closing(store_at(request.url, request.client, request.external)) as store:
         deployed = Deployed(request.record) if request.record else read_deployed(store)
-        site = deployed.site
-        catalog = _catalog(request, site, deployed)
-        promises, unlisted = list_promises(catalog, site), unlisted_wildcards(catalog, site)
-        if site and (request.record or not request.has_moves):
-            promises += legacy_promises(site, promises)
-        if not promises:
-            _refuse_empty_list(request, unlisted)
-        judge = PromiseJudge(store, Layout(), _published_base(request, site))
-        known = site.layout if site else _guess_layout(judge, promises)
-        layout = known or Layout()
-        links = LinkMapper(request.catalog, catalog.resolver(site.live() if site else None), layout)
-        judge = replace(
-            judge, layout=layout, pages=site.pages if site else (), latest=links.new_url
-        )
-        other = None if site else replace(judge, layout=Layout(not layout.folders))
-        redirects = set(site.redirects if site else ())
-
-        def verify_page(page: list[Promise]) -> Verified:
-            file = None if site and site.source == "record" else _if_file(judge, page[0])
-            if file := file or _if_lost_file(page[0], site, redirects):
-                page = [file]
-            chosen = _choose(judge, other, page[0], is_settled=known is not None)
-            return _verify_page(chosen, page, knows_layout=site is not None)
-
-        pages = _by_page(promises, site, layout, request.excludes)
-        results = _in_parallel(verify_page, pages, request.client.jobs)
-        with closing(results):
-            verified = _total(progress(results, "Requesting old URLs", len(pages)))
-    verified.unlisted_wildcards, verified.url_moves = unlisted, len(catalog.moves.urls)
+        is_one_site = request.has_moves or deployed.unanswered or not deployed.without_record
+        if not is_one_site and (versions := read_manifest(store)):
+            return _verify_versions(request, store, versions, progress)
+        catalog = _catalog(request, deployed.site, deployed)
+        verified = _verify_site(request, store, deployed.site, catalog, None, progress)
     return replace(verified, unanswered=deployed.unanswered)
+
+
+def _verify_versions(
+    request: Request, store: HttpStore, versions: Manifest, progress: Progress
+) -> Verified:
+    """Each by its own record, if it has one, and by the redirect pages that `versions` added."""
+    root, bases, results = store.urls, request.catalog.bases, []
+    for name, files in versions.items():
+        folder = f"{quote(name)}/"
+        if request.excludes.match(name):
+            continue
+        store.urls = SiteUrls(root.at(folder).address)
+        deployed = read_deployed(store)
+        site = deployed.site if deployed.site and deployed.site.source == "record" else None
+        own = replace(request.catalog, bases=Bases(tuple(b + folder for b in bases.current)))
+        part = replace(request, catalog=own)
+        catalog = _catalog(part, site, deployed) if site else Catalog()
+        results.append(_verify_site(part, store, site, catalog, switcher_promises(files), progress))
+        if deployed.unanswered:
+            message = f"cannot get the site record of {name}: {deployed.unanswered}"
+            results[-1].findings.append(
+                Finding("unavailable", message, link=store.urls.root.address)
+            )
+    return replace(_total(results), versions=len(versions))
+
+
+def _verify_site(
+    request: Request,
+    store: HttpStore,
+    site: Site | None,
+    catalog: Catalog,
+    added: list[Promise] | None,
+    progress: Progress,
+) -> Verified:
+    """`added` is None unless the site is one of several versions."""
+    promises, unlisted = list_promises(catalog, site), unlisted_wildcards(catalog, site)
+    if site and (request.record or not request.has_moves):
+        promises += legacy_promises(site, promises)
+    if not promises and added is None:
+        _refuse_empty_list(request, unlisted)
+    promises += added or ()
+    judge = PromiseJudge(store, Layout(), _published_base(request, site))
+    known = site.layout if site else _guess_layout(judge, promises)
+    layout = known or Layout()
+    links = LinkMapper(request.catalog, catalog.resolver(site.live() if site else None), layout)
+    judge = replace(judge, layout=layout, pages=site.pages if site else (), latest=links.new_url)
+    other = None if site else replace(judge, layout=Layout(not layout.folders))
+    redirects = set(site.redirects if site else ())
+
+    def verify_page(page: list[Promise]) -> Verified:
+        file = None if site and site.source == "record" else _if_file(judge, page[0])
+        if file := file or _if_lost_file(page[0], site, redirects):
+            page = [file]
+        chosen = _choose(judge, other, page[0], is_settled=known is not None)
+        return _verify_page(chosen, page, knows_layout=site is not None)
+
+    pages = _by_page(promises, site, layout, request.excludes)
+    results = _in_parallel(verify_page, pages, request.client.jobs)
+    with closing(results):
+        verified = _total(progress(results, "Requesting old URLs", len(pages)))
+    return replace(verified, unlisted_wildcards=unlisted, url_moves=len(catalog.moves.urls))
 
 
 def _refuse_empty_list(request: Request, unlisted: int) -> None:
@@ -133,7 +179,8 @@ def _catalog(request: Request, site: Site | None, deployed: Deployed) -> Catalog
         raise InputError(f"cannot get the site record: {deployed.unanswered}")
     raise InputError(
         f"found no site record: {deployed.without_record}; "
-        "give the URL of the site's top folder, or name the old pages with --moves"
+        "give the URL of the site's top folder, or name the old pages with --moves. "
+        "A folder of versions needs a run of `compiler-links versions` first"
     )
 
 
@@ -240,7 +287,7 @@ def _verify_page(judge: PromiseJudge, promises: list[Promise], knows_layout: boo
     return result
 
 
-def _total(results: Iterator[Verified]) -> Verified:
+def _total(results: Iterable[Verified]) -> Verified:
     total = Verified()
     # Many pages can name one canonical URL.
     seen: set[tuple[str, str | None]] = set()
@@ -249,6 +296,8 @@ def _total(results: Iterator[Verified]) -> Verified:
         total.by_server += result.by_server
         total.temporary += result.temporary
         total.unasked += result.unasked
+        total.unlisted_wildcards += result.unlisted_wildcards
+        total.url_moves += result.url_moves
         for finding in result.findings:
             if (finding.code, finding.link) not in seen:
                 seen.add((finding.code, finding.link))

@@ -1,44 +1,12 @@
 import shutil
 import subprocess
-import zlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from support import html, programs
-from support.folder import Folder
-
-BASE = "https://example.org/docs/"
-
-
-class Versions(Folder):
-    def version(self, name, *pages, **redirects):
-        for page in ("home", *pages):
-            self.write(f"{name}/{page}.html", f"<head>\n<title>{name}</title>\n</head>\n<p>Text\n")
-        return self.redirects(name, **redirects)
-
-    def redirects(self, name, **targets):
-        for page, target in targets.items():
-            self.write(f"{name}/{page}.html", f'<meta http-equiv=refresh content="0;url={target}">')
-        return self
-
-    def states(self, name, number):
-        header = f"# Sphinx inventory version 2\n# Project: P\n# Version: {number}\n# zlib\n"
-        self.write(f"{name}/objects.inv", header.encode() + zlib.compress(b""))
-
-    def canonical(self, *arguments):
-        return self.run("canonical", ".", "--base-url", BASE, *arguments)
-
-    def mend(self, *arguments):
-        ran = self.canonical(*arguments)
-        assert ran.status == 0, ran.stderr
-        assert self.canonical(*arguments, "--check").status == 0
-        return ran
-
-    def named_by(self, page):
-        (url,) = html.canonicals(self.read(f"{page}.html"))
-        return url.removeprefix(BASE).removesuffix(".html")
+from support.versions import BASE, Versions
 
 
 @pytest.fixture

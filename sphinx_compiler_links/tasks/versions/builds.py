@@ -1,4 +1,4 @@
-"""The versions under one root, as far as canonical links need to know them."""
+"""The versions under one root, with the aliases of each, and which one is stable."""
 
 from __future__ import annotations
 
@@ -64,6 +64,12 @@ class BuiltVersion:
     def _unrecorded(self) -> set[str]:
         return set(self.site.unrecorded)
 
+    @cached_property
+    def is_ours_to_change(self) -> bool:
+        """Not if it is a symlink to another place."""
+        root = os.path.realpath(os.path.dirname(self.folder))
+        return os.path.realpath(self.folder).startswith(os.path.join(root, ""))
+
     def path(self, file: str) -> str:
         return os.path.join(self.folder, *file.split("/"))
 
@@ -101,6 +107,18 @@ class VersionSet:
             if newest is None or build.release <= newest
         ]
 
+    def newest_first(self) -> list[BuiltVersion]:
+        """A branch is newer than any release, unless it is the stable one."""
+
+        def age(build: BuiltVersion) -> tuple[bool, Version, bool]:
+            number = build.number or (self.stable_release if build is self.stable else None)
+            return number is None, number or Version("0"), build is not self.stable
+
+        return sorted(self.builds, key=age, reverse=True)
+
+    def url_of_folder(self, name: str) -> str:
+        return f"{self.base}{quote(name, errors='replace')}/"
+
     def passed_over(self) -> list[str]:
         """The subfolders whose pages are left alone, since they are no version of ours."""
         known = [n for n, build in self.folders.items() if build.site.pages or build.site.redirects]
@@ -108,12 +126,15 @@ class VersionSet:
 
     def url(self, build: BuiltVersion, page: str) -> str:
         name = self.stable_name if build is self.stable and page in self.reached else build.name
-        return f"{self.base}{quote(name, errors='replace')}/{build.site.layout.url(page)}"
+        return self.url_of_folder(name) + build.site.layout.url(page)
 
 
 def read_version_set(root: str, base: str, stable_name: str, progress: Progress) -> VersionSet:
-    """Raises `InputError`."""
+    """With no `stable_name` it is `stable`, or else the newest release. Raises `InputError`."""
     versions = {version.name: version for version in read_versions(root, also=[stable_name])}
+    if not stable_name and not versions:
+        raise InputError(f"{root} has no version; it needs a subfolder with a site for each", root)
+    stable_name = stable_name or ("stable" if "stable" in versions else next(iter(versions)))
     if stable_name not in versions:
         cure = f"name one of {', '.join(versions)} with --stable"
         cure = cure if versions else "it needs a subfolder with a built site for each version"

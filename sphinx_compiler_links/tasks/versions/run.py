@@ -1,0 +1,189 @@
+"""One run: plan what each version lacks, and compare that with what an earlier run wrote."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from urllib.parse import quote
+
+from sphinx_compiler_links.files import Text, cause_of
+from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.catalog import Catalog
+from sphinx_compiler_links.moves.layout import folder_of
+from sphinx_compiler_links.moves.names import Place, href_name, is_external
+from sphinx_compiler_links.moves.redirects import Route
+from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.publish.folder import OutputFolder
+from sphinx_compiler_links.publish.not_found import FILE, Shelf, is_top_file, top_files
+from sphinx_compiler_links.publish.redirect_page import RedirectPages
+from sphinx_compiler_links.publish.servers.dialects import Netlify, Server
+from sphinx_compiler_links.publish.servers.rules import ServedSite, base_path
+from sphinx_compiler_links.site.folder import FolderStore
+from sphinx_compiler_links.site.record import RECORD_NAME
+from sphinx_compiler_links.site.redirect import FOR_SWITCHERS
+from sphinx_compiler_links.tasks.exclude import Excludes
+from sphinx_compiler_links.tasks.progress import Progress
+from sphinx_compiler_links.tasks.rewrite import FIXED, MISSING, STALE, UNWRITABLE, Rewrite
+from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
+from sphinx_compiler_links.tasks.versions.manifest import MANIFEST_NAME, dump_manifest, is_manifest
+from sphinx_compiler_links.tasks.versions.pairs import Names
+from sphinx_compiler_links.tasks.versions.routes import Anchors, Routes, names_by_file
+from sphinx_compiler_links.tasks.versions.servers import Served, server_rewrites
+
+_HEAD = f'{FOR_SWITCHERS.decode()}\n<meta name="robots" content="noindex">\n'
+
+
+class Finisher:
+    """`servers` are by the name of their file."""
+
+    def __init__(
+        self,
+        versions: VersionSet,
+        catalog: Catalog,
+        excludes: Excludes,
+        servers: Mapping[str, type[Server]],
+        is_dry_run: bool,
+    ) -> None:
+        self._versions, self._excludes, self._servers = versions, excludes, servers
+        self._root = OutputFolder(versions.root, clears=not is_dry_run)
+        self._names = Names(versions, catalog)
+        self._files = names_by_file(versions.builds)
+        self._manifest: dict[str, Mapping[str, str]] = {}
+        self._served: dict[str, ServedSite] = {}
+        self._shelves: dict[BuiltVersion, Shelf] = {}
+
+    def rewrites(self, progress: Progress, note: Callable[[str], None]) -> Iterator[Rewrite]:
+        builds = self._versions.newest_first()
+        for build in progress(builds, "Pairing pages", len(builds)):
+            yield from self._for_version(build)
+        manifest = {MANIFEST_NAME: dump_manifest(dict(sorted(self._manifest.items())))}
+        yield from self._at_top(manifest, lambda _, content: is_manifest(content), note)
+        if self._root.read(RECORD_NAME):
+            note("The top folder is a site of its own, so give verify the URL of each version.")
+        yield from self._at_top(self._not_found_files(), is_top_file, note)
+        yield from server_rewrites(self._versions, self._root, self._served, self._servers)
+
+    def save(self, rewrite: Rewrite) -> list[Finding]:
+        """Writes the file, or removes it if it is to be empty, and says what came of that."""
+        file = rewrite.file.removeprefix(self._root.root)
+        try:
+            if rewrite.mended and rewrite.new:
+                self._root.write(file, rewrite.new, whole=True)
+            elif rewrite.mended:
+                self._root.remove(file)
+        except (InputError, OSError) as error:
+            cause = error.message if isinstance(error, InputError) else cause_of(error)
+            return [Finding(UNWRITABLE, f"cannot write {rewrite.file}: {cause}", rewrite.file)]
+        return [replace(finding, code=FIXED) for finding in rewrite.mended]
+
+    def _for_version(self, build: BuiltVersion) -> Iterator[Rewrite]:
+        """And for its aliases. A symlink has the same files, and a mirror needs its own."""
+        anchors, site = Anchors(build), build.site
+        routes, served = Routes(build, self._names, anchors), Served(build, anchors)
+        # What a record lists is its build's to write, even if someone has deleted it.
+        taken = set(map(site.layout.file, (*site.pages, *site.redirects, *anchors.record.pages)))
+        wanted = self._files.keys() - taken if build.is_ours_to_change else ()
+        own = self._routes(build.name, wanted, site.switcher_files, routes)
+        if build.is_ours_to_change:
+            yield from self._pages(build.name, build, own, site.switcher_files)
+        names = [name for name, behind in self._versions.folders.items() if behind is build]
+        for name in names:
+            folder, here, mirror = self._root.root + name, own, None
+            if name != build.name and not os.path.islink(folder):
+                mirror = FolderStore(folder)
+                ours = set(filter(mirror.is_for_switchers, mirror.page_files()))
+                found = self._routes(name, self._files, ours, routes)
+                here = {file: _from_mirror(build, route) for file, route in found.items()}
+                yield from self._pages(name, build, here, ours)
+            if not self._excludes.match(name):
+                address = site.layout.with_files(()).address
+                self._manifest[name] = {f: address(r.target) for f, r in here.items() if r.target}
+                if self._servers:
+                    base = base_path(self._versions.url_of_folder(name))
+                    self._served[name] = served.under(base, here, mirror)
+        listed = anchors.record.pages or (FolderStore(build.folder).inventory("") or site).pages
+        self._shelves[build] = Shelf(
+            sorted(
+                names, key=lambda name: (name != self._versions.stable_name, name != build.name)
+            ),
+            site.layout,
+            {page: listed.get(page, summary).title for page, summary in site.pages.items()},
+            Resolver(self._names.pairs.moves[build], self._names.pairs.live[build]),
+        )
+
+    def _routes(
+        self, name: str, files: Iterable[str], ours: Collection[str], routes: Routes
+    ) -> dict[str, Route]:
+        """For those of the files that have a page to lead to, where no other file is in the way."""
+        files = sorted(file for file in files if not self._excludes.match(f"{name}/{file}"))
+        by_name = routes.of({self._files[file] for file in files})
+        return {
+            file: route
+            for file in files
+            if (route := by_name.get(self._files[file]))
+            if file in ours or not os.path.lexists(f"{self._root.root}{name}/{file}")
+        }
+
+    def _pages(
+        self, name: str, build: BuiltVersion, routes: Mapping[str, Route], ours: Collection[str]
+    ) -> Iterator[Rewrite]:
+        layout = build.site.layout.with_files(routes)
+        if layout.folders and Netlify in self._servers.values():
+            # It would answer `a/` with a page `a.html`, and visitors would loop. The rule will do.
+            hiding = {f"{folder_of(page) or page}.html" for page in build.site.pages}
+            routes = {file: route for file, route in routes.items() if file not in hiding}
+        for file in sorted(set(ours).difference(routes)):
+            if not self._excludes.match(path := f"{name}/{file}"):
+                yield self._rewrite(path, b"", "no version needs this redirect page any more")
+        pages = RedirectPages(build.site.pages, layout, lambda page: None, head=_HEAD)
+        for file, route in routes.items():
+            assert route.target
+            target, content = layout.address(route.target) or "./", pages.render(file, route)
+            yield self._rewrite(f"{name}/{file}", content, f"a redirect page to {target}", target)
+
+    def _not_found_files(self) -> dict[str, bytes]:
+        stable, shelves = self._versions.stable, list(self._shelves.values())
+        store = FolderStore(stable.folder)
+        themed = store.optional("", FILE) or store.optional("", stable.site.layout.file("404"))
+        return top_files(base_path(self._versions.base), shelves, self._shelves[stable], themed)
+
+    def _at_top(
+        self,
+        wanted: Mapping[str, bytes],
+        is_ours: Callable[[str, bytes], bool],
+        note: Callable[[str], None],
+    ) -> Iterator[Rewrite]:
+        """All of them or none, since they work only together."""
+        present = [file for file in wanted if os.path.lexists(self._root.root + file)]
+        ours = [file for file in present if is_ours(file, self._root.read(file) or b"")]
+        if foreign := [file for file in present if file not in ours]:
+            note(f"Left alone, since this command did not write it: {self._root.root}{foreign[0]}.")
+            yield from (self._rewrite(file, b"", "no longer in use") for file in ours)
+        else:
+            yield from (
+                self._rewrite(f, text, "a file for all versions") for f, text in wanted.items()
+            )
+
+    def _rewrite(self, file: str, content: bytes, what: str, target: str | None = None) -> Rewrite:
+        path, present = self._root.root + file, self._root.read(file)
+        # Git may have changed the line ends in a checkout.
+        if present is not None and present.replace(b"\r", b"") == content.replace(b"\r", b""):
+            return Rewrite(path)
+        finding = Finding(MISSING if present is None else STALE, what, path, replacement=target)
+        return Rewrite(path, Text(present or b""), content, (finding,))
+
+
+def _from_mirror(build: BuiltVersion, route: Route) -> Route:
+    """For an alias that is a folder of redirect pages, so that the visitor takes one hop."""
+
+    def outside(place: Place) -> Place:
+        if is_external(place.page):
+            return place
+        return place._replace(
+            page=href_name(f"../{quote(build.name)}/{build.site.layout.url(place.page)}")
+        )
+
+    assert route.target
+    sections = {anchor: outside(place) for anchor, place in route.sections.items()}
+    return Route(outside(route.target), route.other and outside(route.other), sections)
