@@ -3,8 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 UNREADABLE = "unreadable"
+
+
+class SourceLine(NamedTuple):
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
 
 
 @dataclass(frozen=True)
@@ -18,6 +27,8 @@ class Finding:
     link: str | None = None
     replacement: str | None = None
     confident: bool | None = None
+    # Where in the sources to mend it, if `file` is a built page or there is none.
+    source: SourceLine | None = None
 
 
 class InputError(Exception):

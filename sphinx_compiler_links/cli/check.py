@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from itertools import zip_longest
 
 from sphinx_compiler_links.cli.html_report import write_html_report
 from sphinx_compiler_links.cli.options import read_shared_options
@@ -42,6 +43,11 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
         write_html_report(arguments.html, check_report(checked, arguments.site))
     if terminal.as_json:
         terminal.findings([*checked.findings, *checked.unreadable])
+    elif not terminal.as_text:
+        terminal.fail(checked.unreadable)
+        # GitHub shows only the first few, and one fault in a footer must not take them all.
+        rounds = zip_longest(*checked.groups.values())
+        terminal.findings([finding for each in rounds for finding in each if finding])
     else:
         for verdict, findings in checked.groups.items():
             _print_group(terminal, verdict, findings)

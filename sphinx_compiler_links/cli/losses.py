@@ -52,7 +52,8 @@ def present(
         write_html_report(arguments.html, as_report(comparison, subject, notes))
     written = file.add(comparison) if file else None
     findings = comparison.findings()
-    terminal.findings(findings)
+    is_open = written is None or bool(written.left or comparison.respelled or comparison.unlisted)
+    terminal.findings(findings, are_settled=not is_open)
     for line in (*(f"Note: {note}." for note in notes), *hints, summary(comparison)):
         terminal.note(line)
     if written is None:
@@ -62,4 +63,4 @@ def present(
     for name in written.held_back:
         cause = f"{arguments.write} has a line or a comment for {shown(name)}"
         terminal.note(f"Not added: {cause}. If that is out of date, delete it and run this again.")
-    return FINDINGS if written.left or comparison.respelled or comparison.unlisted else CLEAN
+    return FINDINGS if is_open else CLEAN

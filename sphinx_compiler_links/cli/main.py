@@ -9,6 +9,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import pairwise
+from typing import NoReturn
 
 from sphinx_compiler_links import __version__
 from sphinx_compiler_links.cli.options import FaultyMovesError, add_shared_options
@@ -49,9 +51,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
         try:
-            return _run(list(sys.argv[1:] if argv is None else argv))
+            return _run(words)
         finally:
             sys.stdout.flush()  # Also after --help, which ends by raising `SystemExit`.
     except KeyboardInterrupt:
@@ -62,7 +65,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         _drop_output()
         where = f"{error.filename}: " if error.filename else ""
-        Terminal(as_json=False).fail([Finding("invalid", where + cause_of(error))])
+        terminal = Terminal("github" if _asks_for_github(words) else "text")
+        terminal.fail([Finding("invalid", where + cause_of(error))], has_stdout=False)
         return BAD_INPUT
 
 
@@ -74,20 +78,33 @@ def _drop_output() -> None:
 
 def _run(argv: list[str]) -> int:
     arguments = _parse(argv)
-    terminal = Terminal(as_json=arguments.format == "json")
+    terminal = Terminal(arguments.format)
     try:
         status: int = arguments.run(arguments, terminal)
     except InputError as error:
         terminal.fail([error.finding()])
-        return BAD_INPUT
+        status = BAD_INPUT
     except FaultyMovesError as error:
         terminal.fail(error.findings)
-        return BAD_INPUT
+        status = BAD_INPUT
+    terminal.finish()
     return status
 
 
+def _asks_for_github(argv: list[str]) -> bool:
+    """For when the arguments cannot be parsed."""
+    return "--format=github" in argv or ("--format", "github") in pairwise(argv)
+
+
+class _AnnotatingParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        Terminal("github").fail([Finding("invalid", f"{self.prog}: {message}")])
+        self.exit(BAD_INPUT)
+
+
 def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = (_AnnotatingParser if _asks_for_github(argv) else argparse.ArgumentParser)(
         prog="compiler-links",
         description="Mend and check the links of docs that have moved.",
         epilog=_EPILOG,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
@@ -61,12 +61,20 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     repeatable("--legacy-base-url", "URL", "an older base URL of the site")
     repeatable("--exclude", "GLOB", "leave out the files or pages that match")
     group.add_argument(
-        "--format", choices=("text", "json"), default="text", help="of the findings (default: text)"
+        "--format",
+        choices=("text", "json", "github"),
+        default="text",
+        help="of the findings: text (the default), json, or github for Actions annotations",
     )
 
 
-def read_shared_options(arguments: argparse.Namespace) -> Shared:
-    """Raises `InputError` or `FaultyMovesError`."""
+def read_shared_options(
+    arguments: argparse.Namespace, fetch_site: Callable[[], Site | None] | None = None
+) -> Shared:
+    """Raises `InputError` or `FaultyMovesError`.
+
+    `fetch_site` is called only if a moves file has a URL that may be one of the site's own.
+    """
     names = [name for name in arguments.preset or ["pytorch"] if name != "none"]
     presets = tuple(site for name in names for site in load_preset(name))
     lists, records, files = _read_locations(arguments.moves or [])
@@ -74,7 +82,8 @@ def read_shared_options(arguments: argparse.Namespace) -> Shared:
     current = [base_url(arguments.base_url)] if arguments.base_url else []
     legacy = [base_url(url) for url in arguments.legacy_base_url or []]
     has_moves = arguments.moves or getattr(arguments, "write", None)
-    known = records or _deployed(arguments, lists)
+    deployed = fetch_site() if fetch_site and not records and _has_urls(lists) else None
+    known = [deployed] if deployed else records
     own = _own_site(arguments, [*current, *legacy], known) if has_moves else OwnSite()
     declared = _read_moves(lists, records, own)
     catalog = Catalog(MoveSet(declared.moves), presets, Bases(tuple(current), tuple(legacy)))
@@ -142,16 +151,5 @@ def _own_site(arguments: argparse.Namespace, bases: list[str], records: list[Sit
     return OwnSite(bases, layout, live)
 
 
-def _deployed(arguments: argparse.Namespace, lists: dict[str, bytes]) -> list[Site]:
-    """The site that `verify` is for, if a moves file has a URL that may be one of its own."""
-    texts = (decode(content, file) for file, content in lists.items())
-    if "url" not in arguments or not any("://" in text for text in texts):
-        return []
-    # Imported late: requests takes longer to load than most commands take to run.
-    from sphinx_compiler_links.site.http import Client
-    from sphinx_compiler_links.tasks.verify.deployed import read_deployed, store_at
-
-    seconds = arguments.timeout
-    client = Client(silence_seconds=seconds, total_seconds=seconds, retries=arguments.retries)
-    with closing(store_at(arguments.url, client, external=False)) as store:
-        return list(filter(None, [read_deployed(store).site]))
+def _has_urls(lists: dict[str, bytes]) -> bool:
+    return any("://" in decode(content, file) for file, content in lists.items())

@@ -41,7 +41,7 @@ def carry_out(
     `noun` is for one change. It is empty where each is of a whole file.
     """
     is_dry_run = arguments.check or arguments.diff
-    shows_patch = arguments.diff and not terminal.as_json
+    shows_patch = arguments.diff and terminal.as_text
     findings: list[Finding] = []
     patch: list[bytes] = []
     files = 0

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO, TypeVar
 
 from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.report.github import ERROR, NOTICE, Annotations, as_plain_line
 from sphinx_compiler_links.report.json import as_json
 from sphinx_compiler_links.report.text import location, printable
 
@@ -22,23 +23,33 @@ _PATCH_STYLES = {"-": "red", "+": "green", "@": "cyan"}
 class Terminal:
     """rich is imported only on a terminal, so that scripts and hooks start quickly."""
 
-    def __init__(self, *, as_json: bool) -> None:
-        self.as_json = as_json
+    def __init__(self, form: str = "text") -> None:
+        self.as_json, self.as_text = form == "json", form == "text"
+        self._annotations = Annotations() if form == "github" else None
 
-    def findings(self, findings: Sequence[Finding]) -> None:
-        """One JSON document, or a line for each finding."""
+    def findings(self, findings: Sequence[Finding], *, are_settled: bool = False) -> None:
+        """One JSON document, or a line for each finding. Settled ones need no more work."""
         if self.as_json:
             sys.stdout.write(as_json(findings))
+            return
+        if self._annotations:
+            for finding in findings:
+                print(self._annotations.line(finding, NOTICE if are_settled else None))
             return
         for finding in findings:
             self.line(*_parts(finding, finding.code, "yellow"))
 
-    def fail(self, findings: Sequence[Finding]) -> None:
+    def fail(self, findings: Sequence[Finding], *, has_stdout: bool = True) -> None:
         """Bad input. With `--format json`, scripts get it as findings too."""
+        if self._annotations:
+            stream = sys.stdout if has_stdout else sys.stderr
+            for finding in findings:
+                print(self._annotations.line(finding, ERROR), file=stream)
+            return
         sys.stdout.flush()
         for finding in findings:
             _write(sys.stderr, _parts(finding, "error", "red"))
-        if self.as_json:
+        if self.as_json and has_stdout:
             sys.stdout.write(as_json(findings))
 
     def remarks(self, findings: Sequence[Finding]) -> None:
@@ -63,7 +74,11 @@ class Terminal:
     def note(self, text: str) -> None:
         """A summary or a remark, which is no finding."""
         sys.stdout.flush()  # In a log with both streams, a summary must come last.
-        _write(sys.stderr, [text])
+        _write(sys.stderr, [as_plain_line(text) if self._annotations else text])
+
+    def finish(self) -> None:
+        if self._annotations and (left_out := self._annotations.left_out()):
+            self.note(left_out)
 
     def progress(self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
         if not sys.stderr.isatty():

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from typing import TypeVar
 
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.terminal import CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.site.http import Client
+from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.pace import READ_THE_DOCS_RATE, Pace
+from sphinx_compiler_links.tasks.verify.deployed import read_deployed, store_at
 from sphinx_compiler_links.tasks.verify.run import Request, Verified, verify
 
 N = TypeVar("N", int, float)
@@ -20,7 +24,7 @@ examples:
   compiler-links verify https://docs.example.org/stable/
   compiler-links verify https://docs.example.org/ --moves moves.txt
   compiler-links verify http://localhost:8000/ --moves _build/html/compiler-links.json
-  compiler-links verify https://docs.example.org/ --external --jobs 2
+  compiler-links verify https://docs.example.org/ --external --rate 5
 """
 
 
@@ -34,6 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_between(int, 1, 256),
         default=8,
         help="requests at a time (default: 8)",
+    )
+    parser.add_argument(
+        "--rate",
+        metavar="N",
+        type=_between(float, 0.01, 10000),
+        help="at most this many requests a second, retries included "
+        f"(default: {READ_THE_DOCS_RATE} for Read the Docs, and no limit for other hosts)",
     )
     parser.add_argument(
         "--timeout",
@@ -57,27 +68,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
-    shared = read_shared_options(arguments)
+    client = Client(
+        silence_seconds=arguments.timeout,
+        total_seconds=arguments.timeout,
+        retries=arguments.retries,
+        jobs=arguments.jobs,
+        retries_timeouts=True,
+        pace=Pace(arguments.rate),
+    )
+    shared = read_shared_options(arguments, partial(_deployed_site, arguments.url, client))
     request = Request(
         url=arguments.url,
         catalog=shared.catalog,
         record=shared.record,
         has_moves=bool(arguments.moves),
         excludes=shared.excludes,
-        client=Client(
-            silence_seconds=arguments.timeout,
-            total_seconds=arguments.timeout,
-            retries=arguments.retries,
-            jobs=arguments.jobs,
-            retries_timeouts=True,
-        ),
+        client=client,
         external=arguments.external,
     )
     verified = verify(request, terminal.progress)
     terminal.findings(verified.findings)
+    for host in sorted(client.pace.read_the_docs):
+        terminal.note(
+            f"Kept to {READ_THE_DOCS_RATE} requests a second for {host}, since Read the Docs "
+            "serves it and asks for under 4; --rate sets another limit."
+        )
     for note in _notes(verified):
         terminal.note(note)
     return FINDINGS if verified.findings else CLEAN
+
+
+def _deployed_site(url: str, client: Client) -> Site | None:
+    with closing(store_at(url, client, external=False)) as store:
+        return read_deployed(store).site
 
 
 def _notes(verified: Verified) -> Iterator[str]:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import re
 
-from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.findings import Finding, SourceLine
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def location(finding: Finding) -> str:
-    if not finding.file:
-        return ""
-    return f"{finding.file}:{finding.line}" if finding.line else finding.file
+    return str(SourceLine(finding.file, finding.line) if finding.file else finding.source or "")
 
 
 def printable(text: str) -> str:

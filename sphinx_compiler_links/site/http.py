@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
@@ -23,6 +23,7 @@ from sphinx_compiler_links import __version__
 from sphinx_compiler_links.files import MAX_BYTES, TOO_LARGE, Text
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.content import visible_text
+from sphinx_compiler_links.site.pace import Pace
 from sphinx_compiler_links.site.page import Page, parse_page
 from sphinx_compiler_links.site.redirect import with_refresh_header
 from sphinx_compiler_links.site.url import SiteUrls, Url, without_credentials
@@ -54,6 +55,7 @@ _REFUSALS = frozenset({401, 403})
 _BOT_CHECKS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 # A host is taken for dead once this many URLs in a row have used up their retries.
 _MAX_FAILURES = 20
+_NOT_ASKED = Response(failure=Failure("unavailable", "was not asked"))
 
 
 class HostDownError(InputError):
@@ -73,6 +75,7 @@ class Client:
     jobs: int = 1
     # A build should not sit out a silent host three times.
     retries_timeouts: bool = False
+    pace: Pace = field(default_factory=Pace, compare=False)
 
     def download(self, location: str) -> bytes:
         """The body at a URL, on whichever host it redirects to. Raises `InputError`."""
@@ -169,7 +172,7 @@ class HttpStore:
             return Response(failure=Failure(host.last_code, cause))
         for attempt in range(self._client.retries + 1):
             if not self._pause(host, attempt):
-                return Response(failure=Failure("unavailable", "was not asked"))
+                return _NOT_ASKED
             response, pause = self._once(url, as_page)
             if as_page and response.status in _REFUSALS and not response.failure:
                 response, pause = self._after_refusal(url, host, response)
@@ -208,6 +211,11 @@ class HttpStore:
         return not self._closed.is_set()
 
     def _once(self, url: Url, as_page: bool) -> _Reply:
+        """The wait for its turn is no part of a request's time."""
+        with self._client.pace.turn(url.host, self._closed):
+            return _Reply(_NOT_ASKED) if self._closed.is_set() else self._ask(url, as_page)
+
+    def _ask(self, url: Url, as_page: bool) -> _Reply:
         client = self._client
         try:
             answer, body = _in_time(client.total_seconds, partial(self._send, url, as_page))
@@ -221,6 +229,7 @@ class HttpStore:
         except _REQUEST_ERRORS as error:
             failure = Failure("unavailable", f"gave no answer: {_cause_of_failure(error)}")
         else:
+            client.pace.learn(url.host, answer.headers, body or b"")
             pause = _seconds(answer.headers.get("retry-after", "").strip())
             return _Reply(_response(url, answer, body, as_page), pause)
         return _Reply(Response(failure=failure))
