@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 
 from sphinx_compiler_links.moves.names import is_safe_page
 from sphinx_compiler_links.source.conf import SourceSettings
@@ -22,6 +22,9 @@ _MOST_INCLUDES = 1000
 _INVISIBLE = re.compile(r"\s*(?:\.\. index::.*(?:\n+ .*)*\s*)?").fullmatch
 # A label right before a named link is one more name for that link.
 _LEADS_AWAY = re.compile(r"\s*\.\. _(?:`[^`\n]+`|[^:\n]+):\s+\S").match
+
+_remembered_scan = lru_cache(maxsize=512)(scan)
+_REMEMBERED_LETTERS = 50_000
 
 
 class Naming:
@@ -115,7 +118,7 @@ def read_page(file: str, naming: Naming, text_of: Callable[[str], str]) -> Sourc
         taken.add(anchor)
         return [anchor] * is_new
 
-    own = scan(page.own_text, page.language)
+    own = _scan(page.own_text, page.language)
     page.own_headings = len(own.headings)
     for item in _items(page, own, text_of, (file,)):
         if isinstance(item, str):
@@ -151,6 +154,11 @@ def read_page(file: str, naming: Naming, text_of: Callable[[str], str]) -> Sourc
     return page
 
 
+def _scan(text: str, language: str) -> Scan:
+    """An included file is read for each of its pages, and any file again if its folder moves."""
+    return (_remembered_scan if len(text) <= _REMEMBERED_LETTERS else scan)(text, language)
+
+
 def _is_lasting(slugs: Collection[str], slug: str) -> bool:
     """MyST numbers a slug that the page already has."""
     first, _, count = slug.rpartition("-")
@@ -173,7 +181,7 @@ def _items(
             page.included.append(file)
             text = _clipped(whole := text_of(file), item.options)
             page.whole += [file] * (2 * len(text) > len(whole))
-            yield from _items(page, scan(text, item.include.suffix), text_of, (*around, file))
+            yield from _items(page, _scan(text, item.include.suffix), text_of, (*around, file))
     yield scanned.text[position:] + "\n"
 
 

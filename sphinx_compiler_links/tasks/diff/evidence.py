@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.tasks.diff.similarity import (
     Arrival,
+    Features,
     Likeness,
     containment,
     phrases,
@@ -97,13 +100,14 @@ class Comparer:
     ) -> None:
         self._old, self._new, self._homes = old, new, homes
         stride = 1 + sum(len(item.words) for item in old) // _WORDS_IN_FULL
-        self._phrases = Arrival(
-            old, new, lambda item: phrases(item.words, stride), sources, enough=max(1, 6 / stride)
-        )
-        self._ids = Arrival(old, new, lambda item: tokens(item.ids), sources, enough=1)
-        self._openings = Arrival(old, new, lambda item: phrases(item.opening), sources, enough=6)
-        self._labels = Arrival(old, new, lambda item: tokens(item.labels), sources, enough=1)
-        self._links = Arrival(old, new, lambda item: item.links, sources, enough=1)
+
+        def arrival(field: str, of: Callable[[Any], Features], enough: float) -> Arrival[Any]:
+            before, after = (list(map(attrgetter(field), side)) for side in (old, new))
+            return Arrival(before, after, of, sources, enough)
+
+        self._phrases = arrival("words", partial(phrases, stride=stride), max(1, 6 / stride))
+        self._ids, self._labels = arrival("ids", tokens, 1), arrival("labels", tokens, 1)
+        self._openings, self._links = arrival("opening", phrases, 6), arrival("links", set, 1)
         self._vocabulary = Likeness(old, new, lambda item: vocabulary(item.words))
         self._names = Likeness(old, new, lambda item: spelling(item.name))
         self._titles = Likeness(old, new, lambda item: spelling(item.title))

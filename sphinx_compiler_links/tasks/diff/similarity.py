@@ -86,8 +86,10 @@ class Arrival(Generic[T]):
         self._sizes: dict[int, float] = {}
         self._new = {}
         for number, item in enumerate(new):
-            had = (self._old[source] for source in sources.get(number, ()))
-            if gained := set(of(item)).difference(*had):
+            own = sources.get(number, ())
+            if any(old[source] == item for source in own):
+                continue
+            if gained := set(of(item)).difference(*map(self._old.__getitem__, own)):
                 self._new[number] = array("q", gained)
 
     def search(self, wanted: Iterable[int]) -> Votes:

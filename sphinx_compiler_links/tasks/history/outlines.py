@@ -23,6 +23,7 @@ _MARKUP = re.compile(
     re.MULTILINE,
 )
 _URL = re.compile(r"https?://[^\s<>`\"')]*[^\s<>`\"').,;]")
+_LINK_ELSEWHERE = re.compile(r"\[([^][]{0,200})\]\(https?://[^()\s]{0,500}\)")
 _STUB_WORDS = 50
 _SAYS_MOVED = re.compile(
     r"(?i)\b(?:moved|relocated|redirect|now (?:\w+ ){0,2}(?:at|in|on|part)\b)"
@@ -107,18 +108,25 @@ def listed(name: str, page: SourcePage, pages: Collection[str]) -> list[str]:
 
 def _links(name: str, page: SourcePage, labels: Mapping[str, Place]) -> Iterator[tuple[int, Place]]:
     for section in page.sections:
-        text = section.text
-        for (kind, target), start, _, _ in possible_references(text, page.language):
+        for key, kind, target in _references(section.text, page.language):
             path, _, anchor = target.partition("#")
             place = None if kind == "doc" else labels.get((path or anchor).lower())
             if not place and path and kind not in {"ref", "numref"} and ":" not in path:
                 place = Place(docname_at(name, strip_suffix(path, SUFFIXES)), anchor)
             if place and place.page != name:
-                opening = text.rfind(
-                    "[" if kind == "link" else "`", 0, start - 1 * (kind == "link")
-                )
-                lead_in = text[max(opening - 200, 0) : opening + 1].rpartition("\n\n")[2]
-                yield link_key(_MARKUP.sub(" ", lead_in)), place
+                yield key, place
+
+
+@lru_cache(maxsize=8192)
+def _references(text: str, language: str) -> list[tuple[int, str, str]]:
+    """Each with the key of the words that lead up to it."""
+    # A changelog has thousands of links to other sites.
+    text, found = _LINK_ELSEWHERE.sub(r"\1", text), []
+    for (kind, target), start, _, _ in possible_references(text, language):
+        opening = text.rfind("[", 0, start - 1) if kind == "link" else text.rfind("`", 0, start)
+        lead_in = text[max(opening - 200, 0) : opening + 1].rpartition("\n\n")[2]
+        found.append((link_key(_MARKUP.sub(" ", lead_in)), kind, target))
+    return found
 
 
 def is_short(page: SourcePage) -> bool:

@@ -182,7 +182,7 @@ class Tracer:
     def _look_around(self, index: int) -> None:
         """A delete and its add may be in different commits."""
         exits = [left for left in self._window[index][1] if left.is_open]
-        if not exits:
+        if not exits or len(self._window) == 1:
             return
         near = [step for step, _ in self._window][max(index - _WINDOW, 0) : index + _WINDOW + 1]
         before = _at_first([(step.before, step.after) for step in reversed(near)])
