@@ -9,7 +9,7 @@ from sphinx_compiler_links.cli.html_report import write_html_report
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import Finding
-from sphinx_compiler_links.report.check import caveats, check_report, summary
+from sphinx_compiler_links.report.check import caveats, check_report, origin, summary
 from sphinx_compiler_links.report.text import location
 from sphinx_compiler_links.site.url import base_url
 from sphinx_compiler_links.tasks.check.run import check_site
@@ -19,6 +19,7 @@ EXAMPLES = """\
 examples:
   compiler-links check _build/html
   compiler-links check _build/html --html links.html
+  compiler-links check public/ --root docs/ --format github
   compiler-links check site/ --base-url https://docs.example.org/ --exclude 'genindex*'
 
 It reads files only, and requests no link. --exclude leaves out the pages that match, and
@@ -31,6 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "site", metavar="SITE", help="a built site, or a folder with one for each version"
     )
+    parser.add_argument(
+        "--root",
+        metavar="DIR",
+        help="the folder of the sources, for the line that made each link "
+        "(default: the one near SITE or the working directory that SITE was built from)",
+    )
     parser.add_argument("--html", metavar="FILE", help="also write a report, as one HTML page")
 
 
@@ -38,7 +45,9 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
     # A site record's bases will not do: they may be those of another version, such as stable.
     base = base_url(arguments.base_url) if arguments.base_url else None
-    checked = check_site(arguments.site, base, shared.catalog, shared.excludes, terminal.progress)
+    checked = check_site(
+        arguments.site, base, shared.catalog, shared.excludes, terminal.progress, arguments.root
+    )
     if arguments.html:
         write_html_report(arguments.html, check_report(checked, arguments.site))
     if terminal.as_json:
@@ -63,6 +72,6 @@ def _print_group(terminal: Terminal, verdict: Verdict, findings: list[Finding]) 
     colour = "yellow" if verdict.code == REDIRECTED else "bold red"
     terminal.line((verdict.code, colour), f": {verdict.message}")
     for finding in findings[:_PLACES_SHOWN]:
-        terminal.line("  ", (f"{location(finding)}:", "bold"), f" {finding.link}")
+        terminal.line("  ", (f"{location(finding)}:", "bold"), f" {finding.link}{origin(finding)}")
     if rest := findings[_PLACES_SHOWN:]:
         terminal.line(f"  and {len(rest):,} more; --format json lists all")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 
 from sphinx_compiler_links.cli.losses import (
     add_output_arguments,
@@ -16,6 +17,7 @@ from sphinx_compiler_links.moves.names import is_external
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.report.diff import notes
 from sphinx_compiler_links.site.url import SiteUrls
+from sphinx_compiler_links.source.discover import sources_of
 from sphinx_compiler_links.tasks.diff.assets import files_of
 from sphinx_compiler_links.tasks.diff.builds import display_name, read_builds
 from sphinx_compiler_links.tasks.diff.compare import Comparison, serve
@@ -61,7 +63,10 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     if shared.catalog.moves or (file and file.moves):
         hints.append(f"The given moves count as if {new} had been built with them.")
     remarks = notes(comparison, old, new)
-    return present(comparison, f"{old} → {new}", remarks, file, arguments, terminal, hints)
+    subject, sources = f"{old} → {new}", partial(sources_of, arguments.new)
+    return present(
+        comparison, subject, remarks, file, arguments, terminal, sources, shared.moves_files, hints
+    )
 
 
 def _compare(

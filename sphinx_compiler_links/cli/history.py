@@ -69,7 +69,9 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
             "hides what they have lost since"
         )
     subject = f"{', '.join(revisions) or 'All commits'} → {arguments.docs}"
-    return present(comparison, subject, remarks, file, arguments, terminal)
+    return present(
+        comparison, subject, remarks, file, arguments, terminal, lambda: sources, shared.moves_files
+    )
 
 
 def _open_build(arguments: argparse.Namespace, shared: Shared) -> Site | None:

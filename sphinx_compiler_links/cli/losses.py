@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 
 from sphinx_compiler_links.cli.html_report import write_html_report
 from sphinx_compiler_links.cli.options import FaultyMovesError, Shared
@@ -11,7 +12,9 @@ from sphinx_compiler_links.cli.terminal import CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.report.diff import as_report, summary
+from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.tasks.diff.compare import Comparison
+from sphinx_compiler_links.tasks.diff.origins import with_sources
 from sphinx_compiler_links.tasks.diff.write import MovesFile
 
 
@@ -45,6 +48,8 @@ def present(
     file: MovesFile | None,
     arguments: argparse.Namespace,
     terminal: Terminal,
+    find_sources: Callable[[], SourceFolder | None],
+    moves_files: Sequence[str],
     hints: Sequence[str] = (),
 ) -> int:
     """Returns the exit status. `notes` go into the report too, and `hints` do not."""
@@ -52,6 +57,9 @@ def present(
         write_html_report(arguments.html, as_report(comparison, subject, notes))
     written = file.add(comparison) if file else None
     findings = comparison.findings()
+    if findings and not terminal.as_text:
+        lists = (path for path in (arguments.write, *moves_files) if path and os.path.isfile(path))
+        findings = with_sources(findings, comparison, find_sources(), next(lists, None))
     is_open = written is None or bool(written.left or comparison.respelled or comparison.unlisted)
     terminal.findings(findings, are_settled=not is_open)
     for line in (*(f"Note: {note}." for note in notes), *hints, summary(comparison)):

@@ -65,16 +65,23 @@ def find_lost(app: Sphinx, declarations: Declarations, output: Output) -> list[F
     except InputError as error:
         errors.append(error)
     outcome = "lost URLs were not looked for" + (" there" if compared else "")
-    messages = [("unavailable", f"{error.message}; {outcome}") for error in errors]
-    messages += _losses(app, compared, serving, declarations.files) if compared else []
-    return [declarations.conf.at_setting(_BASELINE, *message) for message in messages]
+    findings = [Finding("unavailable", f"{error.message}; {outcome}") for error in errors]
+    findings += _losses(app, compared, serving, declarations.files) if compared else []
+    return [
+        Finding(found.code, found.message, *found.source)
+        if found.source
+        else declarations.conf.at_setting(_BASELINE, found.code, found.message)
+        for found in findings
+    ]
 
 
 def _losses(
     app: Sphinx, compared: list[Compared], serving: Serving, moves_files: list[str]
-) -> list[tuple[str, str]]:
-    """Each warning's subtype and message. The last has the totals and the hints, for `-q` too."""
+) -> list[Finding]:
+    """The last has the totals and the hints, for `-q` too."""
     from sphinx_compiler_links.report.diff import summary
+    from sphinx_compiler_links.source.folder import SourceFolder
+    from sphinx_compiler_links.tasks.diff.origins import with_sources
     from sphinx_compiler_links.tasks.diff.releases import merge
 
     parts = [each.comparison for each in compared]
@@ -84,17 +91,19 @@ def _losses(
         logger.info("compiler-links: %s", note)
     if is_suppressed(app.config, "lost"):
         return []
-    messages = [("lost", found.message) for found in comparison.url_findings()]
+    findings = comparison.url_findings()
     if not is_suppressed(app.config, "lost_reference"):
-        messages += (("lost_reference", found.message) for found in comparison.name_findings())
-    if messages:
-        write = ["--write", os.path.normpath(moves_files[0])] if moves_files else []
+        findings += (replace(found, code="lost_reference") for found in comparison.name_findings())
+    if findings:
+        file = os.path.normpath(moves_files[0]) if moves_files else None
+        findings = with_sources(findings, comparison, SourceFolder(os.fspath(app.srcdir)), file)
+        write = ["--write", file] if file else []
         hints = [each.hint for each in compared if each.comparison.findings()]
         commands = " and ".join(f"`{shlex.join([*hint, *write])}`" for hint in hints)
         job = "can write the moves" if write else "can write the moves, with --write FILE"
-        code, message = messages.pop()
-        messages.append((code, f"{message} ({commands} {job}. {summary(comparison)})"))
-    return messages
+        message = f"{findings[-1].message} ({commands} {job}. {summary(comparison)})"
+        findings[-1] = replace(findings[-1], message=message)
+    return findings
 
 
 def _compare_builds(

@@ -36,6 +36,10 @@ def caveats(checked: Checked) -> list[str]:
     return [f"Not checked without --base-url: {' and '.join(unchecked)}."] if unchecked else []
 
 
+def origin(finding: Finding) -> str:
+    return f" (from {finding.source})" if finding.source else ""
+
+
 def check_report(checked: Checked, site: str) -> Report:
     redirected = {verdict.target for verdict in checked.groups if verdict.code == REDIRECTED}
     lost = {verdict.target for verdict in checked.groups if verdict.code != REDIRECTED}
@@ -54,7 +58,7 @@ def check_report(checked: Checked, site: str) -> Report:
 
 
 def _row(verdict: Verdict, findings: list[Finding]) -> Row:
-    details = [verdict.message, *map(location, findings[:_PLACES_IN_A_ROW])]
+    details = [verdict.message, *(location(f) + origin(f) for f in findings[:_PLACES_IN_A_ROW])]
     if rest := findings[_PLACES_IN_A_ROW:]:
         details.append(f"and {counted(len(rest), 'other place')}; --format json lists all")
     instead = verdict.instead and Side(str(verdict.instead), verdict.instead.title)

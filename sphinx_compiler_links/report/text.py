@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def location(finding: Finding) -> str:
-    return str(SourceLine(finding.file, finding.line) if finding.file else finding.source or "")
+    return str(SourceLine(finding.file, finding.line)) if finding.file else ""
 
 
 def printable(text: str) -> str:

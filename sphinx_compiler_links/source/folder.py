@@ -109,6 +109,14 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         """Its own file, and all that it may include. No file is scanned for it."""
         return [how.path for how in self._files_of(page, self._glanced)]
 
+    def path_of(self, file: str) -> str:
+        return os.path.normpath(os.path.join(self._folder, file))
+
+    def texts(self, page: str) -> Iterator[tuple[str, str, str]]:
+        """The path, the language and the text of its own file, and of each that it includes."""
+        for file, suffix, _ in self._files_of(page, self._scanned):
+            yield self.path_of(file), suffix, self._text(file)
+
     def has_label(self, label: str) -> bool:
         return any(label in self.labels(page) for page in self._pages_by_label.get(label, ()))
 

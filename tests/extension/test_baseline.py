@@ -24,7 +24,7 @@ def test_a_renamed_page_and_a_retitled_section_are_lost_until_they_have_moves(pr
     result = project.build(strict=False)
     section, page = result.warnings
     assert result.codes == ["lost", "lost"]
-    assert "conf.py:3: " in page
+    assert "new.rst:3: " in page
     assert ": old guide/new " in page
     assert "compiler-links diff" in page
     assert ": forms#install forms#installation " in section

@@ -55,8 +55,11 @@ def check_site(
     catalog: Catalog,
     excludes: Excludes,
     progress: Progress = no_progress,
+    sources: str | None = None,
 ) -> Checked:
     """Raises `InputError`."""
+    if sources is not None and not os.path.isdir(sources):
+        raise InputError(f"{sources} is not a folder; give --root that of the sources", sources)
     if not os.path.isdir(root):
         raise InputError(f"{root} {_why_no_folder(root)}", root)
     excludes = excludes.below(root)
@@ -68,7 +71,7 @@ def check_site(
         raise InputError(f"{root} has no HTML pages{left}; give the folder of a built site", root)
     for file in progress(files, "Checking", len(files)):
         checker.check_page(file)
-    return checker.result()
+    return checker.result(sources)
 
 
 def _why_no_folder(root: str) -> str:
@@ -108,7 +111,9 @@ class _Checker:
         self._store, self._urls = store, store.urls
         self._excludes = excludes
         self._judge = LinkJudge(store, aliases)
-        self._hints = Hints(store, self._judge, catalog, {version.name for version in versions})
+        self._versions = {version.name for version in versions}
+        self._hints = Hints(store, self._judge, catalog, self._versions)
+        self._by_file: dict[str, list[Finding]] = defaultdict(list)
         self._checked = Checked()
         self._groups: dict[Verdict, list[Finding]] = defaultdict(list)
         self._kept: dict[str, set[str]] = defaultdict(set)
@@ -132,14 +137,15 @@ class _Checker:
         self._checked.pages += 1
         self._check_drawings(file, page)
 
-    def result(self) -> Checked:
+    def result(self, sources: str | None) -> Checked:
         def order(verdict: Verdict) -> tuple[bool, str, str]:
             return verdict.code == REDIRECTED, verdict.code, verdict.target
 
-        checked = self._checked
+        checked, traced = self._checked, self._traced(sources)
         for verdict in sorted(self._groups, key=order):
             checked.groups[verdict] = sorted(
-                self._groups[verdict], key=lambda finding: (finding.file, finding.line or 0)
+                (traced.get(finding, finding) for finding in self._groups[verdict]),
+                key=lambda finding: (finding.file, finding.line or 0),
             )
         checked.kept = sum(map(len, self._kept.values()))
         unreadable = self._store.unreadable.items()
@@ -147,6 +153,17 @@ class _Checker:
         if self._urls.is_known:
             checked.absolute_canonicals = 0
         return checked
+
+    def _traced(self, sources: str | None) -> dict[Finding, Finding]:
+        if not self._by_file:
+            return {}
+        # Imported late: a site with no finding needs no docutils.
+        from sphinx_compiler_links.tasks.check.origins import Origins
+
+        origins, traced = Origins(self._store, self._versions, sources), {}
+        for file, findings in self._by_file.items():
+            traced.update(origins.traced(file, findings))
+        return traced
 
     def _check_drawings(self, file: str, page: Page) -> None:
         """An embedded SVG, such as a diagram from Graphviz, has links that can be clicked."""
@@ -259,6 +276,7 @@ class _Checker:
             place = self._store.on_disk(file)
             finding = Finding(verdict.code, verdict.message, place, line, link, replacement)
             self._groups[verdict].append(finding)
+            self._by_file[file].append(finding)
 
     def _link_to(self, place: Destination, file: str, like: str) -> str:
         """A link for the page in `file`, in the style of the link `like` and with its query."""
