@@ -71,7 +71,7 @@ def test_a_lost_class_is_one_warning_and_its_aliases_count(project, baseline):
     project.page("api", widget("pkg.New")).moves("")
     built = release.gate(baseline, strict=False)
     lost = [line for line in built.warnings if "lost_reference" in line]
-    assert "conf.py:4: " in lost[0]
+    assert "api.rst:6: " in lost[0]
     assert "'py:pkg.Old' is lost, with 'py:pkg.Old.run', 'py:pkg.Old.size'; " in lost[0]
     lines = [line.partition(" (`")[0].partition(" [")[0].rpartition(": ")[2] for line in lost]
     assert lines == ["py:pkg.Old py:pkg.New", "py:pkg.Older py:pkg.New", "ref:first ref:second"]
