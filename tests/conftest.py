@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, is_hypothesis_test, settings
 
-from support import programs, servers
+from support import programs, servers, system
 from support.project import Project
 from support.repository import Repository, rst
 
@@ -24,6 +24,18 @@ def pytest_collection_modifyitems(items):
         is_property = is_hypothesis_test(item.function)
         if is_property or {"project", "browser", "verify", "repo"}.intersection(item.fixturenames):
             item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    with system.skipping_without_symlinks():
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    with system.skipping_without_symlinks():
+        return (yield)
 
 
 @pytest.fixture
@@ -46,6 +58,7 @@ def serve():
 
 @pytest.fixture(scope="session")
 def browser():
+    programs.skip_without_servers()
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

@@ -5,13 +5,14 @@ import os
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.tasks.check.run import check_site
 from sphinx_compiler_links.tasks.exclude import Excludes
+from support import system
 
 BASE = "https://docs.example.org/project/"
 
 
 def write_site(root, files):
     for name, content in files.items():
-        path = root / name
+        path = system.storable(root, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return root

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from support import system
 from support.command import run
 
 OLD = "https://pytorch.org/docs/master/dynamo/faq.html"
@@ -13,7 +14,7 @@ class Folder:
         self.path = path
 
     def write(self, name, content):
-        path = self.path / name
+        path = system.storable(self.path, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         is_bytes = isinstance(content, bytes)
         path.write_bytes(content if is_bytes else textwrap.dedent(content).encode())

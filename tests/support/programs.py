@@ -12,6 +12,12 @@ def missing(reason):
     pytest.skip(reason)
 
 
+def skip_without_servers():
+    """Windows and macOS runners bring builds of their own, which the tests are not made for."""
+    if os.environ.get("COMPILER_LINKS_NO_SERVERS"):
+        pytest.skip("needs a browser or a web server, and COMPILER_LINKS_NO_SERVERS is set")
+
+
 def find(*names):
     path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
     return next(filter(None, (shutil.which(name, path=path) for name in names)), None)

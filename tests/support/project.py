@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sphinx.application import builtin_extensions
 
-from support import html
+from support import html, system
 
 # A fork server keeps builds apart as a new process would, without importing Sphinx each time.
 if "forkserver" in multiprocessing.get_all_start_methods():
@@ -117,7 +117,7 @@ class Project:
         return self.write("moves.txt", moves).configure(compiler_links_moves="moves.txt")
 
     def write(self, name, content):
-        path = self.source / name
+        path = system.storable(self.source, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(
             content if isinstance(content, bytes) else textwrap.dedent(content).encode()

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from support import programs
+from support import programs, system
 from support.command import run
 from support.prose import prose
 
@@ -53,7 +53,7 @@ class Repository:
     def write(self, files):
         """None deletes a file."""
         for name, content in files.items():
-            path = Path(os.path.normpath(self.root / self.docs / name))
+            path = Path(os.path.normpath(system.storable(self.root / self.docs, name)))
             path.parent.mkdir(parents=True, exist_ok=True)
             if content is None:
                 path.unlink()

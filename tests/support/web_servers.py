@@ -82,6 +82,7 @@ def _hosted(host, root, site, port, **_):
 @contextmanager
 def deployed(host, folder, path="", extra=""):
     """Yields the URL of a copy of `folder` at `path`. `extra` is more configuration."""
+    programs.skip_without_servers()
     # Not under pytest's folder, which Apache may not read once it has given up being root.
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary)

@@ -28,9 +28,10 @@ def test_encoding_line_ends_and_permissions_are_kept(folder, mark, encoding, new
 
     path = folder.write("run.sh", content(OLD))
     path.chmod(0o751)
+    mode = path.stat().st_mode  # Windows keeps only a part of it.
     ran = folder.fix(".")
     assert (ran.status, ran.findings[0]["line"]) == (0, 2)
-    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (content(NEW), 0o751)
+    assert (path.read_bytes(), path.stat().st_mode) == (content(NEW), mode)
     written = path.stat()
     assert folder.fix(".").findings == []
     assert (path.stat().st_ino, path.stat().st_mtime_ns) == (written.st_ino, written.st_mtime_ns)
