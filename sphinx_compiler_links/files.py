@@ -13,6 +13,8 @@ from sphinx_compiler_links.findings import InputError
 
 MAX_BYTES = 128 * 1024 * 1024
 TOO_LARGE = "it is larger than the limit of 128 MiB"
+# Windows refuses to change a file that another program has open.
+IF_LOCKED = "close any program that has it open, or allow writing"
 
 # The mark of UTF-32 starts with that of UTF-16, so it comes first.
 _MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
@@ -124,9 +126,18 @@ def write_atomically(path: StrPath, content: bytes, temporary: str | None = None
         _copy_permissions(path, temporary)
         os.replace(temporary, path)
     except BaseException:
-        with suppress(OSError):
-            os.unlink(temporary)
+        _discard(temporary)
         raise
+
+
+def _discard(temporary: str) -> None:
+    with suppress(OSError):
+        try:
+            os.unlink(temporary)
+        except PermissionError:
+            # Windows removes no read-only file, and this one has the permissions of its original.
+            os.chmod(temporary, stat.S_IWRITE)
+            os.unlink(temporary)
 
 
 def write_if_changed(path: StrPath, content: bytes) -> bool:

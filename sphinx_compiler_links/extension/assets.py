@@ -32,8 +32,10 @@ class Assets(NamedTuple):
     leftovers: dict[str, int]
 
 
-def read_assets(app: Sphinx, links: Links, finished: Finished, last: Site | None) -> Assets:
-    folder, last, saved = OutputFolder(app.outdir), last or Site(), load_files(app)
+def read_assets(
+    app: Sphinx, folder: OutputFolder, links: Links, finished: Finished, last: Site | None
+) -> Assets:
+    last, saved = last or Site(), load_files(app)
     sourced = {*links.project.copied_files, *files_of_documents(app.env), *files_of_theme(app)}
     noted = {file: checksum for file, checksum in saved.sourced.items() if file not in last.copies}
 
@@ -55,6 +57,7 @@ def read_assets(app: Sphinx, links: Links, finished: Finished, last: Site | None
     redirect_pages = (last.layout.file(page) for page in last.redirects if page[:1] == "_")
     stale = old.intersection([*leftovers, *redirect_pages, *last.legacy_pages])
     stale.update(f for f in old & last.copies.keys() if is_copy_of(last, f, folder))
+    stale.update(old & last.copies.keys() & folder.locked.keys())
     stale.update(filter(_IS_DOWNLOAD, old - generated))
     stale |= _moved_away(old - generated - stale, finished.files - stale, links.resolver)
     return Assets(finished.files - (stale - finished.other_sites), leftovers)

@@ -53,8 +53,8 @@ from sphinx_compiler_links.extension.toctrees import Toctrees
 from sphinx_compiler_links.extension.urls import dead_toctree_urls, map_urls
 from sphinx_compiler_links.extension.warnings import warn
 from sphinx_compiler_links.extension.write_log import WriteLog
-from sphinx_compiler_links.files import cause_of
-from sphinx_compiler_links.findings import Finding
+from sphinx_compiler_links.files import IF_LOCKED, cause_of
+from sphinx_compiler_links.findings import Finding, counted
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import NO_LINK
 from sphinx_compiler_links.publish.not_found_table import PAGE as PAGE_404
@@ -284,10 +284,16 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
     state = replace(
         writing.saved, fingerprint=writing.fingerprint, legacy=log.legacy_rows(writing.saved)
     )
+    folder = OutputFolder(app.outdir, clears=links.project.writes_site, skips_locked=True)
     try:
         if links.project.writes_site:
-            output, state = _write_site(app, writing, state, started_ns)
-            findings += [*output.findings, *write_server_files(app, declarations, output)]
+            output, state = _write_site(app, folder, writing, state, started_ns)
+            findings += [*output.findings, *write_server_files(app, folder, declarations, output)]
+        if folder.locked:
+            app.statuscode = 1
+            findings.append(_locked(folder))
+            # The next build then writes and reads every page again.
+            state = replace(state, fingerprint="", stamps={}, receipt=[])
         if not log.unwritten:  # Or else only some files were built.
             anchors = state.anchors | incremental.anchors_relied_on(app.env, links.anchors)
             save_state(app, replace(state, anchors=anchors))
@@ -310,11 +316,18 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
     warn(findings, declarations.conf, app.config)
 
 
+def _locked(folder: OutputFolder) -> Finding:
+    file, *others = sorted(folder.locked)
+    more = f" (nor {counted(len(others), 'other file')}, such as {others[0]})" if others else ""
+    cause = f"cannot write {folder.root}{file}{more}: {folder.locked[file]}"
+    return Finding("invalid", f"{cause}; {IF_LOCKED}, and the next build will finish the work")
+
+
 def _write_site(
-    app: Sphinx, writing: _Writing, state: SavedState, started_ns: int
+    app: Sphinx, folder: OutputFolder, writing: _Writing, state: SavedState, started_ns: int
 ) -> tuple[Output, SavedState]:
     declarations, canonicals, links = writing.declarations, writing.canonicals, writing.links
-    folder, hooks = OutputFolder(app.outdir), writing.hooks
+    hooks = writing.hooks
     reader = OutputReader(
         folder,
         links.project,
@@ -327,10 +340,12 @@ def _write_site(
     )
     generated = writing.log.generated_pages(state)
     finished = reader.read(app.env, generated)
-    error_page = not_found.prepare_page(app, declarations, links.project, finished)
+    error_page = not_found.prepare_page(app, folder, declarations, links.project, finished)
     finished = error_page.added_to(finished, links.project.layout)
-    output = publish(app, declarations, links, canonicals, finished, Receipt(*state.receipt))
-    output.findings.extend(error_page.write(app, declarations, output))
+    output = publish(
+        app, folder, declarations, links, canonicals, finished, Receipt(*state.receipt)
+    )
+    output.findings.extend(error_page.write(app, folder, declarations, output))
     former = state.former_layout | output.published.in_former_layout
     if declarations.complete:
         former = leftovers.clear_former_layout(folder, former, output)
@@ -342,7 +357,7 @@ def _write_site(
         stamps=reader.stamps(finished.pages.keys() - indexes),
         receipt=list(output.published.receipt),
         foreign_files=finished.foreign_files,
-        former_layout=former,
+        former_layout=former | output.published.unrecorded,
         hooks=hooks,
         chosen_links=finished.chosen_links,
     )

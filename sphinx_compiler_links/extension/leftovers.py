@@ -53,7 +53,7 @@ def clear_old_paths(app: Sphinx, started_ns: int) -> bool:
 def clear_former_layout(
     folder: OutputFolder, pages: Mapping[str, str], output: Output
 ) -> dict[str, str]:
-    """`pages` are redirect pages of another layout, by file. Returns those whose move remains."""
+    """`pages` are redirect pages of another layout, by file. Returns those that stay."""
     if not pages:
         return {}
     current = {
@@ -68,7 +68,7 @@ def clear_former_layout(
                 kept[file] = page
             else:
                 folder.remove(file)
-    return kept
+    return kept | {file: page for file, page in pages.items() if file in folder.locked}
 
 
 def _gets_redirect_page(page: str, resolver: Resolver) -> bool:

@@ -69,10 +69,12 @@ class NotFoundPage(NamedTuple):
         pages = dict(sorted({PAGE: summary, **finished.pages}.items()))
         return finished._replace(pages=pages, files=finished.files | {TABLE})
 
-    def write(self, app: Sphinx, declarations: Declarations, output: Output) -> list[Finding]:
+    def write(
+        self, app: Sphinx, folder: OutputFolder, declarations: Declarations, output: Output
+    ) -> list[Finding]:
         if self.themed is None:
             return self.findings
-        folder, site = OutputFolder(app.outdir), output.site
+        site = output.site
         titles = {name: page.title for name, page in site.pages.items()}
         shelf = Shelf([""], site.layout, titles, output.resolver)
         own = site.layout.file(PAGE)
@@ -89,10 +91,14 @@ class NotFoundPage(NamedTuple):
 
 
 def prepare_page(
-    app: Sphinx, declarations: Declarations, project: Project, finished: Finished
+    app: Sphinx,
+    folder: OutputFolder,
+    declarations: Declarations,
+    project: Project,
+    finished: Finished,
 ) -> NotFoundPage:
     """If none is due, it takes away what an earlier build wrote."""
-    folder, layout = OutputFolder(app.outdir), project.layout
+    layout = project.layout
     own = folder.read(layout.file(PAGE)) if PAGE in finished.pages else None
     if declarations.settings.not_found:
         if file := _in_the_way(app, folder, layout, finished, own):

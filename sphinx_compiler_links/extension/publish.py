@@ -76,6 +76,7 @@ class Output(NamedTuple):
 
 def publish(
     app: Sphinx,
+    folder: OutputFolder,
     declarations: Declarations,
     links: Links,
     canonicals: Canonicals,
@@ -83,8 +84,8 @@ def publish(
     receipt: Receipt,
 ) -> Output:
     """`receipt` is the last build's. Raises `OSError` if the disk fails."""
-    folder, previous, own = OutputFolder(app.outdir), declarations.previous, finished.redirects
-    assets = read_assets(app, links, finished, previous.site)
+    previous, own = declarations.previous, finished.redirects
+    assets = read_assets(app, folder, links, finished, previous.site)
     finished = finished._replace(files=assets.live)
     declared, served = _declared_and_served(links, finished, declarations.settings.own_base)
     as_declared = _with_moves(links.catalog, declared)

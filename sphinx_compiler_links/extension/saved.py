@@ -38,7 +38,8 @@ class SavedState:
     receipt: list[Any] = field(default_factory=list)
     # What other extensions put straight into the folder.
     foreign_files: list[str] = field(default_factory=list)
-    # By file, the old page of each redirect page that a build with another layout wrote.
+    # By file, the old page of each redirect page that no record lists: one of another layout,
+    # or one written while the record was locked.
     former_layout: dict[str, str] = field(default_factory=dict)
     # The `hook_names` of the build.
     hooks: list[str] = field(default_factory=list)

@@ -37,7 +37,9 @@ _SETTING = "compiler_links_server_files"
 _MAX_WARNINGS = 10
 
 
-def write_server_files(app: Sphinx, declarations: Declarations, output: Output) -> list[Finding]:
+def write_server_files(
+    app: Sphinx, folder: OutputFolder, declarations: Declarations, output: Output
+) -> list[Finding]:
     """Raises `OSError` if the disk fails."""
     conf, (wanted, conflicts) = (
         declarations.conf,
@@ -48,7 +50,7 @@ def write_server_files(app: Sphinx, declarations: Declarations, output: Output) 
     site, cause = _served_site(app, output) if wanted else (None, "")
     if cause:
         findings.append(conf.invalid("html_baseurl", cause))
-    folder, extra_files = OutputFolder(app.outdir), declarations.project.extra_files
+    extra_files = declarations.project.extra_files
     for file in dict.fromkeys(server.file for server in SERVERS.values()):
         try:
             is_copy = file in extra_files
@@ -72,7 +74,8 @@ def _served_site(app: Sphinx, output: Output) -> tuple[ServedSite, str]:
     config, site, resolver, cause = app.config, output.site, output.resolver, ""
     targets = output.plan.by_server(output.routes, resolver.pages)
     by_file = output.plan.by_server(output.legacy_routes, resolver.pages)
-    by_file |= {old: resolver.resolve(old).place for old in site.copies}
+    # A copy that could not be removed has no move any more.
+    by_file |= {old: end.place for old in site.copies if (end := resolver.resolve(old)).moved}
     url = str(config.html_baseurl or "").strip().replace("{language}", config.language or "en")
     try:
         base = base_path(url)

@@ -23,11 +23,15 @@ _BAD_NAME = frozenset({errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ})
 class OutputFolder:
     """Files are named from its root, with `/`.
 
-    A name that cannot be used raises `InputError`; a disk that fails raises `OSError`.
+    A name that cannot be used raises `InputError`; a disk that fails raises `OSError`. So does
+    a file that is locked, unless the folder `skips_locked` ones and lists them.
     """
 
-    def __init__(self, root: StrPath, *, clears: bool = True) -> None:
+    def __init__(self, root: StrPath, *, clears: bool = True, skips_locked: bool = False) -> None:
         self.root = os.path.join(root, "")
+        # The cause for each file.
+        self.locked: dict[str, str] = {}
+        self._skips_locked = skips_locked
         self._checked = {""}
         # Always the same name, so that what a killed build left there can be cleared away.
         self._temporary = self.root + ".compiler-links.tmp"
@@ -37,18 +41,19 @@ class OutputFolder:
                 os.unlink(self._temporary)
 
     def write(self, file: str, content: bytes, *, whole: bool = False) -> bool:
-        """Make the file hold `content`. False if it did already.
+        """Make the file hold `content`. False if it did already, or is locked.
 
         With `whole`, not even a kill leaves a new file half written.
         """
         path = self.root + file
+        if file in self.locked:  # What could not be read must not be replaced.
+            return False
         try:
             if (folder := file.rpartition("/")[0]) not in self._checked:
                 self._make_folder(folder)
             try:
                 if whole and not os.path.lexists(path):
-                    with self._using_temporary:
-                        write_atomically(path, content, self._temporary)
+                    self._write_whole(path, content)
                 else:
                     _create(path, content)
             except FileExistsError:
@@ -58,6 +63,8 @@ class OutputFolder:
         except OSError as error:
             if error.errno in _BAD_NAME:
                 raise InputError(cause_of(error)) from None
+            if self._skips(file, error):
+                return False
             raise OSError(error.errno, error.strerror, path) from None
         return True
 
@@ -92,13 +99,33 @@ class OutputFolder:
             return checksum
         return None
 
-    def remove(self, file: str) -> None:
-        """Remove a file that `read` has shown to be ours, and the folders that this empties."""
-        os.unlink(self.root + file)
+    def remove(self, file: str) -> bool:
+        """Remove a file that `read` has shown to be ours, and the folders that this empties.
+
+        False if it is locked.
+        """
+        try:
+            os.unlink(self.root + file)
+        except OSError as error:
+            if self._skips(file, error):
+                return False
+            raise
         with suppress(OSError):
             while file := file.rpartition("/")[0]:
                 os.rmdir(self.root + file)
                 self._checked.discard(file)
+        return True
+
+    def _skips(self, file: str, error: OSError) -> bool:
+        if is_skipped := self._skips_locked and isinstance(error, PermissionError):
+            self.locked[file] = cause_of(error)
+        return is_skipped
+
+    def _write_whole(self, path: str, content: bytes) -> None:
+        with self._using_temporary:
+            # A virus scanner may still hold the last one.
+            is_free = not os.path.lexists(self._temporary)
+            write_atomically(path, content, self._temporary if is_free else None)
 
     def _open(self, file: str) -> BinaryIO:
         path = self.root
@@ -109,7 +136,11 @@ class OutputFolder:
                 raise FileNotFoundError(path)
         if not stat.S_ISREG(mode):
             raise FileNotFoundError(path)
-        return open(path, "rb")
+        try:
+            return open(path, "rb")
+        except OSError as error:
+            self._skips(file, error)
+            raise
 
     def _replace(self, file: str, content: bytes) -> bool:
         path = self.root + file
@@ -119,8 +150,7 @@ class OutputFolder:
             raise InputError(f"{file} is {kind} in the output folder, and is left alone")
         if _holds(path, content):
             return False
-        with self._using_temporary:
-            write_atomically(path, content, self._temporary)
+        self._write_whole(path, content)
         return True
 
     def _make_folder(self, folder: str) -> None:

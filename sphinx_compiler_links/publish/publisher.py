@@ -53,6 +53,8 @@ class Published:
     refused: dict[str, str] = field(default_factory=dict)
     # By file, the old pages of a build with another layout or suffix, whose URLs still work.
     in_former_layout: dict[str, str] = field(default_factory=dict)
+    # By file, the redirect pages that a lock has kept out of the record.
+    unrecorded: dict[str, str] = field(default_factory=dict)
 
 
 class Publisher:
@@ -114,11 +116,16 @@ class Publisher:
             present = {*site.redirects, *site.pages}
             self._keep([page for page in stale if page not in present], dropped)
         else:
-            result.removed = sum(map(self._remove, stale))
-            result.removed += sum(self._remove_file(file, file) for file in dropped)
+            self._remove_stale(stale, dropped, result)
         missing = self._make_room_for_copies(result.refused, keep_old)
+        self._keep_locked_copies()
         if write_record:
             self._write_record()
+        if RECORD_NAME in self._folder.locked:
+            # A page has our mark, but nothing would ever show that a copy is ours.
+            missing = []
+            result.unrecorded |= {now.file(page): page for page in pages}
+            result.unrecorded |= {file: site.legacy_pages[file] for file in legacy}
         self._write_copies(missing, result.refused)
         self._write_pages(everything, site.layout.with_files(legacy), result)
         if result.refused:
@@ -129,6 +136,19 @@ class Publisher:
             if write_record:
                 self._write_record()
         return result
+
+    def _remove_stale(self, stale: list[str], dropped: dict[str, str], result: Published) -> None:
+        """What is locked stays claimed, so that the next build removes it."""
+        result.removed = sum(map(self._remove, stale))
+        result.removed += sum(self._remove_file(file, file) for file in dropped)
+        if locked := self._folder.locked:
+            before, now = self._previous.layout.file, self._site.layout.file
+            present = {*self._site.redirects, *self._site.pages}
+            self._keep(
+                [page for page in stale if now(page) in locked and page not in present],
+                {file: page for file, page in dropped.items() if file in locked},
+            )
+            result.unrecorded |= {before(page): page for page in stale if before(page) in locked}
 
     def _in_the_way(self, legacy: Iterable[str], known_at: int) -> list[str]:
         """No move names these files, so only a redirect page or one of Sphinx's gives way."""
@@ -180,6 +200,16 @@ class Publisher:
             else:
                 refused[old] = _NOT_OURS
         return missing
+
+    def _keep_locked_copies(self) -> None:
+        """Each still has its old content, which only the old checksum shows to be ours."""
+        site, previous = self._site, self._previous
+        for old in self._folder.locked:
+            if old in previous.copies and old in previous.checksums and old not in self._live_files:
+                site.copies[old], site.checksums[old] = (
+                    previous.copies[old],
+                    previous.checksums[old],
+                )
 
     def _write_copies(self, missing: list[str], refused: dict[str, str]) -> None:
         site, folder = self._site, self._folder
@@ -243,8 +273,7 @@ class Publisher:
             return False
         # An empty file is one that a killed build had only just made.
         if not content or is_redirect_page_of(self._previous, page, content):
-            self._folder.remove(file)
-            return True
+            return self._folder.remove(file)
         return False
 
     def _write_record(self) -> None:

@@ -43,6 +43,23 @@ def killed_before_a_file_is_put_in_place(ending=".html"):
     os.replace = replace
 
 
+def locked(name, *, for_reading=False, patch=setattr):
+    """As on Windows while another program has a file of this name open."""
+
+    def refusing(real, position):
+        def call(*arguments, **options):
+            if str(arguments[position]).replace(os.sep, "/").endswith(f"/{name}"):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            return real(*arguments, **options)
+
+        return call
+
+    for function, position in (("replace", 1), ("unlink", 0), ("open", 0)):
+        patch(os, function, refusing(getattr(os, function), position))
+    if for_reading:
+        patch(builtins, "open", refusing(builtins.open, 0))
+
+
 def without_the_rights_of_root():
     """Root may write anywhere, so take away the capability that lets it, and nothing else."""
     if os.geteuid() == 0:

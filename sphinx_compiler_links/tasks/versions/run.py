@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from urllib.parse import quote
 
-from sphinx_compiler_links.files import Text, cause_of
+from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import folder_of
@@ -24,7 +24,13 @@ from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.site.redirect import FOR_SWITCHERS
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
-from sphinx_compiler_links.tasks.rewrite import FIXED, MISSING, STALE, UNWRITABLE, Rewrite
+from sphinx_compiler_links.tasks.rewrite import (
+    FIXED,
+    MISSING,
+    STALE,
+    Rewrite,
+    unwritable,
+)
 from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
 from sphinx_compiler_links.tasks.versions.manifest import MANIFEST_NAME, dump_manifest, is_manifest
 from sphinx_compiler_links.tasks.versions.pairs import Names
@@ -73,8 +79,7 @@ class Finisher:
             elif rewrite.mended:
                 self._root.remove(file)
         except (InputError, OSError) as error:
-            cause = error.message if isinstance(error, InputError) else cause_of(error)
-            return [Finding(UNWRITABLE, f"cannot write {rewrite.file}: {cause}", rewrite.file)]
+            return [unwritable(rewrite.file, error)]
         return [replace(finding, code=FIXED) for finding in rewrite.mended]
 
     def _for_version(self, build: BuiltVersion) -> Iterator[Rewrite]:
