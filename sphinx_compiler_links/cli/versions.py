@@ -33,6 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=list(SERVERS),
         help=f"also write one rules file for all versions: {', '.join(SERVERS)}; repeatable",
     )
+    parser.add_argument(
+        "--stable",
+        metavar="NAME",
+        default="",
+        help="the version that lends the 404 page its theme, and whose rules come first "
+        "(default: stable, or else the newest release)",
+    )
     add_dry_run_options(parser)
 
 
@@ -40,7 +47,8 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     servers, conflicts = one_for_each_file(arguments.server_files or ())
     if conflicts:
         raise InputError(f"{conflicts[0]}; keep one of them")
-    versions, catalog, excludes = read_root("versions", "", arguments, terminal)
+    stable = arguments.stable.rstrip("/\\")
+    versions, catalog, excludes = read_root("versions", stable, arguments, terminal)
     is_dry_run = arguments.check or arguments.diff
     finisher = Finisher(versions, catalog, excludes, servers, is_dry_run)
     rewrites = finisher.rewrites(terminal.progress, terminal.note)

@@ -186,11 +186,9 @@ class Netlify(Server):
             for path in paths
             if path == rule.file or site.leads_only_to(path, rule.file)
         ]
-        return [
-            f"{source} {rule.target} 301!"
-            for source in sources
-            if source.rstrip("/") not in self._taken
-        ]
+        sources = [source for source in sources if source.rstrip("/") not in self._taken]
+        self._taken.update(sources)
+        return [f"{source} {rule.target} 301!" for source in sources]
 
 
 class Cloudflare(Server):
@@ -223,14 +221,16 @@ class Cloudflare(Server):
         if "?" in rule.target.partition("#")[0]:
             raise LimitError("drops a visitor's query where the target has one")
         target = self._as_served(site, rule.target)
-        sources = map(site.encoded, site.paths(rule, hides_html=True))
-        lines = [f"{source} {target} 301" for source in sources if source not in self._taken]
+        paths = map(site.encoded, site.paths(rule, hides_html=True))
+        sources = [path for path in paths if path not in self._taken]
+        lines = [f"{source} {target} 301" for source in sources]
         _within(_CLOUDFLARE_LINE_BYTES, lines)
         if lines and len(lines) > self._room:
             raise LimitError(
                 f"takes only {_CLOUDFLARE_STATIC_RULES:,} rules, and a page needs two or three"
             )
         self._room -= len(lines)
+        self._taken.update(sources)
         return lines
 
     def _as_served(self, site: ServedSite, target: str) -> str:

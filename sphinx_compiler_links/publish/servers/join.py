@@ -7,9 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from sphinx_compiler_links.publish.servers.dialects import Apache, Nginx, Server, is_dynamic
+from sphinx_compiler_links.publish.servers.rules import ServedSite
 
 _NGINX_TOKEN = re.compile(r"""#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\$\{\w+\}|[{};]""")
 _NGINX_COMMENTS = re.compile(r"(?:\s*#.*)*\s*")
+_NGINX_REPEATABLE = frozenset(
+    {"location", "rewrite", "if", "set", "include", "error_page", "add_header", "allow", "deny"}
+)
 # With the comments right above it.
 _RULE = re.compile(r"(?m)^(?:[ \t]*#.*\n)*[ \t]*([^#\s]\S*)(.*)")
 
@@ -25,15 +29,20 @@ class Joined(NamedTuple):
         return "\n".join([self.before, *self.lines, self.after])
 
 
-def join(server: type[Server], own: str, versions: Mapping[str, str]) -> Joined:
-    """`versions` has each one's text by its path. A rule that an earlier text has is left out."""
+def join(server: type[Server], own: str, versions: Mapping[ServedSite, str]) -> Joined:
+    """A rule is left out if an earlier text has its like, or it hides another version's page."""
     if server is Apache:  # It reads each folder's file by itself.
         return Joined(own, [], "")
     split = _statements if server is Nginx else _rules
     seen, found = dict(split(own)), list[tuple[str, str, str]]()
-    for path, text in versions.items():
-        rules = [(key, rule) for key, rule in split(text) if key not in seen]
-        found += ((path, key, rule) for key, rule in rules)
+    for site, text in versions.items():
+        others = [other for other in versions if other is not site]
+        rules = [
+            (key, rule)
+            for key, rule in split(text)
+            if key not in seen and not any(other.is_live(key) for other in others)
+        ]
+        found += ((site.base, key, rule) for key, rule in rules)
         seen.update(rules)
     if server is Nginx:
         return Joined(own, [rule for *_, rule in found], "")
@@ -52,13 +61,15 @@ def _rules(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _statements(text: str) -> Iterator[tuple[str, str]]:
-    """Those of nginx at the top level. It refuses a `location` that comes twice."""
+    """Those of nginx at the top level. It refuses a `location` or a setting that comes twice."""
     depth = start = opening = 0
     for token in _NGINX_TOKEN.finditer(text):
         opening = token.start() if not depth else opening
         depth += {"{": 1, "}": -1}.get(token[0], 0)
         if not depth and token[0] in {"}", ";"}:
             start = comments.end() if (comments := _NGINX_COMMENTS.match(text, start)) else start
-            key = text[start : opening if text.startswith("location", start) else token.end()]
-            yield " ".join(key.replace('"', "").split()), text[start : token.end()]
+            statement = text[start : token.end()]
+            words = statement[: opening - start] if statement.startswith("location") else statement
+            key = words.replace('"', "").split()
+            yield " ".join(key if key[0] in _NGINX_REPEATABLE else key[:1]), statement
             start = token.end()

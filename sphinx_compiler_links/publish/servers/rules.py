@@ -83,6 +83,12 @@ class ServedSite:
             served |= {path, *(path + suffix for suffix in suffixes)}
         return self._files.isdisjoint(served - {file})
 
+    def is_live(self, encoded: str) -> bool:
+        """Whether a host may answer this path from its root with a live file."""
+        path = without_slash(unquote(encoded.removeprefix(self.base)))
+        files = path, f"{path}.html", self._layout.index_file(path)
+        return encoded.startswith(self.base) and any(file in self.live_files for file in files)
+
     def decoded(self, path: str) -> str:
         """A path from the server's root, as nginx and Apache compare it."""
         return unquote(self.base) + path

@@ -97,7 +97,7 @@ def _verify_versions(
 ) -> Verified:
     """Each by its own record, if it has one, and by the redirect pages that `versions` added."""
     root, bases, results = store.urls, request.catalog.bases, []
-    for name, files in versions.items():
+    for name, (has_record, files) in versions.items():
         folder = f"{quote(name)}/"
         if request.excludes.match(name):
             continue
@@ -108,8 +108,11 @@ def _verify_versions(
         part = replace(request, catalog=own)
         catalog = _catalog(part, site, deployed) if site else Catalog()
         results.append(_verify_site(part, store, site, catalog, switcher_promises(files), progress))
-        if deployed.unanswered:
-            message = f"cannot get the site record of {name}: {deployed.unanswered}"
+        if has_record and not site:
+            cause = deployed.unanswered or deployed.without_record
+            message = (
+                f"the old URLs of {name} were not checked, since its record is missing: {cause}"
+            )
             results[-1].findings.append(
                 Finding("unavailable", message, link=store.urls.root.address)
             )

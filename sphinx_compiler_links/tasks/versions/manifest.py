@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import is_safe_page
@@ -12,13 +13,20 @@ MANIFEST_NAME = "compiler-links-versions.json"
 _FORMAT = 1
 _KIND = "sphinx-compiler-links versions"
 
-# For each subfolder, the files that `versions` wrote there. Each has the URL that it leads to, from
-# that subfolder.
-Manifest = Mapping[str, Mapping[str, str]]
+
+class Listed(NamedTuple):
+    """One subfolder. `redirects` are the files that `versions` wrote, each with its target."""
+
+    has_record: bool
+    redirects: Mapping[str, str]
+
+
+Manifest = Mapping[str, Listed]
 
 
 def dump_manifest(versions: Manifest) -> bytes:
-    content = {"generator": _KIND, "format_version": _FORMAT, "versions": versions}
+    listed = {name: versions[name]._asdict() for name in sorted(versions)}
+    content = {"generator": _KIND, "format_version": _FORMAT, "versions": listed}
     return f"{json.dumps(content, indent=1)}\n".encode()
 
 
@@ -32,8 +40,9 @@ def parse_manifest(content: bytes, file: str) -> Manifest:
         found = json.loads(content)
         if found["format_version"] != _FORMAT:
             raise InputError(f"{file} is from a later release; upgrade sphinx-compiler-links", file)
-        versions: Manifest = found["versions"]
-        for name, files in versions.items():
+        listed = found["versions"].items()
+        versions = {name: Listed(one["has_record"], one["redirects"]) for name, one in listed}
+        for name, (_, files) in versions.items():
             if not all(map(is_safe_page, (name, *files))) or not all(
                 map(str.strip, files.values())
             ):

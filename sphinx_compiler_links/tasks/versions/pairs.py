@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, cached_property
 
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.counterparts import Counterparts, is_index, old_pages_of
@@ -53,7 +53,7 @@ class Names:
     def __init__(self, versions: VersionSet, catalog: Catalog) -> None:
         self._builds = versions.newest_first()
         self._ages = {build: age for age, build in enumerate(self._builds)}
-        self.all_moves = _merged(self._builds, catalog)
+        self._given, self.all_moves = catalog.page_moves.table, _merged(self._builds, catalog)
         self.pairs = Pairs(versions, catalog, self.all_moves)
         self._holders: dict[str, list[BuiltVersion]] = defaultdict(list)
         for build in self._builds:
@@ -73,7 +73,40 @@ class Names:
         if name not in self._holders:
             return self.pairs.between(there, there).of(name)
         found = self._direct[there].get(name)
-        return found or next(self._by_way_of_others(name, there), None)
+        # As when one version declares `a b`, and the next has edited that to `a c`.
+        return found or next(filter(there.site.pages.__contains__, self.others(name)), None)
+
+    def others(self, name: str) -> list[str]:
+        """The page's names in all versions, the nearest first, which is `name`."""
+        found = [name]
+        for alias in found:
+            new = (other for other in self._aliases.get(alias, ()) if other not in found)
+            found += [other for other in new if not self._are_apart(name, other)]
+        return found
+
+    def newest_with(self, name: str) -> BuiltVersion | None:
+        return next(iter(self._holders.get(name, ())), None)
+
+    def moves_so_far(self, build: BuiltVersion) -> list[Table]:
+        """Its own, and those of the others whose old names no page has from this version on."""
+        age = self._ages[build]
+        done = (
+            {old: move for old, move in table.by_old.items() if last.get(move, age + 1) > age}
+            for table, last in self._last_live
+        )
+        return [*_tables(build.catalog), *map(Table, done)]
+
+    @cached_property
+    def _last_live(self) -> list[tuple[Table, dict[Move, int]]]:
+        """Each table, with the age of the newest version in which each move is still to come."""
+        found = []
+        for table in (self._given, *self.all_moves):
+            ages: dict[Move, int] = {}
+            for name, (newest, *_) in self._holders.items():
+                if step := table.page_step(name):
+                    ages[step.move] = min(self._ages[newest], ages.get(step.move, len(self._ages)))
+            found.append((table, ages))
+        return found
 
     def _paired_directly(self, there: BuiltVersion) -> dict[str, str]:
         missing = (name for name in self._holders if name not in there.site.pages)
@@ -87,21 +120,11 @@ class Names:
         if found := same_name(here, there, name):
             return found
         found = self.pairs.counterpart(here, there, name)
-        if found in here.site.pages and age > self._ages[here]:
-            # The two were merged later still, so the older version has them apart.
-            found = self.pairs.between(here, there).earlier(name)
+        if age > self._ages[here]:
+            # For an older version, a move that came later still is at most a backported rename.
+            later = None if found in here.site.pages else found
+            found = self.pairs.between(here, there).earlier(name) or later
         return None if found is None or self._is_only_sent(name, found) else found
-
-    def _by_way_of_others(self, name: str, there: BuiltVersion) -> Iterator[str]:
-        """As when one version declares `a b`, and the next has edited that to `a c`."""
-        seen, waiting = {name}, [name]
-        for alias in waiting:
-            for other in self._aliases.get(alias, ()):
-                if other not in seen and not self._are_apart(name, other):
-                    seen.add(other)
-                    waiting.append(other)
-                    if other in there.site.pages:
-                        yield other
 
     def _is_only_sent(self, name: str, other: str) -> bool:
         """Any version may show that an index was another page, and not only these two."""

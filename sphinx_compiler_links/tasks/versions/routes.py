@@ -14,6 +14,7 @@ from sphinx_compiler_links.moves.names import GONE, Place, is_external
 from sphinx_compiler_links.moves.redirects import Route, routes_of
 from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.moves.table import Step, Table
+from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import read_record
 from sphinx_compiler_links.site.page import parse_page
@@ -56,15 +57,15 @@ class Routes:
     """For one version. Moves lead forwards by the resolver, and backwards by their exact names."""
 
     def __init__(self, build: BuiltVersion, names: Names, anchors: Anchors) -> None:
-        self._anchors = anchors
+        self._anchors, self._names = anchors, names
         self._page_for = cache(lambda name: names.page_for(name, build))
         tables = [*names.pairs.moves[build], *names.all_moves]
         self._resolver = Resolver(tables, names.pairs.live[build])
         self._with_anchors = Resolver(tables, Live(anchors, folders=build.site.layout.folders))
-        # By page and anchor, the places that moved there. Pages have this version's names.
+        # By page and anchor, the places that moved there. Each page goes by its `_key`.
         self._sources: dict[str, dict[str, list[Place]]] = defaultdict(lambda: defaultdict(list))
         for old, new in _section_moves(tables, self._resolver):
-            old, new = (at._replace(page=self._page_for(at.page) or at.page) for at in (old, new))
+            old, new = (at._replace(page=self._key(at.page)) for at in (old, new))
             self._sources[new.page][new.anchor].append(old)
         self._earlier_sections = cache(self._find_earlier_sections)
 
@@ -86,19 +87,32 @@ class Routes:
         later = {anchor: end for anchor, end in route.sections.items() if self._arrives(end)}
         return route._replace(sections=dict(sorted((self._earlier_sections(page) | later).items())))
 
+    def _key(self, name: str) -> str:
+        """A page's name in this version, or else one that all its names share."""
+        return self._page_for(name) or min(self._names.others(name))
+
     def _arrives(self, place: Place) -> bool:
         """A later version's move may name a section that this one does not have yet."""
         return is_external(place.page) or self._anchors.has(place)
 
     def _to_former_section(self, name: str) -> Route | None:
         """For a page that was split off since."""
-        sections = self._earlier_sections(name)
-        if top := self._earlier(Place(name)):
+        key = self._key(name)
+        sections = self._earlier_sections(key)
+        titled = (sections[anchor] for anchor in self._title_ids(name, sections))
+        if top := self._earlier(Place(key)) or next(titled, None):
             own = {
                 a: at for a in self._anchors[top.page] or () if (at := Place(top.page, a)) != top
             }
             return Route.to(top)._replace(sections=dict(sorted((own | sections).items())))
         return None
+
+    def _title_ids(self, name: str, anchors: Collection[str]) -> Iterator[str]:
+        """Those of the anchors that stand for the whole page, in the newest version that has it."""
+        if anchors and (build := self._names.newest_with(name)):
+            content = build.content(name)
+            page = summarize(content, parse_page(content), "")
+            yield from sorted(set(page.anchors or ()).intersection(anchors) - page.sections.keys())
 
     def _find_earlier_sections(self, page: str) -> dict[str, Place]:
         places = (Place(page, anchor) for anchor in self._sources.get(page, ()) if anchor)

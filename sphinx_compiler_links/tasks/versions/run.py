@@ -32,7 +32,12 @@ from sphinx_compiler_links.tasks.rewrite import (
     unwritable,
 )
 from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
-from sphinx_compiler_links.tasks.versions.manifest import MANIFEST_NAME, dump_manifest, is_manifest
+from sphinx_compiler_links.tasks.versions.manifest import (
+    MANIFEST_NAME,
+    Listed,
+    dump_manifest,
+    is_manifest,
+)
 from sphinx_compiler_links.tasks.versions.pairs import Names
 from sphinx_compiler_links.tasks.versions.routes import Anchors, Routes, names_by_file
 from sphinx_compiler_links.tasks.versions.servers import Served, server_rewrites
@@ -55,7 +60,7 @@ class Finisher:
         self._root = OutputFolder(versions.root, clears=not is_dry_run)
         self._names = Names(versions, catalog)
         self._files = names_by_file(versions.builds)
-        self._manifest: dict[str, Mapping[str, str]] = {}
+        self._manifest: dict[str, Listed] = {}
         self._served: dict[str, ServedSite] = {}
         self._shelves: dict[BuiltVersion, Shelf] = {}
 
@@ -63,7 +68,7 @@ class Finisher:
         builds = self._versions.newest_first()
         for build in progress(builds, "Pairing pages", len(builds)):
             yield from self._for_version(build)
-        manifest = {MANIFEST_NAME: dump_manifest(dict(sorted(self._manifest.items())))}
+        manifest = {MANIFEST_NAME: dump_manifest(self._manifest)}
         yield from self._at_top(manifest, lambda _, content: is_manifest(content), note)
         if self._root.read(RECORD_NAME):
             note("The top folder is a site of its own, so give verify the URL of each version.")
@@ -93,6 +98,7 @@ class Finisher:
         if build.is_ours_to_change:
             yield from self._pages(build.name, build, own, site.switcher_files)
         names = [name for name, behind in self._versions.folders.items() if behind is build]
+        ranks = {}
         for name in names:
             folder, here, mirror = self._root.root + name, own, None
             if name != build.name and not os.path.islink(folder):
@@ -101,27 +107,27 @@ class Finisher:
                 found = self._routes(name, self._files, ours, routes)
                 here = {file: _from_mirror(build, route) for file, route in found.items()}
                 yield from self._pages(name, build, here, ours)
-            if not self._excludes.match(name):
-                address = site.layout.with_files(()).address
-                self._manifest[name] = {f: address(r.target) for f, r in here.items() if r.target}
-                if self._servers:
-                    base = base_path(self._versions.url_of_folder(name))
-                    self._served[name] = served.under(base, here, mirror)
+            address = site.layout.with_files(()).address
+            targets = {file: address(r.target) or "./" for file, r in here.items() if r.target}
+            self._manifest[name] = Listed(site.source == "record" and not mirror, targets)
+            if self._servers:
+                base = base_path(self._versions.url_of_folder(name))
+                self._served[name] = served.under(base, here, mirror)
+            # The 404 page links to the first, and a mirror has no static files.
+            ranks[name] = bool(mirror), name != self._versions.stable_name, name != build.name
         listed = anchors.record.pages or (FolderStore(build.folder).inventory("") or site).pages
         self._shelves[build] = Shelf(
-            sorted(
-                names, key=lambda name: (name != self._versions.stable_name, name != build.name)
-            ),
+            sorted(ranks, key=ranks.__getitem__),
             site.layout,
             {page: listed.get(page, summary).title for page, summary in site.pages.items()},
-            Resolver(self._names.pairs.moves[build], self._names.pairs.live[build]),
+            Resolver(self._names.moves_so_far(build), self._names.pairs.live[build]),
         )
 
     def _routes(
         self, name: str, files: Iterable[str], ours: Collection[str], routes: Routes
     ) -> dict[str, Route]:
         """For those of the files that have a page to lead to, where no other file is in the way."""
-        files = sorted(file for file in files if not self._excludes.match(f"{name}/{file}"))
+        files = sorted(f for f in files if f in ours or not self._excludes.match(f"{name}/{f}"))
         by_name = routes.of({self._files[file] for file in files})
         return {
             file: route
@@ -145,7 +151,8 @@ class Finisher:
         for file, route in routes.items():
             assert route.target
             target, content = layout.address(route.target) or "./", pages.render(file, route)
-            yield self._rewrite(f"{name}/{file}", content, f"a redirect page to {target}", target)
+            if not self._excludes.match(path := f"{name}/{file}"):
+                yield self._rewrite(path, content, f"a redirect page to {target}", target)
 
     def _not_found_files(self) -> dict[str, bytes]:
         stable, shelves = self._versions.stable, list(self._shelves.values())

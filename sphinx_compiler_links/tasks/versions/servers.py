@@ -98,7 +98,7 @@ def _with_rules(
     path, store, theirs = root + kind.file, FolderStore(root), {}
     for name, site in served.items():
         with block.left_alone(f"{root}{name}/{kind.file}"):
-            theirs[site.base] = _text(block.outside_blocks(store.optional(name, kind.file)))
+            theirs[site] = _text(block.outside_blocks(store.optional(name, kind.file)))
     joined = join(kind, _text(own), theirs)
     server, lines, left = kind(_bytes(str(joined))), [], []
     for name, site in served.items():

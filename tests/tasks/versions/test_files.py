@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from support.not_found import help_at, hosting, offers
 from support.repository import git
 from support.versions import BASE, Versions
 
@@ -152,6 +153,47 @@ def test_a_version_that_is_built_again_takes_over_a_path(built, project, site):
     assert built("2.0").record["pages"].keys() >= {"start"}
     assert "2.0/start.html" not in site.finish()
     assert "Title of start" in site.read("2.0/start.html")
+
+
+def test_the_404_page_takes_its_styles_from_the_version_behind_a_mirror(built, project, site):
+    project.configure(compiler_links_not_found=True)
+    pages = built("2.0").record["pages"]
+    (site.path / "stable").unlink()
+    site.redirects(
+        "stable", **{p: f"{'../' * p.count('/')}../2.0/{p}.html" for p in pages if p != "404"}
+    )
+    site.finish()
+    assert "/docs/2.0/_static/" in site.read("404.html")
+    assert "/docs/stable/_static/" not in site.read("404.html")
+
+
+def test_the_404_page_knows_the_moves_up_to_each_version(site, tab):
+    site.version("1.0", "setup", "wiki/page").version(
+        "2.0", "install", "later", setup="install.html"
+    )
+    site.version("3.0").finish("install -\nlater -\nwiki/* home")
+    with hosting(site.path, "docs/") as url:
+        assert "removed" in help_at(tab, f"{url}3.0/setup.html").inner_text()
+        assert "removed" not in help_at(tab, f"{url}1.0/later.html").inner_text()
+        assert offers(tab) == ["/docs/2.0/later.html"]
+        help_at(tab, f"{url}1.0/wiki/paeg.html")
+        assert offers(tab) == ["/docs/1.0/wiki/page.html"]
+
+
+def test_verify_follows_a_redirect_to_the_top_of_a_version(site, serve):
+    site.version("1.0", "contents").write(
+        "2.0/_static/documentation_options.js", "BUILDER: 'dirhtml',"
+    )
+    site.write("2.0/index.html", "<title>Home</title>")
+    assert site.finish("contents index")["2.0/contents.html"] == "./"
+    assert site.run("verify", serve(site.path)).status == 0
+
+
+def test_verify_notices_a_version_that_was_not_deployed(built, site, serve):
+    site.finish()
+    (site.path / "stable").unlink()
+    ran = site.run("verify", serve(site.path))
+    assert (ran.status, "the old URLs of stable were not checked" in ran.stdout) == (1, True)
 
 
 def test_verify_takes_the_folder_s_url(built, site, serve):

@@ -100,6 +100,24 @@ def test_a_page_that_was_split_off_leads_to_its_section(site):
     assert end_of(site, "1.0/tuning.html", "cache") == "guide.html#cache"
 
 
+def test_it_does_so_by_its_title_s_id_and_under_a_later_name(site):
+    site.write("1.0/guide.html", page("Guide", section("Tuning"), section("Other")))
+    site.version("2.0", "guide").write("2.0/tuning.html", page("Tuning it"))
+    site.version("3.0", "guide").write("3.0/speed.html", page("Tuning it"))
+    site.write("3.0/misc.html", page("Misc", section("Other")))
+    found = site.finish("guide#tuning tuning#tuning-it\ntuning speed\nguide#other misc#other")
+    assert found["1.0/tuning.html"] == found["1.0/speed.html"] == "guide.html#tuning"
+    assert "1.0/misc.html" not in found
+
+
+def test_a_name_that_a_later_version_uses_for_another_page(site):
+    site.version("1.0", "api", "other").version(
+        "2.0", "ref", "new", api="ref.html", other="new.html"
+    )
+    site.version("3.0", "ref", "api", new="api.html", other="api.html")
+    assert site.finish()["1.0/new.html"] == "other.html"
+
+
 def test_versions_with_different_builders_answer_to_each_other_s_paths(site):
     site.version("1.0", "setup").write(
         "2.0/_static/documentation_options.js", "BUILDER: 'dirhtml',"

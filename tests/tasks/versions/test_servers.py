@@ -86,7 +86,10 @@ def test_nginx_gets_each_location_once(two):
     own = 'location = /docs/chat { return 302 "/a;{"; } # }\n'
     own += "location = /docs/1.0/install.html {\n  return 410;\n}\n"
     for name in ("1.0", "2.0"):
-        two.write(f"{name}/redirects.nginx.conf", f"# Mine\n{own}rewrite ^/{name}$ / redirect;\n")
+        two.write(
+            f"{name}/redirects.nginx.conf",
+            f"# Mine\n{own}rewrite ^/{name}$ / redirect;\nexpires {name[0]}d;",
+        )
     two.finish(None, "--server-files", "nginx")
     with web_servers.deployed("nginx", two.path, "docs/") as url:
         assert web_servers.ask(f"{url}chat") == (302, "/a;{")
@@ -105,6 +108,27 @@ def test_the_host_s_limit_counts_over_the_whole_and_stable_comes_first(site):
     assert "and 200 other pages get no server rule" in limits[0]
     assert "you have 101 of your own" in limits[1]
     assert sum(rule.startswith("/docs/stable/") for rule in rules(site)) == 1200
+
+
+def test_an_excluded_version_keeps_its_rules(two):
+    two.write("1.0/_redirects", "/docs/1.0/mine /yours 302\n")
+    two.finish(None, "--server-files", "netlify")
+    assert two.versions("--server-files", "netlify", "--exclude", "1.0", "--check").status == 0
+
+
+def test_an_old_version_s_rule_does_not_hide_a_page_of_another(two):
+    two.write("1.0/_redirects", "/docs/2.0/home /x 302\n/docs/1.0/home /y 302\n")
+    two.finish(None, "--server-files", "cloudflare")
+    assert rules(two)[2:] == ["/docs/1.0/home /y 302"]
+
+
+@pytest.mark.parametrize("host", ["netlify", "cloudflare"])
+def test_no_path_has_two_rules(two, host):
+    two.write("3.0/_static/documentation_options.js", "BUILDER: 'dirhtml',")
+    two.write("3.0/install/index.html", "<title>Install</title>")
+    two.finish(None, "--server-files", host)
+    sources = [rule.split()[0] for rule in rules(two)]
+    assert sources.count("/docs/1.0/install") == 1
 
 
 def test_on_netlify_no_page_hides_a_folder(site):
