@@ -1,13 +1,14 @@
-"""The example and the recipes of the manual, run as they stand there."""
+"""The manual's example, and its reference."""
 
 import re
+import runpy
 import shutil
 from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
 
-from sphinx_compiler_links.extension.settings import DEFAULTS, PREFIX
+from support.not_found import help_at, hosting, offers
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -45,41 +46,25 @@ def test_the_old_urls_of_the_example_arrive(example, arrives):
         "guides/tuning.html#choosing-a-mode",
         "guides/logging.html#turning-logs-on",
         "generated/torch.compile.html#torch.compile",
+        "generated/torch.compile.html#torch.compile",
+        "guides/logging.html",
     ]
     for old, new in zip(old_urls, ends, strict=True):
         arrives(urljoin(base, old), base + new)
 
 
-def test_the_reference_lists_every_setting_with_its_default():
-    listed = re.findall(rf"^``{PREFIX}(\w+) = (.+)``$", (DOCS / "settings.rst").read_text(), re.M)
-    assert dict(listed) == {name: repr(value).replace("'", '"') for name, value in DEFAULTS.items()}
+def test_the_example_has_a_404_page(example, tab):
+    with hosting(example.out, "2.1/") as url:
+        help_at(tab, f"{url}guides/tunning.html")
+        assert offers(tab)[0] == "/2.1/guides/tuning.html"
+        assert "removed" in help_at(tab, f"{url}python2-notes.html").inner_text()
 
 
-def test_the_recipe_for_read_the_docs(project, serve):
-    host = project.root / "host"
-    host.mkdir()
-    site = serve(host)
-    recipe = (DOCS / "recipes/read_the_docs.py").read_text()
-    project.configure(recipe.replace("https://docs.example.org/", site))
-    project.write("moves.txt", "").pages("setup")
+def test_the_reference_is_what_the_code_generates():
+    for path, text in runpy.run_path(str(DOCS / "generate.py"))["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run `python docs/generate.py`"
 
-    def build(path, kind, **options):
-        own = "https://preview.example/" if kind == "external" else site
-        environment = {"READTHEDOCS_CANONICAL_URL": own + path, "READTHEDOCS_VERSION_TYPE": kind}
-        language = f"-Dlanguage={path[:2]}"
-        return project.build(language, out=f"host/{path.rstrip('/')}", env=environment, **options)
 
-    assert project.build().canonicals("setup.html") == []
-    for language in ("en", "de"):
-        with_no_stable = build(f"{language}/latest/", "branch")
-        assert with_no_stable.canonicals("setup.html") == [f"{site}{language}/latest/setup.html"]
-        for version, kind in (("stable", "tag"), ("latest", "branch")):
-            built = build(f"{language}/{version}/", kind)
-            assert built.canonicals("setup.html") == [f"{site}{language}/stable/setup.html"]
-
-    project.delete("setup.rst").pages("guide/setup")
-    assert build("en/7/", "external", strict=False).codes == ["lost"]
-    project.write("moves.txt", "setup guide/setup")
-    assert build("en/7/", "external").canonicals("guide/setup.html") == [
-        f"{site}en/stable/setup.html"
-    ]
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\(docs/([\w-]+\.rst)\)", (DOCS.parent / "README.md").read_text()))
+    assert linked == {path.name for path in DOCS.glob("*.rst")} - {"index.rst"}

@@ -7,6 +7,7 @@ extensions = ["sphinx_compiler_links"]
 # docnames apply to it as well as its URLs.
 compiler_links_presets = ["pytorch@2.1"]
 compiler_links_moves = "moves.txt"
+compiler_links_not_found = True
 
 # This build is version 2.1, and search engines should index `stable`. There is no real `stable`
 # to ask, so the moves are trusted alone.

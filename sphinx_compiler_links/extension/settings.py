@@ -15,6 +15,7 @@ from sphinx.util import logging
 
 from sphinx_compiler_links.extension.compat.private_api import is_from_command_line
 from sphinx_compiler_links.extension.conf_file import ConfFile
+from sphinx_compiler_links.extension.public import SETTINGS
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Bases
 from sphinx_compiler_links.moves.names import shown
@@ -29,21 +30,6 @@ logger = logging.getLogger(__name__)
 
 PREFIX = "compiler_links_"
 GIT = "git:"
-DEFAULTS: dict[str, Any] = {
-    "moves": {},
-    "presets": ["pytorch"],
-    "legacy_baseurls": [],
-    "canonical_baseurl": "",
-    "canonical_inventory": None,
-    "baseline": "",
-    "baseline_files": [],
-    "legacy_layouts": [],
-    "not_found": False,
-    "follow_inventories": False,
-    "warn_legacy": False,
-    "redirect_template": "",
-    "server_files": [],
-}
 
 
 class Settings(NamedTuple):
@@ -71,7 +57,7 @@ class Settings(NamedTuple):
 
 
 def add_settings(app: Sphinx) -> None:
-    for name, default in DEFAULTS.items():
+    for name, (default, _) in SETTINGS.items():
         # We check types and decide on rebuilds ourselves, since moves also live in files.
         app.add_config_value(PREFIX + name, _behind_a_call(copy(default)), "", Any)
 
@@ -129,7 +115,7 @@ class _SettingsReader:
             value = [item.strip() for item in value.split(",") if item.strip()]
         if not isinstance(value, list | tuple):
             self._report(name, wrong_type(value, "a list"))
-            value = DEFAULTS[name]
+            value = SETTINGS[name].default
         converted = (self._convert(name, item, convert) for item in value)
         return [item for item in converted if item is not None]
 

@@ -13,6 +13,5 @@ def as_json(findings: Iterable[Finding]) -> str:
     for row in rows:
         if row["confident"] is None:
             del row["confident"]  # Only `diff` has it.
-        if source := row.pop("source"):
-            row["source_file"], row["source_line"] = source
+        del row["source"]
     return json.dumps({"findings": rows}, indent=2) + "\n"

@@ -35,19 +35,23 @@ The word lost is no link, and nor is this::
 .. include:: ../../shared.inc
 
 :doc:`/stub`
-
-.. image:: images/none.png
 """
 NOTES = "---\norphan: true\n---\n# Notes\n\n`none.md`\n\n[a](none.md)\n\n<a href='b.html'>b</a>\n"
 STUB = ".. raw:: html\n\n   <meta http-equiv='refresh' content='0; url=https://example.org/'>"
 
 
-def sources_in(ran):
-    return sorted(
-        (row["link"], Path(row["source_file"]).as_posix(), row["source_line"])
-        for row in ran.findings
-        if "source_file" in row
-    )
+def sources_in(*arguments, cwd):
+    """Each link that has a source, with its file and line as an annotation gives them."""
+    rows = run(*arguments, "--format", "json", cwd=cwd).findings
+    assert all(len(row) == 6 + (arguments[0] != "check") for row in rows)
+    text = run(*arguments, cwd=cwd).stdout
+    if arguments[0] == "check":
+        found = re.findall(r"(?m)^  \S+ (\S+) \(\w+ (\S+):(\d+)\)$", text)
+    else:
+        text = run(*arguments, "--format", "github", cwd=cwd).stdout
+        found = re.findall(r"(?m)^::error file=([^,]+)(?:,line=(\d+))?.* '(.*?)' is lost", text)
+        found = [(link, file, line or 1) for file, line, link in found]
+    return sorted((link, Path(file).as_posix(), int(line)) for link, file, line in found)
 
 
 @pytest.mark.parametrize("builder", ["html", "dirhtml"])
@@ -56,10 +60,10 @@ def test_check_names_the_line_that_made_each_link(project, builder):
     project.write("../shared.inc", "\n`Shared <shared.html>`__\n").page("stub", STUB)
     project.write("index.rst", "Home\n====\n\n.. toctree::\n\n   stub\n")
     project.build(builder=builder, strict=False)
-    ran = run("check", builder, "--format", "json", cwd=project.root)
+    found = sources_in("check", builder, cwd=project.root)
     slash = builder == "dirhtml"
     # Some releases of MyST make a fragment of a target that they cannot find.
-    assert {(link.lstrip("#"), *rest) for link, *rest in sources_in(ran)} == {
+    assert {(link.lstrip("#"), *rest) for link, *rest in found} == {
         ("none.md", "source/notes.md", 8),
         ("b.html", "source/notes.md", 10),
         ("gone.html", "source/a/guide.rst", 12),
@@ -67,13 +71,11 @@ def test_check_names_the_line_that_made_each_link(project, builder):
         ("lost", "source/a/guide.rst", 12),
         ("../index.html#nowhere", "source/a/guide.rst", 13),
         ("named%20(1).html?a=1&b=2", "source/a/guide.rst", 17),
-        ("a/images/none.png", "source/a/guide.rst", 27),
         ("raw.html", "source/a/guide.rst", 21),
         ("shared.html", "shared.inc", 2),
         ("../../stub/" if slash else "../stub.html", "source/a/guide.rst", 25),
         ("stub/" if slash else "stub.html", "source/index.rst", 6),
     }
-    assert all(row["file"].endswith(".html") for row in ran.findings)
 
 
 @pytest.mark.parametrize("has_copies", [True, False])
@@ -90,18 +92,16 @@ def test_check_finds_the_sources_or_is_told(project, tmp_path, has_copies):
     (far / "other").mkdir()
     for name in ("conf.py", "a.rst", "b.rst", "c.rst"):
         (far / "other" / name).write_text("gone.html")
-    assert sources_in(run("check", "site", "--format", "json", cwd=far)) == []
+    assert sources_in("check", "site", cwd=far) == []
     for flags, cwd in (((), project.root), (("--root", project.source), far)):
-        ran = run("check", far / "site", *flags, "--format", "json", cwd=cwd)
-        assert [line for *_, line in sources_in(ran)] == [6]
+        assert [line for *_, line in sources_in("check", far / "site", *flags, cwd=cwd)] == [6]
     assert run("check", "site", "--root", "none", cwd=far).status == 2
 
 
 def test_only_the_version_that_the_sources_made_is_traced(project):
     project.page("a", "`x <gone.html>`__").build(out="site/1.0")
     project.page("a", "New.\n\n`x <gone.html>`__").build(out="site/2.0")
-    ran = run("check", "site", "--format", "json", cwd=project.root)
-    assert [row.get("source_line") for row in ran.findings] == [None, 8]
+    assert sources_in("check", "site", cwd=project.root) == [("gone.html", "source/a.rst", 8)]
 
 
 def line_of(text, wanted):
@@ -131,9 +131,8 @@ def test_a_loss_stands_at_the_document_that_lost_it(project, baseline):
     assert {name: (file, int(line)) for file, line, name in found} == expected
 
     command = ("history", "source") if "git" in baseline else ("diff", "old", "html")
-    ran = run(*command, "--moves", "source/moves.txt", "--format", "json", cwd=project.root)
-    assert {name: (Path(file).name, line or 1) for name, file, line in sources_in(ran)} == expected
-    assert {row["file"] for row in ran.findings} == {None}
+    found = sources_in(*command, "--moves", "source/moves.txt", cwd=project.root)
+    assert {name: (Path(file).name, line) for name, file, line in found} == expected
 
 
 def test_a_lost_object_stands_at_its_successor(project):

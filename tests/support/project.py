@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sphinx.application import builtin_extensions
 
+from sphinx_compiler_links.extension.public import SUBTYPES
 from support import html, system
 
 # A fork server keeps builds apart as a new process would, without importing Sphinx each time.
@@ -154,5 +155,6 @@ class Project:
         process.join()
         result = Result(process.exitcode, log.read_text(encoding="utf-8", errors="replace"), folder)
         assert not re.search("Traceback|Extension error|Exception occurred", result.log), result.log
+        assert SUBTYPES.keys() >= set(result.codes), "the reference lacks a warning"
         assert result.status == 0 or not strict, result.log
         return result

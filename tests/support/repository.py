@@ -8,7 +8,7 @@ from support import programs, system
 from support.command import run
 from support.prose import prose
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
@@ -18,7 +18,7 @@ _ENVIRONMENT = {
 
 def git(folder, *arguments, stdin=None):
     command = [programs.require("git"), "-C", folder, *map(str, arguments)]
-    done = subprocess.run(command, env=os.environ | _ENVIRONMENT, input=stdin, capture_output=True)
+    done = subprocess.run(command, env=os.environ | ENVIRONMENT, input=stdin, capture_output=True)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout.decode().strip()
 

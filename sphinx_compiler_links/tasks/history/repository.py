@@ -17,6 +17,7 @@ from sphinx_compiler_links.tasks.git import Git
 _UNSHALLOW = "run `git fetch --unshallow --tags`, or set `fetch-depth: 0` in a CI checkout"
 _COMMITS_AT_ONCE = 250
 _FEW = 3
+_NEWEST_TAG = ("--count=1", "--sort=-creatordate", "--format=%(refname:strip=2)", "refs/tags")
 _RAW = ("-r", "-z", "--raw", "--no-abbrev")
 _CHANGE = re.compile(rb":(\d+) \d+ (\w+) \w+ \w+\0([^\0]*)\0|\w+\0")
 _RENAME = re.compile(rb"R\d+\0([^\0]*)\0([^\0]*)\0")
@@ -178,7 +179,9 @@ class Repository:
         found = self._git.run("cat-file", "--batch-check", stdin=tags).decode(errors="replace")
         if commits := re.findall(r"(?m)^(\w+) commit ", found):
             return commits
-        raise InputError(f"no tag matches {shown(glob)}; try `git fetch --tags`")
+        newest = self._git.run("for-each-ref", *_NEWEST_TAG).decode(errors="replace").strip()
+        cure = f"the newest is {shown(newest)}" if newest else "try `git fetch --tags`"
+        raise InputError(f"no tag matches {shown(glob)}; {cure}")
 
     def _commits_for(self, name: str) -> list[str]:
         """A tag stands for itself, a glob for its tags, and the rest for their merge base."""

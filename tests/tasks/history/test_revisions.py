@@ -97,6 +97,11 @@ def test_an_unknown_revision_is_refused(repo, name, message):
     assert message in ran.stderr
 
 
+def test_a_glob_that_matches_nothing_gets_a_tag_to_go_by(repo):
+    repo.git("tag", "5.5.1")
+    assert "no tag matches 'v*'; the newest is '5.5.1'" in repo.history("--from", "v*").stderr
+
+
 def test_a_shallow_clone_is_refused_if_it_lacks_what_is_needed(repo, tmp_path):
     repo.commit({"a.rst": A}).git("branch", "base")
     repo.commit({"b.rst": B}).move("b.rst", "c.rst").commit()
