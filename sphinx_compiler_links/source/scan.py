@@ -33,8 +33,10 @@ _LONGEST_TITLE = 500
 _CODE_INDENT = "    "
 _READ_WHOLE = frozenset({"toctree", "raw"})
 _ADORNMENT = r"[!-/:-@\[-`{-~]"
+# Most lines are ruled out at a glance: empty ones, and text with no `::` and no underline.
+_PROSE = rf"\n|[ ]*[A-Za-z].*[^:\n]\n(?!{_ADORNMENT})"
 _RST_BLOCK = re.compile(
-    rf"""\n(?P<indent>[ ]*(?![ ]){_MARK})(?:
+    rf"""\n(?!{_PROSE})(?P<indent>[ ]*(?![ ]){_MARK})(?:
         \.\.[ ]+_(?P<label>`[^`\n]+`|(?:[^:\\\n]|\\.|:(?=\S))+):(?P<refers>[ ]+[^\s|])?
       | \.\.[ ]+(?:\|[^|\n]+\|[ ]+)?(?P<directive>[\w:+.-]+?)[ ]?::(?P<argument>[ ].*|$)
       | \.\.[ ]+\[(?P<note>[^\]\s]+)\]
