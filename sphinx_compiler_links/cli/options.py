@@ -69,15 +69,18 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_shared_options(
-    arguments: argparse.Namespace, fetch_site: Callable[[], Site | None] | None = None
+    arguments: argparse.Namespace,
+    fetch_site: Callable[[], Site | None] | None = None,
+    open_record: Callable[[str], Site] = open_site,
 ) -> Shared:
     """Raises `InputError` or `FaultyMovesError`.
 
     `fetch_site` is called only if a moves file has a URL that may be one of the site's own.
+    `open_record` is for the URL of a site record.
     """
     names = [name for name in arguments.preset or ["pytorch"] if name != "none"]
     presets = tuple(site for name in names for site in load_preset(name))
-    lists, records, files = _read_locations(arguments.moves or [])
+    lists, records, files = _read_locations(arguments.moves or [], open_record)
     record = records[0] if records else None
     current = [base_url(arguments.base_url)] if arguments.base_url else []
     legacy = [base_url(url) for url in arguments.legacy_base_url or []]
@@ -96,14 +99,16 @@ def read_shared_options(
     return Shared(catalog, record, tuple(files), Excludes(arguments.exclude or []), own)
 
 
-def _read_locations(locations: list[str]) -> tuple[dict[str, bytes], list[Site], list[str]]:
+def _read_locations(
+    locations: list[str], open_record: Callable[[str], Site]
+) -> tuple[dict[str, bytes], list[Site], list[str]]:
     """The content of each moves file, the records, and the files that were named."""
     lists, records, files = {}, [], []
     for location in locations:
         # A folder's record stands for it, which spares reading its pages.
         in_folder = os.path.join(location, RECORD_NAME)
         if is_remote(location) or os.path.isfile(in_folder):
-            records.append(open_site(location if is_remote(location) else in_folder))
+            records.append(open_record(location) if is_remote(location) else open_site(in_folder))
             continue
         files.append(location)
         content = read_bytes(location)

@@ -13,7 +13,9 @@ from sphinx_compiler_links.cli.terminal import CLEAN, FINDINGS, Terminal
 from sphinx_compiler_links.findings import counted
 from sphinx_compiler_links.site.http import Client
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.open import parse_site
 from sphinx_compiler_links.site.pace import READ_THE_DOCS_RATE, Pace
+from sphinx_compiler_links.site.url import without_credentials
 from sphinx_compiler_links.tasks.verify.deployed import read_deployed, store_at
 from sphinx_compiler_links.tasks.verify.run import Request, Verified, verify
 
@@ -76,7 +78,9 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
         retries_timeouts=True,
         pace=Pace(arguments.rate),
     )
-    shared = read_shared_options(arguments, partial(_deployed_site, arguments.url, client))
+    shared = read_shared_options(
+        arguments, partial(_deployed_site, arguments.url, client), partial(_record_at, client.pace)
+    )
     request = Request(
         url=arguments.url,
         catalog=shared.catalog,
@@ -101,6 +105,10 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
 def _deployed_site(url: str, client: Client) -> Site | None:
     with closing(store_at(url, client, external=False)) as store:
         return read_deployed(store).site
+
+
+def _record_at(pace: Pace, url: str) -> Site:
+    return parse_site(Client(pace=pace).download(url), without_credentials(url))
 
 
 def _notes(verified: Verified) -> Iterator[str]:

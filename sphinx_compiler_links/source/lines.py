@@ -23,6 +23,7 @@ from sphinx_compiler_links.source.scan import Target, scan
 
 # A URL may hold a pair of brackets, but those after `]` are Markdown's.
 _WORD = re.compile(r"""(?:[^\s<>"'`()\[\]]|(?<=[\w/])\([^\s<>"'`()\[\]]{0,200}\))+""")
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif")
 _ENDS_SENTENCE = ".,;:!?"
 _IN_ATTRIBUTE = re.compile(r"""=\s*["']?\Z""").search
 _MARK = re.compile(r"zq(\d+)qz")
@@ -67,7 +68,10 @@ class SourceLines:
         }
         found: dict[str, list[SourceLine]] = defaultdict(list)
         for path, suffix, text in self.sources.texts(page):
-            mentions = {*_spelled(text, spellings), *self._referred(page, text, suffix, by_place)}
+            mentions = {
+                *_spelled(page, text, spellings),
+                *self._referred(page, text, suffix, by_place),
+            }
             starts = line_starts(text)
             for link, end in _real(text, suffix, sorted(mentions, key=lambda one: one.end)):
                 found[link].append(SourceLine(path, bisect_right(starts, end - 1)))
@@ -119,10 +123,14 @@ def _plain(link: str) -> str:
     return unquote(html.unescape(link)).replace("\\", "")
 
 
-def _spelled(text: str, links: dict[str, str]) -> Iterator[_Mention]:
+def _spelled(page: str, text: str, links: dict[str, str]) -> Iterator[_Mention]:
     for word in _WORD.finditer(text):
         for spelling in (word[0], word[0].rstrip(_ENDS_SENTENCE)):
-            if link := links.get(_plain(spelling)):
+            link = links.get(plain := _plain(spelling))
+            if not link and plain.lower().endswith(_IMAGES):
+                # Sphinx links to an image that it lacks by the path from the root of the sources.
+                link = links.get(docname_at(page, plain))
+            if link:
                 yield _Mention(link, word.start() + len(spelling))
                 break
 

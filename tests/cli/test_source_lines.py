@@ -35,6 +35,8 @@ The word lost is no link, and nor is this::
 .. include:: ../../shared.inc
 
 :doc:`/stub`
+
+.. image:: images/none.png
 """
 NOTES = "---\norphan: true\n---\n# Notes\n\n`none.md`\n\n[a](none.md)\n\n<a href='b.html'>b</a>\n"
 STUB = ".. raw:: html\n\n   <meta http-equiv='refresh' content='0; url=https://example.org/'>"
@@ -71,6 +73,7 @@ def test_check_names_the_line_that_made_each_link(project, builder):
         ("lost", "source/a/guide.rst", 12),
         ("../index.html#nowhere", "source/a/guide.rst", 13),
         ("named%20(1).html?a=1&b=2", "source/a/guide.rst", 17),
+        ("a/images/none.png", "source/a/guide.rst", 27),
         ("raw.html", "source/a/guide.rst", 21),
         ("shared.html", "shared.inc", 2),
         ("../../stub/" if slash else "../stub.html", "source/a/guide.rst", 25),

@@ -59,6 +59,14 @@ def test_no_burst_comes_before_the_first_answer(verify, waits, project):
     assert waits == spaced(len(site.paths), 3)
 
 
+def test_a_record_named_by_its_url_takes_a_turn(verify, waits, project):
+    record = project.pages("new").moves({"old0": "new"}).build().read("compiler-links.json")
+    with scripted(SITE | {"record.json": answer(200, record)}) as site:
+        verify(site.url, None, "--moves", f"{site.url}record.json", "--rate", 2)
+    assert {"record.json", "old0.html"} <= set(site.paths)
+    assert waits == spaced(len(site.paths), 2)
+
+
 def test_other_hosts_are_not_held_back(verify, waits):
     with scripted(SITE) as site:
         assert verify(site.url, MOVES).found == []
