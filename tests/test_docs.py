@@ -67,4 +67,4 @@ def test_the_reference_is_what_the_code_generates():
 
 def test_the_readme_links_to_every_page():
     linked = set(re.findall(r"\(docs/([\w-]+\.rst)\)", (DOCS.parent / "README.md").read_text()))
-    assert linked == {path.name for path in DOCS.glob("*.rst")} - {"index.rst"}
+    assert linked == {path.name for path in DOCS.glob("*.rst")}

@@ -33,6 +33,11 @@ def test_the_daily_step(renamed):
     assert renamed.losses("--from", "base", "--moves", moves) == {}
 
 
+def test_the_file_is_made_even_if_nothing_is_lost(repo):
+    assert repo.history("--write", "moves.txt").status == 0
+    assert (repo.root / "moves.txt").read_text() == ""
+
+
 def test_a_guess_is_a_comment_and_fails(repo):
     ran = repo.commit({"a.rst": A}).write({"a.rst": None}).history("--write", "moves.txt")
     assert ran.status == 1

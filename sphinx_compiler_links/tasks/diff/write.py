@@ -76,7 +76,8 @@ class MovesFile:
         moves = [line for line in moves if line.old not in held_back]
         undecided = [line for line in lines if line.basis is not Basis.SURE and self._is_new(line)]
         comments = self._by_page(undecided, {line.old for line in moves}, comparison)
-        if moves or comments:
+        # `conf.py` is about to name the file, so it must be there even if it is empty.
+        if moves or comments or not os.path.exists(self.path):
             append_lines(self.path, list(map(str, (*moves, *comments))))
         left = len(held_back) + sum(not loss.confident for loss in comparison.suggestions())
         return Added(len(moves), len(comments), left, list(held_back))
