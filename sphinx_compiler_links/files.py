@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import secrets
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from sphinx_compiler_links.findings import InputError
@@ -16,6 +18,7 @@ TOO_LARGE = "it is larger than the limit of 128 MiB"
 # Windows refuses to change a file that another program has open.
 IF_LOCKED = "close any program that has it open, or allow writing"
 
+_TEMPORARY = ".compiler-links-%s.tmp"
 # The mark of UTF-32 starts with that of UTF-16, so it comes first.
 _MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 _MARKS = {"\ufeff".encode(encoding): encoding for encoding in _MARKED_ENCODINGS}
@@ -118,8 +121,7 @@ def walk_files(root: StrPath, skips: Callable[[str], bool] = lambda folder: Fals
 
 def write_atomically(path: StrPath, content: bytes, temporary: str | None = None) -> None:
     """Replace `path` in one step, keeping its permissions. A symlink is replaced, not followed."""
-    name = f".compiler-links-{secrets.token_hex(6)}.tmp"
-    temporary = temporary or os.path.join(os.path.dirname(path), name)
+    temporary = temporary or _temporary_for(path)
     try:
         with open(temporary, "xb") as file:
             file.write(content)
@@ -128,6 +130,24 @@ def write_atomically(path: StrPath, content: bytes, temporary: str | None = None
     except BaseException:
         _discard(temporary)
         raise
+
+
+def _temporary_for(path: StrPath) -> str:
+    """A free path beside it. It is the same each time, so what a killed run left is cleared."""
+    folder, name = os.path.split(path)
+    temporary = os.path.join(
+        folder, _TEMPORARY % hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
+    )
+    with suppress(OSError):
+        os.unlink(temporary)
+    # A virus scanner may still hold the last one.
+    is_free = not os.path.lexists(temporary)
+    return temporary if is_free else os.path.join(folder, _TEMPORARY % secrets.token_hex(6))
+
+
+def is_temporary(name: str) -> bool:
+    """Whether a file of this name is from a `write_atomically` that has not finished."""
+    return fnmatchcase(name, _TEMPORARY % "*")
 
 
 def _discard(temporary: str) -> None:

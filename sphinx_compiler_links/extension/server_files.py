@@ -90,9 +90,8 @@ def _write(
     folder: OutputFolder, own: bytes, server: type[Server], site: ServedSite, is_copy: bool
 ) -> dict[str, list[str]]:
     rules = server(own).write(site)
-    folder.write(
-        server.file, with_block(own, rules.lines, first=server.goes_first, is_copy=is_copy)
-    )
+    content = with_block(own, rules.lines, first=server.goes_first, is_copy=is_copy)
+    folder.write(server.file, content, whole=True)
     return rules.refused
 
 

@@ -277,7 +277,7 @@ class Publisher:
         return False
 
     def _write_record(self) -> None:
-        self._folder.write(RECORD_NAME, dump_record(self._site))
+        self._folder.write(RECORD_NAME, dump_record(self._site), whole=True)
 
 
 def is_redirect_page_of(site: Site, page: str, content: bytes) -> bool:

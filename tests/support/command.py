@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass
 
 from sphinx_compiler_links.cli.main import main
+from support.project import PROCESSES
 
 COMMAND = [sys.executable, "-m", "sphinx_compiler_links"]
 
@@ -53,3 +54,18 @@ def run_process(*arguments, cwd=None, env=None):
     )
     assert "Traceback" not in done.stderr, done.stderr
     return Ran(done.returncode, done.stdout, done.stderr)
+
+
+def _run_prepared(prepare, arguments, cwd, results):
+    prepare()
+    results.put(run(*arguments, cwd=cwd))
+
+
+def run_prepared(prepare, *arguments, cwd):
+    """In a process of its own, after `prepare`. It must end by itself, or be killed."""
+    results = PROCESSES.SimpleQueue()
+    process = PROCESSES.Process(target=_run_prepared, args=(prepare, arguments, cwd, results))
+    process.start()
+    process.join()
+    assert process.exitcode <= 0, "it ended in a traceback"
+    return Ran(process.exitcode, "", "") if process.exitcode else results.get()

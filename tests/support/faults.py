@@ -1,10 +1,12 @@
-"""Faults for `Project.build(prepare=...)`. Each runs in the build's own process."""
+"""Faults for `prepare=` of a build or a command. Each runs in that one's own process."""
 
 import builtins
 import errno
+import io
 import os
 import re
 import signal
+import sys
 
 
 def _at_redirect_page(number, fault):
@@ -21,13 +23,13 @@ def _at_redirect_page(number, fault):
 
 
 def killed_at_the_fifth_page():
-    _at_redirect_page(5, lambda _write_some: os.kill(os.getpid(), signal.SIGKILL))
+    _at_redirect_page(5, lambda _write_some: kill())
 
 
 def disk_full_at_the_fifth_page():
     def fail(write_some):
         write_some()
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        fill_disk()
 
     _at_redirect_page(5, fail)
 
@@ -37,10 +39,79 @@ def killed_before_a_file_is_put_in_place(ending=".html"):
 
     def replace(source, target):
         if str(target).endswith(ending):
-            os.kill(os.getpid(), signal.SIGKILL)
+            kill()
         real(source, target)
 
     os.replace = replace
+
+
+def kill():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def fill_disk():
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def _is_called_by_us():
+    return sys._getframe(2).f_globals["__name__"].startswith("sphinx_compiler_links.")
+
+
+def _before_each_write(step):
+    """`step` gets the path, and a function that writes only a part."""
+    names, real_open, real_os_open, real_write = {}, builtins.open, os.open, os.write
+
+    class File(io.FileIO):
+        def write(self, content):
+            step(self.name, lambda: io.FileIO.write(self, content[: len(content) // 2]))
+            return super().write(content)
+
+    def open_file(path, mode="r", *rest, **options):
+        if mode[0] != "r" and _is_called_by_us():
+            return File(path, mode)
+        return real_open(path, mode, *rest, **options)
+
+    def open_descriptor(path, flags, *rest, **options):
+        descriptor = real_os_open(path, flags, *rest, **options)
+        names[descriptor] = path
+        return descriptor
+
+    def write(descriptor, content):
+        if _is_called_by_us() and os.path.isfile(descriptor):
+            # One system call stops only at the end of a page of memory.
+            half = content[: len(content) // 8192 * 4096]
+            step(names[descriptor], lambda: real_write(descriptor, half))
+        return real_write(descriptor, content)
+
+    builtins.open, os.open, os.write = open_file, open_descriptor, write
+
+
+def at_step(number, fault, log):
+    """`kill` or `fill_disk`, once our own code has made so many changes to files.
+
+    `log` gets the name of the file that is hit first.
+    """
+    steps = []
+
+    def step(path, write_some=lambda: None):
+        # The file system's samples are cleared as one, and would be most of the steps.
+        steps.extend([] if ".samples" in str(path) else [path])
+        if len(steps) > number:
+            log.write_text(str(steps[number]))
+            write_some()
+            fault()
+
+    def counting(real, position):
+        def call(*arguments, **options):
+            if _is_called_by_us() and os.path.lexists(arguments[0]):
+                step(arguments[position])
+            return real(*arguments, **options)
+
+        return call
+
+    _before_each_write(step)
+    if fault is kill:
+        os.replace, os.unlink = counting(os.replace, 1), counting(os.unlink, 0)
 
 
 def locked(name, *, for_reading=False, patch=setattr):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sphinx_compiler_links.files import cause_of
+from sphinx_compiler_links.files import cause_of, is_temporary
 from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.fix.ignored import Ignored
@@ -63,6 +63,7 @@ def _walk(top: str, excludes: Excludes) -> Iterator[Selected]:
             if (
                 entry.name in _VERSION_CONTROL
                 or entry.name == _USUAL_MOVES_FILE
+                or is_temporary(entry.name)
                 or excludes.match(name)
                 or ignored.match(real_path, is_folder=is_folder)
             ):
