@@ -114,21 +114,26 @@ def at_step(number, fault, log):
         os.replace, os.unlink = counting(os.replace, 1), counting(os.unlink, 0)
 
 
+def _refusing(name, real, position):
+    def call(*arguments, **options):
+        if str(arguments[position]).replace(os.sep, "/").endswith(f"/{name}"):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        return real(*arguments, **options)
+
+    return call
+
+
+def unreadable(name, *, patch=setattr):
+    """As with another user's file in a folder that we may write to."""
+    patch(builtins, "open", _refusing(name, builtins.open, 0))
+
+
 def locked(name, *, for_reading=False, patch=setattr):
     """As on Windows while another program has a file of this name open."""
-
-    def refusing(real, position):
-        def call(*arguments, **options):
-            if str(arguments[position]).replace(os.sep, "/").endswith(f"/{name}"):
-                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-            return real(*arguments, **options)
-
-        return call
-
     for function, position in (("replace", 1), ("unlink", 0), ("open", 0)):
-        patch(os, function, refusing(getattr(os, function), position))
+        patch(os, function, _refusing(name, getattr(os, function), position))
     if for_reading:
-        patch(builtins, "open", refusing(builtins.open, 0))
+        unreadable(name, patch=patch)
 
 
 def without_the_rights_of_root():

@@ -70,10 +70,10 @@ class Finisher:
             yield from self._for_version(build)
         manifest = {MANIFEST_NAME: dump_manifest(self._manifest)}
         yield from self._at_top(manifest, lambda _, content: is_manifest(content), note)
-        if self._root.read(RECORD_NAME):
+        if os.path.isfile(self._root.root + RECORD_NAME):
             note("The top folder is a site of its own, so give verify the URL of each version.")
         yield from self._at_top(self._not_found_files(), is_top_file, note)
-        yield from server_rewrites(self._versions, self._root, self._served, self._servers)
+        yield from server_rewrites(self._versions, self._root.root, self._served, self._servers)
 
     def save(self, rewrite: Rewrite) -> list[Finding]:
         """Writes the file, or removes it if it is to be empty, and says what came of that."""

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from sphinx_compiler_links.files import Text
+from sphinx_compiler_links.files import Text, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError, counted
 from sphinx_compiler_links.moves.names import Place, shown
 from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
 from sphinx_compiler_links.moves.resolver import Resolver
-from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.publisher import is_redirect_page_of
 from sphinx_compiler_links.publish.servers import block
 from sphinx_compiler_links.publish.servers.dialects import SERVERS, Server
@@ -69,7 +69,7 @@ class Served:
 
 def server_rewrites(
     versions: VersionSet,
-    root: OutputFolder,
+    root: str,
     served: Mapping[str, ServedSite],
     wanted: Mapping[str, type[Server]],
 ) -> Iterator[Rewrite]:
@@ -77,15 +77,16 @@ def server_rewrites(
     # A host may take only so many rules, and the stable version has the most visitors.
     served = dict(sorted(served.items(), key=lambda pair: pair[0] != versions.stable_name))
     for file in dict.fromkeys(server.file for server in SERVERS.values()):
-        path, present = root.root + file, root.read(file) or b""
+        path = root + file
         # A block of a build is the top folder's own, or else it was joined from a version's file.
-        keeps_builds = is_built_site(root.root) or file not in wanted
+        keeps_builds = is_built_site(root) or file not in wanted
         try:
+            present = b"" if os.path.islink(path) else _content(path)
             with block.left_alone(path):
                 kept = block.blocks_of_builds(present) if keeps_builds else ()
                 own = block.without_blocks(present, kept)
             if file in wanted:
-                yield _with_rules(root.root, wanted[file], served, present, own)
+                yield _with_rules(root, wanted[file], served, present, own)
             elif own != present:
                 yield _rewrite(path, present, own, "rules that were not asked for")
         except InputError as error:
@@ -95,10 +96,11 @@ def server_rewrites(
 def _with_rules(
     root: str, kind: type[Server], served: Mapping[str, ServedSite], present: bytes, own: bytes
 ) -> Rewrite:
-    path, store, theirs = root + kind.file, FolderStore(root), {}
+    path, theirs = root + kind.file, {}
     for name, site in served.items():
-        with block.left_alone(f"{root}{name}/{kind.file}"):
-            theirs[site] = _text(block.outside_blocks(store.optional(name, kind.file)))
+        content = _content(its_path := f"{root}{name}/{kind.file}")
+        with block.left_alone(its_path):
+            theirs[site] = _text(block.outside_blocks(content))
     joined = join(kind, _text(own), theirs)
     server, lines, left = kind(_bytes(str(joined))), [], []
     for name, site in served.items():
@@ -111,6 +113,11 @@ def _with_rules(
     new = block.with_top_block(*map(_bytes, (joined.before, rules_text, joined.after)))
     limits = tuple(Finding(SERVER_LIMIT, message, path) for message in (*left, *server.faults()))
     return _rewrite(path, present, new, "the rules for all versions", limits)
+
+
+def _content(path: str) -> bytes:
+    """Raises `InputError`, since a user's rules that cannot be read would be lost."""
+    return read_bytes(path) if os.path.isfile(path) else b""
 
 
 def _text(content: bytes) -> str:

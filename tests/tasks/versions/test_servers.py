@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import web_servers
+from support import faults, web_servers
 from support.command import run
 from support.versions import BASE
 
@@ -144,3 +144,15 @@ def test_half_a_block_leaves_the_file_alone(two, file):
     ran = two.versions("--server-files", "netlify")
     assert (ran.status, f"{file}:1: the BEGIN comment has lost" in ran.stdout) == (2, True)
     assert (two.path / "_redirects").exists() == (file == "_redirects")
+
+
+@pytest.mark.parametrize("file", ["_redirects", "1.0/_redirects"])
+def test_rules_that_cannot_be_read_are_not_dropped(two, monkeypatch, file):
+    two.write(file, "/mine /own 302\n")
+    with monkeypatch.context() as patches:
+        faults.unreadable(file, patch=patches.setattr)
+        ran = two.versions("--server-files", "netlify")
+    assert (ran.status, two.read(file)) == (2, "/mine /own 302\n")
+    assert f"{file}: permission denied" in ran.stdout.replace("\\", "/")
+    two.finish(None, "--server-files", "netlify")
+    assert "/mine /own 302" in rules(two)
