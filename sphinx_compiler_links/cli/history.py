@@ -18,7 +18,7 @@ from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.report.diff import notes
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import open_site
-from sphinx_compiler_links.source.redirect_from import read_old_names
+from sphinx_compiler_links.source.redirect_from import with_old_names
 from sphinx_compiler_links.tasks.diff.builds import require_pages
 from sphinx_compiler_links.tasks.diff.compare import some_of
 from sphinx_compiler_links.tasks.history.repository import Repository
@@ -53,11 +53,12 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     sources = open_sources(arguments.docs)
     shared = read_shared_options(arguments)
     file = open_moves_file(arguments, shared)
-    in_documents = read_old_names(sources.old_names(), sources.suffixes, shared.site)
-    if in_documents.findings:
-        raise FaultyMovesError(in_documents.findings)
-    moves = shared.catalog.moves.over(file.moves if file else MoveSet())
-    declared = replace(shared.catalog, moves=moves.over(MoveSet(in_documents.moves)))
+    lists = replace(
+        shared.catalog, moves=shared.catalog.moves.over(file.moves if file else MoveSet())
+    )
+    declared, faults = with_old_names(lists, sources.old_names(), sources.suffixes, shared.site)
+    if faults:
+        raise FaultyMovesError(faults)
     built, revisions = _open_build(arguments, shared), arguments.revisions or ()
     with closing(Repository(arguments.docs)) as repository:
         history = History(repository, sources, revisions, progress=terminal.progress)

@@ -84,7 +84,8 @@ def read_shared_options(
     record = records[0] if records else None
     current = [base_url(arguments.base_url)] if arguments.base_url else []
     legacy = [base_url(url) for url in arguments.legacy_base_url or []]
-    has_moves = arguments.moves or getattr(arguments, "write", None)
+    # The sources may declare moves too.
+    has_moves = arguments.moves or getattr(arguments, "write", None) or "docs" in arguments
     deployed = fetch_site() if fetch_site and not records and _has_urls(lists) else None
     known = [deployed] if deployed else records
     own = _own_site(arguments, [*current, *legacy], known) if has_moves else OwnSite()

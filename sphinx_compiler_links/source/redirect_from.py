@@ -5,9 +5,11 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from sphinx_compiler_links.findings import Finding, InputError
+from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import Declared
 from sphinx_compiler_links.moves.names import (
     Origin,
@@ -16,7 +18,9 @@ from sphinx_compiler_links.moves.names import (
     page_name,
     parse_move,
     shown,
+    with_suffixes,
 )
+from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.addresses import OwnSite
 
 DIRECTIVE_NAME = "redirect-from"
@@ -49,6 +53,19 @@ def read_old_names(names: Iterable[OldName], suffixes: tuple[str, ...], site: Ow
             message = f"{DIRECTIVE_NAME}: {error.message}"
             declared.findings.append(Finding("invalid", message, name.file, name.line))
     return site.read_addresses(declared)
+
+
+def with_old_names(
+    catalog: Catalog, names: Iterable[OldName], suffixes: Iterable[str], site: OwnSite
+) -> tuple[Catalog, list[Finding]]:
+    """For a command: its catalog with the directives' moves, and their faults and conflicts."""
+    declared = read_old_names(names, with_suffixes(suffixes), site)
+    if not declared.moves:
+        return catalog, declared.findings
+    # They rank with the lists, and above what a record remembers of them.
+    listed = (move for move in catalog.moves.moves() if move.is_declared)
+    moves = MoveSet([*listed, *declared.moves])
+    return replace(catalog, moves=moves.over(catalog.moves)), [*declared.findings, *moves.conflicts]
 
 
 def _from_root(name: OldName) -> str:

@@ -54,6 +54,20 @@ def test_redirect_from_and_exclude(renamed):
     assert renamed.write({"b.rst": f".. redirect-from:: a\n\n{A}"}).losses() == {}
 
 
+def test_redirect_from_takes_an_address_of_the_site(renamed):
+    renamed.write({"b.rst": f".. redirect-from:: https://example.org/docs/a.html\n\n{A}"})
+    assert renamed.losses("--base-url", "https://example.org/docs/") == {}
+
+
+@pytest.mark.parametrize(
+    "rival", [{"c.rst": f".. redirect-from:: a\n\n{rst('C')}"}, {"moves.txt": "a index\n"}]
+)
+def test_redirect_from_may_conflict_as_in_a_build(renamed, rival):
+    renamed.write({"b.rst": f".. redirect-from:: a\n\n{A}", "moves.txt": "", **rival})
+    ran = renamed.history("--moves", "docs/moves.txt", "--format", "json")
+    assert (ran.status, [found["code"] for found in ran.findings]) == (2, ["conflict"])
+
+
 @pytest.mark.parametrize(
     ("moves", "lost"),
     [

@@ -6,7 +6,6 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 from itertools import filterfalse
 from urllib.parse import unquote
@@ -24,10 +23,8 @@ from sphinx_compiler_links.moves.names import (
     object_name,
     page_name,
     strip_suffix,
-    with_suffixes,
 )
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution
-from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.addresses import OwnSite
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.source.document import REFERENCE_ROLES, Include, Toctree, docname_at
@@ -41,7 +38,7 @@ from sphinx_compiler_links.source.parse import (
     possible_references,
     real_references,
 )
-from sphinx_compiler_links.source.redirect_from import read_old_names
+from sphinx_compiler_links.source.redirect_from import with_old_names
 from sphinx_compiler_links.source.toctrees import Entry, ToctreeRules, surplus
 from sphinx_compiler_links.tasks.fix.mend import Mend
 from sphinx_compiler_links.tasks.fix.objects import ObjectRoles, Replacement
@@ -458,13 +455,10 @@ def _with_old_names(catalog: Catalog, sources: SourceFolder, layout: Layout | No
         return catalog
     live = Live(dict.fromkeys(sources), folders=not layout or layout.folders)
     site = OwnSite((*catalog.bases.current, *catalog.bases.legacy), layout, live)
-    declared = read_old_names(names, with_suffixes(sources.suffixes), site)
-    # They rank with the lists, and above what a record remembers of them.
-    listed = (move for move in catalog.moves.moves() if move.is_declared)
-    moves = MoveSet([*listed, *declared.moves])
-    for fault in (*declared.findings, *moves.conflicts):
+    catalog, faults = with_old_names(catalog, names, sources.suffixes, site)
+    for fault in faults:
         raise InputError(fault.message, fault.file, fault.line)
-    return replace(catalog, moves=moves.over(catalog.moves))
+    return catalog
 
 
 def _agreed(readings: list[_Replacements]) -> _Replacements:
