@@ -67,7 +67,8 @@ def parse_source_settings(conf: bytes) -> SourceSettings | None:
 
 
 def _nodes(conf: bytes) -> list[ast.AST]:
-    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+    # Python's parser says that it is out of memory where its stack is full.
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return list(ast.walk(ast.parse(conf)))
     return []

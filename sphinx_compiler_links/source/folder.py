@@ -29,7 +29,7 @@ from sphinx_compiler_links.source.document import (
 )
 from sphinx_compiler_links.source.myst_links import slugs_of
 from sphinx_compiler_links.source.objects import Block, Scope, SourceObjects
-from sphinx_compiler_links.source.page import Naming, included_path
+from sphinx_compiler_links.source.page import DEEPEST_INCLUDE, Naming, included_path
 from sphinx_compiler_links.source.parse import TooDeepError, parse
 from sphinx_compiler_links.source.redirect_from import DIRECTIVE_NAME as REDIRECT_FROM
 from sphinx_compiler_links.source.redirect_from import OldName
@@ -218,17 +218,19 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         own, *included = self._files_of(page, self._scanned)
         unread, scopes = {how.path: how for how in included}, _Scopes()
 
-        def read(file: str, blocks: list[Block], scope: Scope) -> Scope:
+        def read(file: str, blocks: list[Block], scope: Scope, depth: int = 0) -> Scope:
             scopes[file] = marks = [(0, scope)]
             around: list[tuple[int, Scope]] = []
             for block in (*blocks, None):
                 while around and (block is None or around[-1][0] < block.first):
                     last, outer = around.pop()
                     marks.append((last + 1, scope := scope._replace(owners=outer.owners)))
-                if block and block.name == "include":
+                if block and block.name == "include" and depth == DEEPEST_INCLUDE:
+                    objects.are_all = False
+                elif block and block.name == "include":
                     if how := unread.pop(self._included(page, "".join(block.arguments)), None):
                         objects.are_all &= os.path.isfile(os.path.join(self._folder, how.path))
-                        scope = read(how.path, self._blocks(*how[:2]), scope)
+                        scope = read(how.path, self._blocks(*how[:2]), scope, depth + 1)
                 elif block and (block.name not in NO_IDS or block.name == "currentmodule"):
                     around.append((block.last, scope))
                     scope = objects.read(page, block, scope)
@@ -254,7 +256,7 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
         # The title's section first, and the present one last.
         sections: list[str] = []
 
-        def read(file: str, suffix: str) -> Iterator[OldName]:
+        def read(file: str, suffix: str, depth: int = 0) -> Iterator[OldName]:
             document, path = self._parsed(file, suffix), os.path.join(self._folder, file)
             ahead = iter(heading.id for heading in document.headings)
             reached = ""
@@ -265,8 +267,10 @@ class SourceFolder(Mapping[str, Collection[str] | None]):
                     anchor = sections[-1] if len(sections) > 1 else ""
                     for text, line, is_argument in entries:
                         yield OldName(text, is_argument, page, anchor, path, line + 1)
-                elif how := unread.pop(self._included(page, entries[0][0]), None):
-                    yield from read(how.path, how.suffix)
+                elif depth < DEEPEST_INCLUDE and (
+                    how := unread.pop(self._included(page, entries[0][0]), None)
+                ):
+                    yield from read(how.path, how.suffix, depth + 1)
             sections.extend(ahead)
 
         return read(own.path, own.suffix)

@@ -18,6 +18,8 @@ from sphinx_compiler_links.source.toctrees import glob_pattern
 
 # Past this many includes, a page is taken to include its files again and again.
 _MOST_INCLUDES = 1000
+# An include inside this many others is not followed.
+DEEPEST_INCLUDE = 100
 # docutils carries a label over these to the heading that follows.
 _INVISIBLE = re.compile(r"\s*(?:\.\. index::.*(?:\n+ .*)*\s*)?").fullmatch
 # A label right before a named link is one more name for that link.
@@ -177,7 +179,8 @@ def _items(
             yield item
             continue
         file = included_path(page.file, item.include.path)
-        if file not in around and len(page.included) < _MOST_INCLUDES:
+        is_within_limits = len(page.included) < _MOST_INCLUDES and len(around) <= DEEPEST_INCLUDE
+        if file not in around and is_within_limits:
             page.included.append(file)
             text = _clipped(whole := text_of(file), item.options)
             page.whole += [file] * (2 * len(text) > len(whole))
