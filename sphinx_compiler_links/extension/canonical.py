@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -203,6 +203,8 @@ class ProjectLinks(NamedTuple):
     settings: Settings
     layout: Layout
     links: LinkMapper
+    # Is told each URL that the project chose, with its page.
+    note_choice: Callable[[str, str], object]
 
     def is_default(self, link: str, page: str, *more_bases: str) -> bool:
         """Whether it is a base from the settings and the page's name, however badly joined."""
@@ -233,8 +235,11 @@ class ProjectLinks(NamedTuple):
         canonicals, (stated, og_urls) = self.canonicals, stated_urls(content)
 
         def first_valid(urls: Iterable[str]) -> str | None:
-            mended = (canonicals.mended(link, page, self.links, site) for link in urls)
-            return next(filter(None, mended), None)
+            for link in urls:
+                self.note_choice(link, page)
+                if mended := canonicals.mended(link, page, self.links, site):
+                    return mended
+            return None
 
         chosen = [link for link in stated if not self.is_default(link, page)]
         if url := first_valid(link for link in chosen if not self._is_overruled(link, page)):

@@ -36,13 +36,12 @@ from sphinx_compiler_links.extension.declare import Declarations, declare
 from sphinx_compiler_links.extension.finished import OutputReader
 from sphinx_compiler_links.extension.inventories import Inventories, loaded_inventories
 from sphinx_compiler_links.extension.link import Links, link
+from sphinx_compiler_links.extension.lookups import Lookups
 from sphinx_compiler_links.extension.other_builds import indexed_version
 from sphinx_compiler_links.extension.publish import Output, publish
 from sphinx_compiler_links.extension.references import References
 from sphinx_compiler_links.extension.saved import (
     SavedState,
-    digest,
-    forget_state,
     load_state,
     save_state,
 )
@@ -71,7 +70,7 @@ def register(app: Sphinx) -> None:
     # Before nbsphinx rewrites links at 500, and warns of those to missing files at 600.
     app.add_transform(_transform(490, partial(hooks.claim_links, app)))
     # MyST resolves its links at 9, and never emits `missing-reference` for them.
-    app.add_post_transform(_transform(5, hooks.map_references))
+    app.add_post_transform(_transform(5, partial(hooks.map_references, app)))
     # After intersphinx has made its links, and before linkcheck collects them at 800.
     app.add_post_transform(_transform(700, hooks.map_urls))
     app.connect("config-inited", peers.guard_their_linkcheck, priority=900)
@@ -106,8 +105,8 @@ class _Writing(NamedTuple):
     canonicals: Canonicals
     project_links: ProjectLinks
     references: References
+    lookups: Lookups
     saved: SavedState
-    fingerprint: str
     hooks: list[str]
     log: WriteLog
     findings: list[Finding]
@@ -151,18 +150,18 @@ class _Hooks:
         self._reading = declarations, links
         self._inventories = loaded_inventories(env, declarations)
         self._toctrees.use(self._inventories.followed_by(links))
-        # Toctrees are mapped as they are read, so they must be read again after a change.
-        has_changed = incremental.note_moves(env, declarations, links, self._inventories)
+        has_new_settings = incremental.note_settings(env, declarations)
         if self._must_read_all:
             return sorted(env.found_docs)
-        if not has_changed:
-            return []
+        # Toctrees are mapped as they are read, so they must be read again after a change.
+        if not has_new_settings:
+            return sorted(self._toctrees.outdated())
         # The 404 document too, whose metadata depends on a setting.
         return [*private_api.toctree_nodes(env), *env.found_docs & {PAGE_404}]
 
     def claim_links(self, app: Sphinx, document: nodes.document) -> None:
         if self._reading:
-            notebooks.claim_links(app, self._reading[1].myst, document)
+            notebooks.claim_links(app, self._reading[1].myst.resolve, document)
 
     def doctree_read(self, app: Sphinx, doctree: nodes.document) -> None:
         self._toctrees.map_urls(doctree)
@@ -175,50 +174,48 @@ class _Hooks:
             with _without_collecting():
                 links = link(app, declarations, are_read=False, earlier=links)
             self._reading = declarations, links
-            incremental.note_moves(env, declarations, links, self._inventories)
         return self._toctrees.settle(self._inventories.followed_by(links))
 
     def before_writing(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         if self._reading is None:
             return []
         declarations, earlier = self._reading
-        settings, project, last = declarations.settings, earlier.project, declarations.previous.site
+        settings, project = declarations.settings, earlier.project
         links = link(app, declarations, are_read=True, earlier=earlier)
         if settings.not_found:
             not_found.hide_document(env)
         indexed, findings = indexed_version(app, declarations)
         hooks = private_api.hook_names(app)
-        saved = leftovers.without_gone_hooks(load_state(app), hooks)
-        fingerprint = digest([incremental.fingerprint_of(env, links, indexed)], hooks)
-        has_record = last and last.source == "record" and last.layout == project.layout
-        lacks_record = project.writes_site and not has_record
-        due = []
-        if lacks_record or not incremental.is_current(env, saved, fingerprint, links):
-            saved, due = forget_state(app, saved), sorted(env.found_docs)
-            if project.writes_site:
-                private_api.outdate_viewcode_pages(app, project.layout)
-        log = WriteLog(env, due, warns_legacy=settings.warn_legacy)
         canonicals = Canonicals(settings, links.catalog, project.layout, env.found_docs, indexed)
         followed = self._inventories.followed_by(links)
+        lookups = Lookups(env, followed, canonicals)
+        with _without_collecting():
+            now = incremental.snapshot(env, links, canonicals, indexed, hooks)
+            saved = leftovers.without_gone_hooks(load_state(app), hooks)
+            due, saved = incremental.plan_rebuild(app, declarations, links, lookups, saved, now)
+        log = WriteLog(env, due, warns_legacy=settings.warn_legacy)
         if self._inventories.sites:
             findings += [*self._inventories.findings, *dead_toctree_urls(followed.urls, env)]
         self._writing = _Writing(
             declarations,
             followed,
             canonicals,
-            ProjectLinks(app, canonicals, settings, project.layout, links.urls),
-            References(app, links, log),
+            ProjectLinks(
+                app, canonicals, settings, project.layout, links.urls, lookups.note_canonical
+            ),
+            References(app, project, lookups, log),
+            lookups,
             saved,
-            fingerprint,
             hooks,
             log,
             [*declarations.findings, *links.findings, *findings],
         )
         return due
 
-    def map_references(self, document: nodes.document) -> None:
+    def map_references(self, app: Sphinx, document: nodes.document) -> None:
         if writing := self._writing:
             writing.log.note_written()
+            writing.lookups.start(app.env.docname)
             writing.references.map_all(document)
 
     def missing_reference(
@@ -228,7 +225,7 @@ class _Hooks:
 
     def map_urls(self, document: nodes.document) -> None:
         if writing := self._writing:
-            map_urls(writing.links.urls, writing.log, document)
+            map_urls(writing.lookups, writing.log, document)
 
     def html_collect_pages(self, app: Sphinx) -> Iterable[tuple[str, dict[str, Any], str]]:
         if self._writing:
@@ -281,9 +278,7 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
     """Writes every file, and then warns. With `-W`, Sphinx 7.2 stops at the first warning."""
     declarations, links, log = writing.declarations, writing.links, writing.log
     findings, output = list(writing.findings), None
-    state = replace(
-        writing.saved, fingerprint=writing.fingerprint, legacy=log.legacy_rows(writing.saved)
-    )
+    state = replace(writing.saved, legacy=log.legacy_rows(writing.saved))
     folder = OutputFolder(app.outdir, clears=links.project.writes_site, skips_locked=True)
     try:
         if links.project.writes_site:
@@ -295,8 +290,9 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
             # The next build then writes and reads every page again.
             state = replace(state, fingerprint="", stamps={}, receipt=[])
         if not log.unwritten:  # Or else only some files were built.
-            anchors = state.anchors | incremental.anchors_relied_on(app.env, links.anchors)
-            save_state(app, replace(state, anchors=anchors))
+            answers, asked = writing.lookups.to_save(state.pages)
+            anchors = links.anchors.to_save()
+            save_state(app, replace(state, answers=answers, asked=asked, anchors=anchors))
     except OSError as error:
         app.statuscode = 1
         cause = f"cannot write {error.filename or app.outdir}: {cause_of(error)}"
@@ -326,8 +322,8 @@ def _locked(folder: OutputFolder) -> Finding:
 def _write_site(
     app: Sphinx, folder: OutputFolder, writing: _Writing, state: SavedState, started_ns: int
 ) -> tuple[Output, SavedState]:
-    declarations, canonicals, links = writing.declarations, writing.canonicals, writing.links
-    hooks = writing.hooks
+    declarations, canonicals, hooks = writing.declarations, writing.canonicals, writing.hooks
+    links = writing.links._replace(defined=writing.lookups.defined)
     reader = OutputReader(
         folder,
         links.project,

@@ -12,7 +12,6 @@ from sphinx.util import logging
 from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.declare import Declarations
 from sphinx_compiler_links.extension.link import Links
-from sphinx_compiler_links.extension.saved import digest
 from sphinx_compiler_links.extension.settings import PREFIX
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.names import shown
@@ -28,8 +27,6 @@ logger = logging.getLogger(__name__)
 
 class Inventories(NamedTuple):
     sites: tuple[OtherSite, ...] = ()
-    # It changes when a link may get another verdict.
-    fingerprint: str = ""
     findings: tuple[Finding, ...] = ()
 
     def followed_by(self, links: Links) -> Links:
@@ -43,7 +40,7 @@ def loaded_inventories(env: BuildEnvironment, declarations: Declarations) -> Inv
     if not projects:
         logger.info("compiler-links: %s has no project in intersphinx_mapping to follow", _SETTING)
     own = list(filter(None, map(Url.parse, declarations.settings.bases.current)))
-    sites, parts, findings = [], [], []
+    sites, findings = [], []
     for address, entries in sorted(projects.items()):
         address = without_credentials(address).rstrip("/") + "/"
         # No absolute link has a relative base, and our own last inventory lacks our new pages.
@@ -58,8 +55,7 @@ def loaded_inventories(env: BuildEnvironment, declarations: Declarations) -> Inv
         listed = entries or []
         start = _start(listed) or address
         sites.append(OtherSite(base, partial(_site, listed, start), Url.parse(start)))
-        parts += [address, start, *map(" ".join, listed)]
-    return Inventories(tuple(sites), digest(parts), tuple(findings))
+    return Inventories(tuple(sites), tuple(findings))
 
 
 def _start(entries: list[InventoryEntry]) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -107,7 +107,15 @@ class SourceAnchors(Mapping[str, Collection[str] | None]):
         self._env = env
         self._pages = frozenset(pages)
         # Each id with its heading, for the documents that were asked about.
-        self.consulted: dict[str, dict[str, str]] = {}
+        self._loaded: dict[str, dict[str, str]] = {}
+
+    def recall(self, saved: Mapping[str, list[Any]]) -> None:
+        """Spares the doctrees of the documents that have not been read since `to_save`."""
+        read_at = self._env.all_docs.get
+        self._loaded |= {page: ids for page, (time, ids) in saved.items() if read_at(page) == time}
+
+    def to_save(self) -> dict[str, list[Any]]:
+        return {page: [self._env.all_docs.get(page), ids] for page, ids in self._loaded.items()}
 
     def __contains__(self, page: object) -> bool:
         return page in self._pages
@@ -123,9 +131,9 @@ class SourceAnchors(Mapping[str, Collection[str] | None]):
             raise KeyError(page)
         if page not in self._env.all_docs:
             return None
-        if page not in self.consulted:
-            self.consulted[page] = _anchors(private_api.load_doctree(self._env, page))
-        return self.consulted[page]
+        if page not in self._loaded:
+            self._loaded[page] = _anchors(private_api.load_doctree(self._env, page))
+        return self._loaded[page]
 
 
 def _anchors(doctree: nodes.document) -> dict[str, str]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from docutils import nodes
 from sphinx.environment import BuildEnvironment
@@ -27,6 +29,8 @@ from sphinx_compiler_links.moves.names import (
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of, untyped
 from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.site.inventory import DOC, LABEL
+
+_SEPARATOR = re.compile(r"[.: ]+")
 
 
 class Defined:
@@ -114,6 +118,65 @@ def foreign_targets(
     return found
 
 
+class Role(NamedTuple):
+    """A cross-reference with its scope. What it lacks is empty."""
+
+    domain: str
+    name: str
+    target: str
+    # Not empty if the target had a first dot.
+    is_specific: str
+    py_module: str
+    py_class: str
+    js_module: str
+    js_object: str
+    program: str
+
+    @classmethod
+    def of(cls, node: nodes.Element) -> Role:
+        scope = ("py:module", "py:class", "js:module", "js:object", "std:program")
+        return cls(
+            node.get("refdomain") or "",
+            node["reftype"],
+            node["reftarget"].removesuffix("()"),
+            "." if node.hasattr("refspecific") else "",
+            *(str(node.get(key) or "") for key in scope),
+        )
+
+    @property
+    def is_any(self) -> bool:
+        return self.name in ("any", "myst")
+
+    @property
+    def is_search(self) -> bool:
+        return self.is_any or bool(self.is_specific)
+
+
+class NamesByEnding:
+    """Labels and objects, each with a value, for a role that may leave out their owners."""
+
+    def __init__(self, values: Mapping[str, str]) -> None:
+        self._values = values
+        self._by_last_part: dict[str, list[str]] = {}
+        for name in values:
+            self._by_last_part.setdefault(_last_part(name).lower(), []).append(name)
+        self._by_ending = cache(self._endings)
+
+    def matching(self, target: str) -> list[tuple[str, str]]:
+        """In any letter case, and with a space for the dot after an option's program."""
+        parts = _SEPARATOR.split(target.removesuffix("()").lstrip(".:").lower())
+        names = self._by_ending(parts[-1]).get(tuple(parts), ())
+        return [(name, self._values[name]) for name in sorted(names)]
+
+    def _endings(self, last_part: str) -> dict[tuple[str, ...], list[str]]:
+        endings: dict[tuple[str, ...], list[str]] = {}
+        for name in self._by_last_part.get(last_part, ()):
+            parts = _SEPARATOR.split(name.lower())
+            for start in range(1, len(parts)):
+                endings.setdefault(tuple(parts[start:]), []).append(name)
+        return endings
+
+
 class OldObjects:
     """Finds the old name that a role means, in the order in which its domain would look."""
 
@@ -124,26 +187,23 @@ class OldObjects:
         self._references = references
         self._types = types
 
-    def meant_by(self, node: nodes.Element) -> str | None:
+    def meant_by(self, role: Role) -> str | None:
         resolve = self._references.resolve
-        return next((name for name in self._candidates(node) if resolve(name).moved), None)
+        return next((name for name in self._candidates(role) if resolve(name).moved), None)
 
-    def _candidates(self, node: nodes.Element) -> Iterator[str]:
-        text, role = node["reftarget"].removesuffix("()"), node["reftype"]
-        is_any = role in ("any", "myst")
+    def _candidates(self, role: Role) -> Iterator[str]:
         for prefix in self._prefixes:
             domain, _, kind = prefix[:-1].partition(":")
-            if is_any or (domain == node.get("refdomain") and self._takes(domain, role, kind)):
-                is_search = is_any or node.hasattr("refspecific")
-                for spelling in _in_scope(domain, kind, text, node, is_any):
+            if role.is_any or (domain == role.domain and self._takes(domain, role.name, kind)):
+                for spelling in _in_scope(domain, kind, role):
                     name = object_name(prefix[:-1] if kind else PYTHON, spelling)
-                    if spelling == text or not is_search or self._fits(role, name):
+                    if spelling == role.target or not role.is_search or self._fits(role.name, name):
                         yield name
                     if kind == "term":
                         yield self._terms.get(name.lower(), name)
                 # A name with a first dot is searched for by its ending, and so is one in a scope.
-                if is_search or domain in ("c", "cpp"):
-                    yield from self._only_one_ending_in(prefix, text, role)
+                if role.is_search or domain in ("c", "cpp"):
+                    yield from self._only_one_ending_in(prefix, role.target, role.name)
 
     def _takes(self, domain: str, role: str, kind: str) -> bool:
         # C and C++ have roles for every type, such as `any` and `identifier`.
@@ -158,7 +218,7 @@ class OldObjects:
 
     def _only_one_ending_in(self, prefix: str, text: str, role: str) -> list[str]:
         endings = (f".{text}", f"::{text}")
-        names = self._by_last_part.get(_last_part(text), ())
+        names = (name for name, _ in self._by_ending.matching(text))
         found = [name for name in names if name.startswith(prefix) and name.endswith(endings)]
         found = [name for name in found if self._fits(role, name)]
         is_one = len({self._references.place_of(name) for name in found}) == 1
@@ -175,25 +235,22 @@ class OldObjects:
         return {name.lower(): name for name in self._references.old_names}
 
     @cached_property
-    def _by_last_part(self) -> dict[str, list[str]]:
-        names: dict[str, list[str]] = {}
-        for name in sorted(self._references.old_names):
-            names.setdefault(_last_part(name), []).append(name)
-        return names
+    def _by_ending(self) -> NamesByEnding:
+        return NamesByEnding(self._references.old_names)
 
 
-def _in_scope(domain: str, kind: str, text: str, node: nodes.Element, is_any: bool) -> list[str]:
-    """The full names that `text` may stand for where the role is."""
+def _in_scope(domain: str, kind: str, role: Role) -> list[str]:
+    """The full names that the role's target may stand for."""
     if kind == "cmdoption":
-        *words, option = text.partition("=")[0].split() or [""]
-        program = "-".join(filter(None, [node.get("std:program"), *words]))
+        *words, option = role.target.partition("=")[0].split() or [""]
+        program = "-".join(filter(None, [role.program, *words]))
         return [f"{name}.{option}" for name in (program, "-".join(words)) if name] + [option]
-    module = node.get(f"{domain}:module")
-    owner = node.get("js:object" if domain == "js" else f"{domain}:class")
+    known = {"py": (role.py_module, role.py_class), "js": (role.js_module, role.js_object)}
+    module, owner = known.get(domain, ("", ""))
     scopes = [(), (owner,), (module,), (module, owner)]
-    names = [".".join([*scope, text.lstrip(":")]) for scope in scopes if all(scope)]
-    return names[::-1] if is_any or node.hasattr("refspecific") else names
+    names = [".".join([*scope, role.target.lstrip(":")]) for scope in scopes if all(scope)]
+    return names[::-1] if role.is_search else names
 
 
 def _last_part(name: str) -> str:
-    return name.rpartition(".")[2].rpartition(":")[2]
+    return name.rpartition(".")[2].rpartition(":")[2].rpartition(" ")[2]

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,9 +24,19 @@ from sphinx_compiler_links.files import write_if_changed
 class SavedState:
     """The values are as JSON holds them."""
 
-    # A digest of all that the pages' links depend on, but for anchors.
+    # A digest of the settings and the hooks, which every page depends on.
     fingerprint: str = ""
-    # For each document whose anchors a link relied on: when it was read, and their digest.
+    # A digest of the moves, and of all else that they are resolved against but the documents.
+    inputs: str = ""
+    # For each page, a digest of when it was read, its neighbours and its canonical URL.
+    pages: dict[str, str] = field(default_factory=dict)
+    # What sidebars show: each document's title, and each toctree's entries.
+    titles: dict[str, str] = field(default_factory=dict)
+    toctrees: dict[str, list[str]] = field(default_factory=dict)
+    # Each of the `Lookups` after its answer's digest, and the numbers of those that a page made.
+    answers: list[Any] = field(default_factory=list)
+    asked: dict[str, list[int]] = field(default_factory=dict)
+    # For each document whose anchors were needed: when it was read, and each with its heading.
     anchors: dict[str, list[Any]] = field(default_factory=dict)
     # The `legacy` and `dead_link` findings of each document, so that the warnings repeat.
     legacy: dict[str, list[Any]] = field(default_factory=dict)
@@ -87,13 +97,26 @@ def save_files(app: Sphinx, files: SavedFiles) -> None:
     _save(_path(app, "-files"), files._asdict())
 
 
-def forget_state(app: Sphinx, state: SavedState) -> SavedState:
-    """Every document is about to be written. If that is cut short, the next build must know."""
+def forget_pages(app: Sphinx, state: SavedState, kept: Collection[str]) -> SavedState:
+    """All but the `kept` pages are about to be written. A build that is cut short must say so."""
+
+    def of_kept(values: dict[str, Any]) -> dict[str, Any]:
+        return {page: value for page, value in values.items() if page in kept}
+
     with suppress(OSError):
         _path(app).unlink()
-    return SavedState(
-        foreign_files=state.foreign_files, former_layout=state.former_layout, hooks=state.hooks
+    if not kept:
+        return SavedState(
+            foreign_files=state.foreign_files, former_layout=state.former_layout, hooks=state.hooks
+        )
+    state = replace(
+        state,
+        pages=of_kept(state.pages),
+        legacy=of_kept(state.legacy),
+        stamps=of_kept(state.stamps),
     )
+    save_state(app, state)
+    return state
 
 
 def _save(path: Path, values: dict[str, Any]) -> None:

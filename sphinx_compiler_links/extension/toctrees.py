@@ -63,20 +63,26 @@ class Toctrees:
                     tree["entries"][index] = (new if title == old else title, new)
                     tree[LEGACY_ENTRIES] = [*tree.get(LEGACY_ENTRIES, ()), (old, new)]
 
+    def outdated(self) -> set[str]:
+        """The documents with a toctree that would get other entries if it were read now."""
+        env, links = self._app.env, self._links
+        listable = env.found_docs.union(INDEXES.values())
+        return {
+            name
+            for name, trees in private_api.toctree_nodes(env).items()
+            if links and name in env.found_docs
+            for tree in trees
+            if not listable.issuperset(tree["includefiles"]) or _is_outdated(tree, name, links)
+        }
+
     def settle(self, links: Links) -> list[str]:
         """Reads again, and returns, the documents whose toctrees were mapped on too little."""
         env, outdated = self._app.env, set()
-        toctrees = private_api.toctree_nodes(env)
         if self._links and links.catalog is not self._links.catalog:
             self.use(links)
-            outdated = {
-                name
-                for name, own in toctrees.items()
-                if any(_is_outdated(t, name, links) for t in own)
-            }
+            outdated = self.outdated()
             self._read_again(outdated)
-        if outdated:
-            toctrees = private_api.toctree_nodes(env)
+        toctrees = private_api.toctree_nodes(env)
         claims = [
             (Claim(*claim), is_listed)
             for trees in toctrees.values()
@@ -148,6 +154,12 @@ class Toctrees:
         # With a suffix, or Sphinx would take one off a docname like `notes.md`.
         suffixes = tuple(self._app.config.source_suffix)
         return f"/{end.page}{suffixes[0] if end.page.endswith(suffixes) else ''}"
+
+
+def mapping_of(tree: addnodes.toctree) -> str:
+    """What the moves have made of a toctree, to compare with another build. Empty if nothing."""
+    entries = tree.attributes.get(LEGACY_ENTRIES)
+    return repr((entries, tree.attributes.get(_CLAIMS))) if entries else ""
 
 
 def _ends(entries: list[Entry]) -> list[list[str]]:

@@ -15,12 +15,13 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.lookups import Lookups
 from sphinx_compiler_links.extension.toctrees import LEGACY_ENTRIES
 from sphinx_compiler_links.extension.write_log import WriteLog
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.site import markup
-from sphinx_compiler_links.site.links import LinkMapper
+from sphinx_compiler_links.site.links import LinkMapper, Unsettled
 from sphinx_compiler_links.site.markup import Edit
 from sphinx_compiler_links.site.other_sites import DEAD_LINK
 
@@ -29,7 +30,7 @@ _URL_ATTRIBUTES = ("href", "src")
 logger = logging.getLogger(__name__)
 
 
-def map_urls(mapper: LinkMapper, log: WriteLog, document: nodes.Element) -> None:
+def map_urls(ask: Lookups, log: WriteLog, document: nodes.Element) -> None:
     # One plain walk: `findall` is a generator in a generator for each level of the tree.
     pending: list[nodes.Node] = [document]
     while pending:
@@ -37,11 +38,11 @@ def map_urls(mapper: LinkMapper, log: WriteLog, document: nodes.Element) -> None
         if isinstance(node, nodes.Text):
             continue
         if isinstance(node, nodes.raw):
-            _map_raw(mapper, log, node)
+            _map_raw(ask, log, node)
         elif isinstance(node, nodes.reference):
-            _map_reference(mapper, log, node)
+            _map_reference(ask, log, node)
         elif isinstance(node, nodes.image):
-            _map_image(mapper, log, node)
+            _map_image(ask, log, node)
         elif isinstance(node, addnodes.toctree):
             for old, new in node.attributes.get(LEGACY_ENTRIES, ()):
                 log.note_legacy(node, old, new)
@@ -54,12 +55,12 @@ def dead_toctree_urls(mapper: LinkMapper, env: BuildEnvironment) -> Iterator[Fin
         for tree in trees:
             written = {new: old for old, new in tree.attributes.get(LEGACY_ENTRIES, ())}
             for _, url in tree["entries"]:
-                yield from _if_dead(mapper, tree, written.get(url, url))
+                old = written.get(url, url)
+                yield from _if_dead(mapper.unsettled(old), tree, old)
 
 
-def _if_dead(mapper: LinkMapper, node: nodes.Element, url: str) -> Iterator[Finding]:
+def _if_dead(unsettled: Unsettled | None, node: nodes.Element, url: str) -> Iterator[Finding]:
     """A link that may work gets only a remark, since no edit would silence a warning."""
-    unsettled = mapper.unsettled(url)
     if unsettled and unsettled.is_dead:
         message = f"{shown(url)} is a dead link: {unsettled.reason}"
         yield Finding(DEAD_LINK, message, *_position(node, url), url)
@@ -80,15 +81,18 @@ def _position(node: nodes.Element, url: str) -> tuple[str | None, int | None]:
     return source and os.path.abspath(source), first
 
 
-def _new_url(mapper: LinkMapper, log: WriteLog, node: nodes.Element, url: str) -> str:
-    for finding in _if_dead(mapper, node, url):
+def _new_url(ask: Lookups, log: WriteLog, node: nodes.Element, url: str) -> str:
+    if "//" not in url:
+        return url
+    new, unsettled = ask.url(url)
+    for finding in _if_dead(unsettled, node, url):
         log.note(finding)
-    return mapper.new_url(url)
+    return new
 
 
-def _map_reference(mapper: LinkMapper, log: WriteLog, node: nodes.reference) -> None:
+def _map_reference(ask: Lookups, log: WriteLog, node: nodes.reference) -> None:
     old = node.get("refuri", "")
-    if (new := _new_url(mapper, log, node, old)) == old:
+    if (new := _new_url(ask, log, node, old)) == old:
         return
     # The author cannot mend a URL that came from another project's inventory.
     from_intersphinx = "reftitle" in node and node.get("internal") is False
@@ -99,9 +103,9 @@ def _map_reference(mapper: LinkMapper, log: WriteLog, node: nodes.reference) -> 
         _map_link_text(text, old, new)
 
 
-def _map_image(mapper: LinkMapper, log: WriteLog, node: nodes.image) -> None:
+def _map_image(ask: Lookups, log: WriteLog, node: nodes.image) -> None:
     old = node.get("uri", "")
-    if (new := _new_url(mapper, log, node, old)) != old:
+    if (new := _new_url(ask, log, node, old)) != old:
         log.note_legacy(node, old, new)
         node["uri"], node["candidates"] = new, {"?": new}
 
@@ -118,7 +122,7 @@ def _map_link_text(text: nodes.Text, old: str, new: str) -> None:
         text.parent.replace(text, nodes.Text(new.partition("://")[2]))
 
 
-def _map_raw(mapper: LinkMapper, log: WriteLog, node: nodes.raw) -> None:
+def _map_raw(ask: Lookups, log: WriteLog, node: nodes.raw) -> None:
     if "html" not in node.get("format", "").lower().split():
         return
     content = node.astext().encode(errors="replace")
@@ -127,7 +131,7 @@ def _map_raw(mapper: LinkMapper, log: WriteLog, node: nodes.raw) -> None:
         attributes = markup.attributes(content, tag)
         for attribute in filter(None, map(attributes.get, _URL_ATTRIBUTES)):
             old = attribute.value.strip()
-            if (new := _new_url(mapper, log, node, old)) != old:
+            if (new := _new_url(ask, log, node, old)) != old:
                 log.note_legacy(node, old, new)
                 edits.append(Edit(attribute.start, attribute.end, markup.escape(new)))
                 edits += _raw_link_text(node, content, tag, old, new)

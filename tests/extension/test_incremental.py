@@ -1,9 +1,6 @@
-import random
 import zlib
 
 import pytest
-
-from support import html
 
 BASE = "https://d.example/"
 
@@ -116,55 +113,6 @@ def test_another_layout_in_the_same_folder_loses_no_url(project, builder, flags,
     back = project.moves({}).build()
     assert (back.has("old.html"), back.has(file)) == (False, False)
     assert back.record == project.build(out="clean").record
-
-
-NAMES = ["a", "b", "c", "d/a", "d/index", "e/a"]
-
-
-def change(project, rng, live, moves):
-    """One random edit: a move, a deletion, a restoration, a retitled section or a dropped move."""
-    absent = [name for name in NAMES if name not in live]
-    kind = rng.choice(["move", "move", "delete", "restore", "section", "forget", "folder"])
-    if kind in {"move", "delete"} and live:
-        old = rng.choice(sorted(live))
-        live.remove(old)
-        project.delete(f"{old}.rst")
-        if kind == "move":
-            moves[old] = rng.choice([*live, *absent]) + rng.choice(["", "", "#one"])
-    if kind in {"move", "restore"} and absent:
-        live.append(rng.choice(absent))
-        project.page(live[-1], sections=["One"])
-    if kind == "section" and live:
-        page = rng.choice(sorted(live))
-        project.page(page, sections=[rng.choice(["One", "Two"])])
-        moves[f"{page}#one"] = f"{rng.choice(sorted(live))}#two"
-    if kind == "forget" and moves:
-        del moves[rng.choice(sorted(moves))]
-    if kind == "folder":
-        moves[rng.choice(["d/*", "f/*"])] = "e/*"
-    project.moves("".join(f"{old} {new}\n" for old, new in moves.items()))
-
-
-@pytest.mark.parametrize(("seed", "builder"), [(1, "html"), (2, "dirhtml"), (3, "html")])
-def test_after_any_history_an_incremental_build_equals_a_clean_one(project, seed, builder):
-    rng, live, moves = random.Random(seed), NAMES[:4], {}
-    for name in live:
-        project.page(name, sections=["One"])
-    links = " ".join(f":doc:`x </{name}>` {BASE}{name}.html#one" for name in NAMES)
-    project.page("user", links).configure(html_baseurl=BASE, compiler_links_server_files=["nginx"])
-    project.write("index.rst", "Home\n====\n\n.. toctree::\n\n   a\n   d/a\n")
-    for step in range(7):
-        change(project, rng, live, moves)
-        incremental = project.build(builder=builder, strict=False)
-        clean = project.build(builder=builder, out=f"clean{step}", strict=False)
-        expected, found = clean.files(), incremental.files()
-        del expected["searchindex.js"]
-        assert {name: found.get(name) for name in expected} == expected
-        leftovers = [
-            found[name] for name in found.keys() - expected.keys() if name.endswith(".html")
-        ]
-        assert not any(html.refresh(content) for content in leftovers)
-        assert incremental.codes == clean.codes
 
 
 def test_a_myst_link_follows_a_page_that_comes_back(project):

@@ -6,6 +6,7 @@ a `:ref:` to a label of its own. Any other link stays a URL, and in a notebook g
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from posixpath import dirname, join, normpath
 from urllib.parse import unquote
 
@@ -15,14 +16,16 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from sphinx_compiler_links.moves.names import Place, strip_suffix, with_suffixes
+from sphinx_compiler_links.moves.resolver import Resolution
 from sphinx_compiler_links.source.document import docname_at
-from sphinx_compiler_links.source.myst_links import MystLinks
 
 # On a link's parent: by label, the place as it was written. A label has lost the letter case.
 _PLACES = "compiler_links_places"
 
 
-def claim_links(app: Sphinx, links: MystLinks, document: nodes.document) -> None:
+def claim_links(
+    app: Sphinx, resolve: Callable[[str, str], Resolution], document: nodes.document
+) -> None:
     """Makes of each link to an old file what nbsphinx would have, while that file was there."""
     if "nbsphinx" not in app.extensions:
         return
@@ -41,7 +44,7 @@ def claim_links(app: Sphinx, links: MystLinks, document: nodes.document) -> None
         if fragment:
             places: dict[str, tuple[str, str]] = node.parent.attributes.setdefault(_PLACES, {})
             places[target] = page, unquote(fragment)
-        if page not in env.found_docs and links.resolve(page, unquote(fragment)).moved:
+        if page not in env.found_docs and resolve(page, unquote(fragment)).moved:
             text = nodes.inline("", "", *node.children)
             xref = addnodes.pending_xref("", text, refdomain="std", reftype=role, reftarget=target)
             xref.attributes.update(refdoc=docname, refexplicit=True, refwarn=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import pickle
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from docutils import nodes
 from docutils.parsers.rst import directives, languages
 from docutils.utils import new_document
-from sphinx import addnodes
+from sphinx import addnodes, version_info
 from sphinx.application import Sphinx
 from sphinx.builders import Builder
 from sphinx.builders.html import StandaloneHTMLBuilder
@@ -27,6 +27,9 @@ from sphinx.util import logging
 
 from sphinx_compiler_links.moves.layout import Layout, index_of
 from sphinx_compiler_links.site.inventory import InventoryEntry
+
+# With no document to write, these write no inventory and no index either.
+SKIPS_IDLE_BUILDS = version_info < (8, 2)
 
 
 def site_layout(builder: Builder) -> Layout | None:
@@ -147,6 +150,11 @@ def toctree_pages(env: BuildEnvironment) -> Mapping[str, list[str]]:
     return env.toctree_includes
 
 
+def neighbours(env: BuildEnvironment) -> Mapping[str, object]:
+    """The parent of each listed document, and those before and after it."""
+    return env.collect_relations()
+
+
 def local_labels(env: BuildEnvironment) -> dict[str, tuple[str, str]]:
     """Each label's document and anchor."""
     std = env.domaindata["std"]
@@ -170,14 +178,22 @@ def has_python_modules(env: BuildEnvironment) -> bool:
 
 def viewcode_pages(env: BuildEnvironment) -> list[str]:
     """viewcode skips unchanged pages on a rebuild, so its events are no list of them."""
-    modules = getattr(env, "_viewcode_modules", {})
-    pages = [f"_modules/{name.replace('.', '/')}" for name, entry in modules.items() if entry]
+    pages = viewcode_back_links(env)
     return [*pages, index_of("_modules")] if pages else []
 
 
-def outdate_viewcode_pages(app: Sphinx, layout: Layout) -> None:
+def viewcode_back_links(env: BuildEnvironment) -> dict[str, object]:
+    """For each module's page, the document of each object."""
+    return {
+        f"_modules/{name.replace('.', '/')}": sorted(entry[2].items())
+        for name, entry in getattr(env, "_viewcode_modules", {}).items()
+        if entry
+    }
+
+
+def outdate_viewcode_pages(app: Sphinx, layout: Layout, pages: Iterable[str]) -> None:
     """viewcode goes by time stamps, and would keep old back-links or a redirect page."""
-    for page in viewcode_pages(app.env):
+    for page in pages:
         with suppress(OSError):
             os.utime(os.path.join(app.outdir, layout.file(page)), (0, 0))
 
