@@ -21,6 +21,7 @@ LAYERS = [
     "source",
     "site",
     "moves",
+    "cores",
     "files",
     "findings",
 ]
@@ -86,11 +87,17 @@ PRIVATE_API = (
         (r"LexborHTMLParser\(", "site/page.py"),
         ("import requests", "site/http.py"),
         ("utf-32|BOM", "files.py"),
+        ("multiprocessing|ProcessPool", "cores.py"),
         (PRIVATE_API, "extension/compat/private_api.py"),
     ],
 )
 def test_an_idea_has_one_home(pattern, home):
     assert [file for file, code in CODE.items() if re.search(pattern, code)] == [home]
+
+
+def test_only_a_command_starts_workers():
+    users = {file.partition("/")[0] for file, code in CODE.items() if "all_cores" in code}
+    assert users == {"cli", "cores.py"}
 
 
 def test_no_two_classes_share_a_name():

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from sphinx_compiler_links.cli.html_report import write_html_report
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.terminal import BAD_INPUT, CLEAN, FINDINGS, Terminal
+from sphinx_compiler_links.cores import all_cores
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.report.check import caveats, check_report, origin, summary
 from sphinx_compiler_links.report.text import location
@@ -45,9 +46,11 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
     # A site record's bases will not do: they may be those of another version, such as stable.
     base = base_url(arguments.base_url) if arguments.base_url else None
-    checked = check_site(
-        arguments.site, base, shared.catalog, shared.excludes, terminal.progress, arguments.root
-    )
+    site, sources = arguments.site, arguments.root
+    with all_cores() as spread:
+        checked = check_site(
+            site, base, shared.catalog, shared.excludes, terminal.progress, sources, spread
+        )
     if arguments.html:
         write_html_report(arguments.html, check_report(checked, arguments.site))
     if terminal.as_json:

@@ -13,6 +13,7 @@ from sphinx_compiler_links.cli.losses import (
 )
 from sphinx_compiler_links.cli.options import Shared, read_shared_options
 from sphinx_compiler_links.cli.terminal import Terminal
+from sphinx_compiler_links.cores import Spread, all_cores
 from sphinx_compiler_links.moves.names import is_external
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.report.diff import notes
@@ -55,7 +56,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
     file = open_moves_file(arguments, shared)
-    comparison = _compare(arguments, shared, file.moves if file else MoveSet(), terminal)
+    with all_cores() as spread:
+        comparison = _compare(
+            arguments, shared, file.moves if file else MoveSet(), terminal, spread
+        )
     old, new, hints = ", ".join(comparison.releases), display_name(arguments.new), []
     ends = comparison.outcomes.ends.values()
     if not arguments.base_url and any(is_external(end.page) for end in ends):
@@ -70,10 +74,14 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
 
 
 def _compare(
-    arguments: argparse.Namespace, shared: Shared, written: MoveSet, terminal: Terminal
+    arguments: argparse.Namespace,
+    shared: Shared,
+    written: MoveSet,
+    terminal: Terminal,
+    spread: Spread,
 ) -> Comparison:
     urls = own_urls(arguments, shared)
-    olds, new = read_builds(arguments.old, arguments.new, urls, shared.excludes)
+    olds, new = read_builds(arguments.old, arguments.new, urls, shared.excludes, spread)
     if arguments.files and new.assets is None:
         new.assets = files_of(new)
     serving, advice = serve(new, shared.catalog, written, SiteUrls(urls[0], urls) if urls else None)
@@ -84,4 +92,5 @@ def _compare(
         excludes=shared.excludes,
         files=arguments.files or (),
         progress=terminal.progress,
+        spread=spread,
     )

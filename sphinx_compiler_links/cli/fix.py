@@ -7,7 +7,8 @@ import argparse
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
 from sphinx_compiler_links.cli.terminal import Terminal
-from sphinx_compiler_links.tasks.fix.fixer import Fixer
+from sphinx_compiler_links.cores import all_cores
+from sphinx_compiler_links.tasks.fix.fixer import Fixer, read_root
 from sphinx_compiler_links.tasks.fix.inventories import read_inventories
 from sphinx_compiler_links.tasks.fix.selection import select_files
 
@@ -49,9 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     shared = read_shared_options(arguments)
     others, inventories = read_inventories(arguments.inventory or [], arguments.base_url)
-    fixer = Fixer(shared.catalog, shared.record, arguments.root, others)
-    if fixer.lacks_base_url:
-        terminal.note("Absolute links to your own pages are mended only with --base-url.")
-    files = select_files(arguments.paths, shared.excludes, (*shared.moves_files, *inventories))
-    rewrites = map(fixer.rewrite, terminal.progress(files, "Mending links", len(files)))
-    return carry_out(filter(None, rewrites), "link", arguments, terminal)
+    with all_cores() as spread:
+        root = read_root(arguments.root, shared.catalog, shared.record, spread)
+        fixer = Fixer(shared.catalog, shared.record, root, others)
+        if fixer.lacks_base_url:
+            terminal.note("Absolute links to your own pages are mended only with --base-url.")
+        files = select_files(arguments.paths, shared.excludes, (*shared.moves_files, *inventories))
+        return carry_out(
+            fixer.rewrites(files, terminal.progress, spread), "link", arguments, terminal
+        )

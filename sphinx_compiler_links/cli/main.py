@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -46,6 +47,9 @@ exit status:
 """
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+
+# Python would free the objects one by one as it exits, which takes a tenth of a short run.
+atexit.register(gc.freeze)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

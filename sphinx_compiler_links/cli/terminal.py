@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO, TypeVar
 
@@ -18,6 +19,7 @@ T = TypeVar("T")
 CLEAN, FINDINGS, BAD_INPUT = 0, 1, 2
 
 _PATCH_STYLES = {"-": "red", "+": "green", "@": "cyan"}
+_REDRAW_SECONDS = 0.1
 
 
 class Terminal:
@@ -121,5 +123,13 @@ def _with_bar(items: Iterable[T], description: str, total: int | None) -> Iterat
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        yield from progress.track(items, total=total, description=description)
+    # With no thread to draw it, since a process that has one must not fork its workers.
+    with Progress(
+        console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+    ) as progress:
+        task, due = progress.add_task(description, total=total), 0.0
+        for done, item in enumerate(items):
+            if time.monotonic() >= due:
+                progress.update(task, completed=done, refresh=True)
+                due = time.monotonic() + _REDRAW_SECONDS
+            yield item

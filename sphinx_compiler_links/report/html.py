@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from sphinx_compiler_links import __version__
@@ -60,6 +58,9 @@ class Report:
 
 def as_html(report: Report) -> str:
     # Imported late: most runs write no report.
+    import base64
+    import hashlib
+
     from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
 
@@ -109,4 +110,4 @@ def _share(part: int, whole: int) -> str:
 
 
 def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+    return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")

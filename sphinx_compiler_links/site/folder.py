@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from itertools import filterfalse
 from urllib.parse import unquote
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.files import StrPath, cause_of, read_bytes
 from sphinx_compiler_links.findings import UNREADABLE, Finding, InputError
 from sphinx_compiler_links.moves.layout import Layout
@@ -27,6 +28,8 @@ PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 ASSET_FOLDERS = frozenset({"_static", "_images", "_downloads", "_sources"})
 
 _LONGEST_PATH = 4096
+# Packing takes time, so it starts only when this many pages are waiting.
+_PAGES_UNPACKED = 1000
 # A named pipe must not block.
 _GLANCE = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)
 _MISSING = Response(404)
@@ -47,6 +50,33 @@ class FolderStore:
         self._by_lower_case = cache(lambda top: {name.lower(): name for name in self._listing(top)})
         self._layout_around = cache(self._nearest_layout)
         self._response_at = cache(self._respond)
+        self._page_ahead: Callable[[str], Page | None] = lambda file: None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker starts with no caches."""
+        return FolderStore, (self.root, self.urls)
+
+    @contextmanager
+    def reading_ahead(self, files: Sequence[str], spread: Spread) -> Iterator[None]:
+        """Has these pages parsed in their order, as far as the last one that is asked for."""
+        coming = zip(files, spread(partial(_parsed_ahead, self.root), files), strict=True)
+        awaited, arrived = set(files), dict[str, Page]()
+
+        def page_ahead(file: str) -> Page | None:
+            while file in awaited:
+                name, page = next(coming)
+                awaited.remove(name)
+                if page:
+                    arrived[name] = page
+                    if len(arrived) > _PAGES_UNPACKED:
+                        page.pack_links()
+            return arrived.pop(file, None)
+
+        before, self._page_ahead = self._page_ahead, page_ahead
+        try:
+            yield
+        finally:
+            self._page_ahead = before
 
     def get(self, url: Url) -> Response | None:
         path = self.urls.path_of(url)
@@ -167,6 +197,8 @@ class FolderStore:
         return Response(200, page=self.page(file) if self.is_page(file) else None, file=file)
 
     def _page(self, file: str) -> Page | None:
+        if page := self._page_ahead(file):
+            return page
         content = self.read(file)
         return None if content is None else parse_page(content)
 
@@ -183,3 +215,10 @@ class FolderStore:
             message = f"cannot read the folder {path}: {cause_of(error)}"
             self.unreadable[folder] = Finding(UNREADABLE, message, path)
         return listing
+
+
+def _parsed_ahead(root: str, file: str) -> Page | None:
+    """None if it cannot be read. The store then tries for itself, and notes why."""
+    with suppress(InputError):
+        return parse_page(read_bytes(os.path.normpath(os.path.join(root, file))))
+    return None

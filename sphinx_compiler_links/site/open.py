@@ -9,10 +9,13 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 from urllib.parse import unquote
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.files import StrPath, Text, read_bytes
-from sphinx_compiler_links.findings import UNREADABLE, InputError
+from sphinx_compiler_links.findings import UNREADABLE, Finding, InputError
 from sphinx_compiler_links.moves.layout import Layout, docnames, files_named
 from sphinx_compiler_links.moves.names import (
     Kind,
@@ -43,6 +46,7 @@ def open_site(
     others_are_flat: bool = False,
     with_unrecorded: bool = True,
     anchors: bool = True,
+    spread: Spread = map,
 ) -> Site:
     """A folder counts as it is served, whatever its record says. Raises `InputError`.
 
@@ -58,7 +62,8 @@ def open_site(
 
         site = parse_site(Client().download(location), without_credentials(location))
     elif os.path.isdir(location):
-        site = _read_folder(FolderStore(location), others_are_flat, with_unrecorded, anchors)
+        store = FolderStore(location)
+        site = _read_folder(store, others_are_flat, with_unrecorded, anchors, spread)
     else:
         site = parse_site(read_bytes(location), location)
     if urls:
@@ -198,7 +203,7 @@ def _is_json(content: bytes) -> bool:
 
 
 def _read_folder(
-    store: FolderStore, others_are_flat: bool, with_unrecorded: bool, anchors: bool
+    store: FolderStore, others_are_flat: bool, with_unrecorded: bool, anchors: bool, spread: Spread
 ) -> Site:
     files, record = list(store.page_files()), read_record(store.root)
     recorded = set(map(record.layout.file, (*record.pages, *record.redirects))) if record else ()
@@ -229,16 +234,18 @@ def _read_folder(
     recorded_redirects = set(record.redirects if record else ())
     by_name = _files_by_name(store, files, site.layout, listed)
     site.nameless = sorted(set(files).difference(by_name.values()))
-    for name, file in by_name.items():
-        if record and name not in listed:
-            site.unrecorded.append(name)
-            if not with_unrecorded:
-                continue
-        content = store.read(file)
-        if content and name in recorded_redirects and _is_as_recorded(site, name, content):
+    site.unrecorded += (name for name in by_name if record and name not in listed)
+    wanted = [
+        pair for pair in by_name.items() if with_unrecorded or not record or pair[0] in listed
+    ]
+    read = partial(_read_page, store, site.layout, recorded_redirects, site.checksums, anchors)
+    for (name, file), (summary, redirect, fault) in zip(wanted, spread(read, wanted), strict=True):
+        if fault:
+            store.unreadable[file] = fault
+        if summary:
+            site.pages[name] = summary
+        else:
             site.redirects.append(name)
-            continue
-        redirect = _add_page(site, name, content, anchors)
         # A record has the moves behind a page's forwarding, wildcards included.
         if redirect and not (redirect.is_live and record and name in record.pages):
             redirects[name] = redirect
@@ -254,7 +261,7 @@ def _legacy_pages(store: FolderStore, record: Site) -> dict[str, str]:
         file: page
         for file, page in record.legacy_pages.items()
         if (found := store.file_at(file))
-        if found != file or _is_as_recorded(record, file, store.read(file) or b"")
+        if found != file or _is_as_recorded(store.read(file) or b"", record.checksums.get(file))
     }
 
 
@@ -273,20 +280,37 @@ def _files_by_name(
     return by_name
 
 
-def _is_as_recorded(site: Site, name: str, content: bytes) -> bool:
-    return is_our_page(content) or zlib.crc32(content) == site.checksums.get(name)
+def _is_as_recorded(content: bytes, checksum: int | None) -> bool:
+    return is_our_page(content) or zlib.crc32(content) == checksum
 
 
-def _add_page(site: Site, name: str, content: bytes | None, anchors: bool) -> Redirect | None:
+class _PageOnDisk(NamedTuple):
+    """A redirect page has no summary. One that is as the record says has no `redirect` either."""
+
+    summary: PageSummary | None = None
+    redirect: Redirect | None = None
+    fault: Finding | None = None
+
+
+def _read_page(
+    store: FolderStore,
+    layout: Layout,
+    recorded_redirects: Collection[str],
+    checksums: Mapping[str, int],
+    anchors: bool,
+    name_and_file: tuple[str, str],
+) -> _PageOnDisk:
     """A page that cannot be read is there all the same, with no anchors."""
-    url = site.layout.url(name)
-    if content is None:
-        site.pages[name] = PageSummary(url)
-        return None
+    name, file = name_and_file
+    try:
+        content = read_bytes(store.on_disk(file))
+    except InputError as error:
+        return _PageOnDisk(PageSummary(layout.url(name)), fault=error.finding(UNREADABLE))
+    if content and name in recorded_redirects and _is_as_recorded(content, checksums.get(name)):
+        return _PageOnDisk()
     page = parse_page(content) if anchors else None
     redirect = page.redirect if page else parse_redirect(content)
     if redirect and not redirect.is_live:
-        site.redirects.append(name)
-    else:
-        site.pages[name] = summarize(content, page, url) if page else PageSummary(url)
-    return redirect
+        return _PageOnDisk(redirect=redirect)
+    url = layout.url(name)
+    return _PageOnDisk(summarize(content, page, url) if page else PageSummary(url), redirect)

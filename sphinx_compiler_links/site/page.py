@@ -7,7 +7,9 @@ that hold no link; the tests hold the two to the same result.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+import sys
+from array import array
+from collections.abc import Iterator, MutableSequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -40,7 +42,6 @@ _NEXT = re.compile(
     rb"|script [^>]{0,500}></script>|[a-zA-Z!?/][^>]{0,500}>?))"
     % {b"class": _CLASS, b"ordinary": _ORDINARY}
 )
-_HREF, _ID = 1, 2
 
 _URL_ATTRIBUTES = {
     **dict.fromkeys(("a", "use", "image"), ("href", "xlink:href")),
@@ -66,7 +67,7 @@ class Page:
     title: str = ""
     anchors: set[str] = field(default_factory=set)
     links: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+    lines: MutableSequence[int] = field(default_factory=list)
     # Those of the links that show another document inside this one.
     embedded: list[str] = field(default_factory=list)
     canonicals: list[tuple[int, str]] = field(default_factory=list)
@@ -83,6 +84,10 @@ class Page:
     def base_at(self, url: Url) -> Url:
         """What its links are relative to, if the page is at this URL."""
         return (self.base and Url.parse(self.base, url)) or url
+
+    def pack_links(self) -> None:
+        """For a page that waits among many, which have most of their links in common."""
+        self.links, self.lines = list(map(sys.intern, self.links)), array("I", self.lines)
 
     def forget_links(self) -> None:
         """Frees the links, which take most of its memory. A visit does not need them."""
@@ -146,17 +151,17 @@ def _scan_on(
 ) -> tuple[int, int]:
     """Reads as far as the first token that needs the tokenizer; returns the place after it."""
     for found in _NEXT.finditer(content, position):
-        kind = found.lastindex
-        if kind == _ID:
-            page.anchors.add(found[_ID].decode("utf-8", "replace"))
+        href, anchor = found.groups()
+        if anchor:
+            page.anchors.add(anchor.decode("utf-8", "replace"))
             continue
-        if kind is None and (meaning := _meaning_alone(found[0])) is _NOTHING:
+        if href is None and (meaning := _meaning_alone(found[0])) is _NOTHING:
             continue
         start = found.start()
         line += content.count(b"\n", position, start)
         position = start
-        if kind == _HREF:
-            link = found[_HREF].decode("utf-8", "replace")
+        if href is not None:
+            link = href.decode("utf-8", "replace")
             page.links.append(markup.unescape(link) if "&" in link else link)
             page.lines.append(line)
         elif meaning:

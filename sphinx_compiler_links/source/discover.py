@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.source.folder import SourceFolder
+
+if TYPE_CHECKING:
+    from sphinx_compiler_links.source.folder import SourceFolder
 
 # As from `docs/_build/html` to the folder that holds `docs`.
 _LEVELS_UP = 3
@@ -22,10 +25,17 @@ def sources_of(site: str) -> SourceFolder | None:
     """Of the folders with a `conf.py`, the one whose documents the site shows best."""
     best, most = None, 0
     for folder in dict.fromkeys(_candidates(site)):
-        sources = SourceFolder(_as_shown(folder))
+        sources = read_sources(_as_shown(folder))
         if (count := _pages_in_common(sources, site)) > most:
             best, most = sources, count
     return best
+
+
+def read_sources(folder: str) -> SourceFolder:
+    # Imported late: a site with no sources near it needs no docutils.
+    from sphinx_compiler_links.source.folder import SourceFolder
+
+    return SourceFolder(folder)
 
 
 def is_built_from(site: str, sources: SourceFolder, page: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from docutils import nodes
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.attrs import attrs_block_plugin, attrs_plugin
 from mdit_py_plugins.colon_fence import colon_fence_plugin
@@ -17,7 +18,7 @@ from mdit_py_plugins.field_list import fieldlist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from mdit_py_plugins.myst_blocks import myst_block_plugin
-from mdit_py_plugins.myst_role import myst_role_plugin
+from mdit_py_plugins.myst_role.index import myst_role
 
 from sphinx_compiler_links.source.document import (
     CODE_DIRECTIVES,
@@ -40,6 +41,8 @@ from sphinx_compiler_links.source.rst import (
 
 _DIRECTIVE = re.compile(r"\{([^\s{}]+)\}\s*(.*)", re.DOTALL).fullmatch
 _YAML_OPTION = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
+_ROLE_START = re.compile(r"\{[\w+:-]+\}`").match
+_USUAL_ROLE_LENGTH = 500
 _CODE = frozenset({"code_inline", "code_block", "html_block", "html_inline", "myst_line_comment"})
 
 
@@ -74,7 +77,7 @@ def _parser() -> MarkdownIt:
         .enable("table")
         .use(front_matter_plugin)
         .use(myst_block_plugin)
-        .use(myst_role_plugin)
+        .use(lambda parser: parser.inline.ruler.before("backticks", "myst_role", _read_role))
         .use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
         .use(colon_fence_plugin)
         .use(deflist_plugin)
@@ -82,6 +85,18 @@ def _parser() -> MarkdownIt:
         .use(attrs_plugin, spans=True)
         .use(attrs_block_plugin)
     )
+
+
+def _read_role(state: StateInline, silent: bool) -> bool:
+    """MyST's rule copies the rest of the paragraph each time, so it is shown only what it needs."""
+    text, start = state.src, state.pos
+    for end in (start + _USUAL_ROLE_LENGTH, len(text)) if _ROLE_START(text, start) else ():
+        state.src, state.pos = text[start:end], 0
+        is_role = myst_role(state, silent)
+        state.src, state.pos = text, start + state.pos
+        if is_role:
+            return True
+    return False
 
 
 class _MystReader:

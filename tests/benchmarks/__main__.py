@@ -24,7 +24,7 @@ def main():
     )
     parser.add_argument("--python-docs", type=Path, default="/usr/share/doc/python3.11/html")
     parser.add_argument(
-        "--earlier", type=Path, help="a checkout of another release, for build and check to beat"
+        "--earlier", type=Path, help="a checkout of another release, to run beside this one"
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(NAMES):

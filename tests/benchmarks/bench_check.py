@@ -12,12 +12,14 @@ from urllib.parse import unquote, urljoin
 from benchmarks.harness import (
     COMMAND,
     EARLIER,
+    ON_ONE_CORE,
     SkippedError,
     beside_earlier,
     race,
     time_command,
     verdict,
 )
+from sphinx_compiler_links.cores import usable_cores
 
 BASE = "https://docs.invalid/"
 COPIES = 10
@@ -36,8 +38,8 @@ def run(options):
     yield from at_ten_times(site, options)
 
 
-def check(site, *flags, env=None):
-    sample = time_command([*COMMAND, "check", site, "--format", "json", *flags], env=env)
+def check(site, *flags, **options):
+    sample = time_command([*COMMAND, "check", site, "--format", "json", *flags], **options)
     assert sample.status in {0, 1}, f"check ended with status {sample.status}"
     return sample
 
@@ -48,6 +50,8 @@ def beside_lychee(site, lychee, options):
     theirs = [lychee, *flags, "--root-dir", site, site / "**" / "*.html"]
     ours = partial(check, site, "--base-url", BASE)
     contestants = {"check": ours, "lychee": lambda: time_command(theirs)}
+    if ON_ONE_CORE:
+        contestants["check on one core"] = partial(ours, **ON_ONE_CORE)
     if options.earlier:
         contestants[EARLIER] = partial(ours, env=options.earlier_environment)
     title = f"Checking {len(list(site.rglob('*.html'))):,} pages"
@@ -55,9 +59,10 @@ def beside_lychee(site, lychee, options):
     yield from beside_earlier(timings, "check")
     ours, peer = timings["check"], timings["lychee"]
     ratio = peer.seconds / ours.seconds
-    yield verdict("at least 8 times as fast", f"{ratio:.1f} times", ratio >= 8)
+    measured = f"{ratio:.1f} times on {usable_cores()}"
+    yield verdict("at least 12 times as fast on two cores", measured, ratio >= 12)
     memory = f"{ours.peak_mib:.0f} MiB against {peer.peak_mib:.0f} MiB"
-    yield verdict("less memory", memory, ours.peak_mib < peer.peak_mib)
+    yield verdict("less memory, in all processes together", memory, ours.peak_mib < peer.peak_mib)
     yield same_links(our_links(ours.samples[0].output, site), lychee_links(peer.samples[0].output))
 
 

@@ -1,9 +1,10 @@
-"""`fix` beside `sed -E`, on ten copies of Python's docs with a few legacy links planted."""
+"""`fix` on one page with thousands of links, and beside `sed -E` on ten copies of Python's docs."""
 
 import re
 import shutil
+from functools import partial
 
-from benchmarks.harness import COMMAND, SkippedError, race, time_command, verdict
+from benchmarks.harness import COMMAND, EARLIER, SkippedError, race, time_command, verdict
 
 COPIES = 10
 MOVES = 10
@@ -11,8 +12,51 @@ PLANTED_IN_EACH_COPY = 20
 BASE = "https://docs.example.org/"
 MEMORY_LIMIT_MIB = 200e6 / 2**20
 
+FEW_LINKS, MANY_LINKS = 1_000, 10_000
+# The suffix of a page, and its text for each link.
+PAGES = {
+    "MyST links to sections": (".md", "## Part {n}\n\n[text](gone.md#part-{n})\n\n"),
+    "MyST links to labels": (".md", "(new-{n})=\n## Part {n}\n\n[text](#old-{n})\n\n"),
+    "MyST links in one paragraph": (".md", "[text](old/{n}.md)\n"),
+    "MyST roles in one paragraph": (".md", "{{doc}}`old/{n}`\n"),
+    "MyST links in a list": (".md", "- [text](old/{n}.md)\n"),
+    "MyST link definitions": (".md", "[text][{n}]\n\n[{n}]: old/{n}.md\n\n"),
+    "rST roles, a paragraph each": (".rst", ":doc:`old/{n}`\n\n"),
+}
+
 
 def run(options):
+    for number, (title, (suffix, text)) in enumerate(PAGES.items()):
+        yield in_one_page(options, options.work / f"page-{number}", title, suffix, text)
+    yield from beside_sed(options)
+
+
+def in_one_page(options, folder, title, suffix, text):
+    contestants = {}
+    for links in (FEW_LINKS, MANY_LINKS):
+        docs, moves = folder / str(links), folder / f"{links}.txt"
+        docs.mkdir(parents=True)
+        (docs / "conf.py").write_text("myst_heading_anchors = 2\n")
+        (docs / "new.md").write_text("# New\n")
+        (docs / f"index{suffix}").write_text("".join(text.format(n=n) for n in range(links)))
+        moves.write_text("old/* new\ngone index\nref:old-* ref:new-*\n")
+        fix = partial(_mend_all, docs, moves, links)
+        contestants[f"{links:,}"] = fix
+        if options.earlier:
+            contestants[f"{links:,}, {EARLIER}"] = partial(fix, env=options.earlier_environment)
+    timings = race(f"fix: {title}", contestants, options.rounds)
+    growth = timings[f"{MANY_LINKS:,}"].seconds / timings[f"{FEW_LINKS:,}"].seconds
+    return verdict("linear growth, at most 10 times the time", f"{growth:.1f} times", growth <= 10)
+
+
+def _mend_all(docs, moves, links, env=None):
+    command = [*COMMAND, "fix", docs, "--root", docs, "--moves", moves, "--check"]
+    sample = time_command(command, env=env)
+    assert sample.output.count(": legacy: ") == links
+    return sample
+
+
+def beside_sed(options):
     if not options.python_docs.is_dir():
         raise SkippedError("it needs python3.11-doc, or --python-docs")
     if "GNU" not in time_command(["sed", "--version"]).output:

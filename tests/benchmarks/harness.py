@@ -9,6 +9,12 @@ from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "sphinx_compiler_links"]
 EARLIER = "earlier release"
+# Options for `time_command`. Empty on a system that cannot pin a process to a core.
+ON_ONE_CORE = (
+    {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
+    if hasattr(os, "sched_setaffinity")
+    else {}
+)
 
 
 class SkippedError(Exception):
@@ -57,19 +63,47 @@ class Timing:
 
 # A child starts with its parent's peak memory as its own, so a small process stands between.
 _LAUNCHER = """
-import os, sys, time
+import os, sys, threading, time
+
+def field(pid, name):
+    try:
+        with open(f"/proc/{pid}/status", "rb") as file:
+            return int(file.read().partition(b"\\n" + name + b":")[2].split()[0])
+    except (OSError, IndexError):
+        return 0
+
+def add_up_peaks():
+    global together
+    parents = {}
+    while not ended.wait(0.025):
+        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        # A new process is left for the next look: until its exec, it shows its parent's memory.
+        known, family = [pid for pid in pids if pid in parents], [child]
+        parents = {pid: parents[pid] if pid in parents else field(pid, b"PPid") for pid in pids}
+        for member in family:
+            family += [pid for pid in known if parents[pid] == member]
+        together = max(together, sum(field(pid, b"VmHWM") for pid in family))
+
+together, ended = 0, threading.Event()
 start = time.perf_counter()
 quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+if sys.platform == "linux":
+    threading.Thread(target=add_up_peaks).start()
 _, status, usage = os.wait4(child, 0)
 seconds = time.perf_counter() - start
+ended.set()
+peak = max(together, usage.ru_maxrss)
 cpu_seconds = usage.ru_utime + usage.ru_stime
-print(seconds, cpu_seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), file=sys.stderr)
+print(seconds, cpu_seconds, peak, os.waitstatus_to_exitcode(status), file=sys.stderr)
 """
 
 
 def time_command(arguments, **options):
-    """Wall time, standard output, and the peak memory of the largest process."""
+    """Wall time, standard output, and the sum of the peak memory of processes that run together.
+
+    Memory that they share counts for each. Only Linux shows the sum; elsewhere it is the largest.
+    """
     command = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, check=True, **options)
     seconds, cpu_seconds, peak, status = done.stderr.split()

@@ -135,3 +135,10 @@ def test_a_page_is_listed_once_and_never_below_itself():
     rows = [(True, "a", 0, "new", "x"), *((False, "b", n, "new", o) for n, o in enumerate("xyx"))]
     assert surplus({}, map(Claim._make, rows)) == {("a", 0, "new"), ("b", 1, "new")}
     assert surplus({"top": ["a"]}, [Claim(False, "a", 0, "top", "x")]) == {("a", 0, "top")}
+
+
+@pytest.mark.parametrize("length", [1, *range(488, 496), 2000])
+def test_a_myst_role_of_any_length_is_read_whole(length):
+    target = "a" * length
+    text = f"{{x}} {{doc}}``{target}`` [{{ref}}`b`](c) {{doc}}`unclosed"
+    assert parse(text, ".md").references == [("doc", target), ("link", "c"), ("ref", "b")]

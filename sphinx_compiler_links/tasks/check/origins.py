@@ -8,15 +8,17 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.url import Url
-from sphinx_compiler_links.source.discover import is_built_from, sources_of
-from sphinx_compiler_links.source.folder import SourceFolder
-from sphinx_compiler_links.source.lines import SourceLines
+from sphinx_compiler_links.source.discover import is_built_from, read_sources, sources_of
+
+if TYPE_CHECKING:
+    from sphinx_compiler_links.source.folder import SourceFolder
 
 
 class Origins:
@@ -24,7 +26,7 @@ class Origins:
 
     def __init__(self, store: FolderStore, versions: Collection[str], root: str | None) -> None:
         self._store, self._versions = store, versions
-        self._given = SourceFolder(root) if root else None
+        self._given = read_sources(root) if root else None
         self._sources = cache(lambda site: self._given or sources_of(site))
 
     def traced(self, file: str, findings: Iterable[Finding]) -> dict[Finding, Finding]:
@@ -37,6 +39,8 @@ class Origins:
         # Most versions were built from other sources than those of today.
         if not sources or not page or (prefix and not is_built_from(site, sources, page)):
             return {}
+        # Imported late, as docutils is.
+        from sphinx_compiler_links.source.lines import SourceLines
 
         def place_of(link: str) -> Place | None:
             url = Url.parse(link, self._store.urls.of_file(file))

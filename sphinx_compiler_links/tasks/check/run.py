@@ -7,9 +7,11 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import compress, filterfalse
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import quote_fragment, relative_url, with_query
@@ -20,6 +22,7 @@ from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute, is_remote
 from sphinx_compiler_links.site.versions import VersionFolder, is_built_site, read_versions
 from sphinx_compiler_links.site.visit import visit
 from sphinx_compiler_links.tasks.check.hints import Hints
+from sphinx_compiler_links.tasks.check.origins import Origins
 from sphinx_compiler_links.tasks.check.verdict import (
     BROKEN_ANCHOR,
     REDIRECTED,
@@ -56,6 +59,7 @@ def check_site(
     excludes: Excludes,
     progress: Progress = no_progress,
     sources: str | None = None,
+    spread: Spread = map,
 ) -> Checked:
     """Raises `InputError`."""
     if sources is not None and not os.path.isdir(sources):
@@ -69,8 +73,9 @@ def check_site(
     if not files:
         left = " that --exclude leaves" if excludes else ""
         raise InputError(f"{root} has no HTML pages{left}; give the folder of a built site", root)
-    for file in progress(files, "Checking", len(files)):
-        checker.check_page(file)
+    with store.reading_ahead(files, spread):
+        for file in progress(files, "Checking", len(files)):
+            checker.check_page(file)
     return checker.result(sources)
 
 
@@ -122,6 +127,7 @@ class _Checker:
         # Pages of one folder share most of their addresses.
         self._folder = ""
         self._targets: dict[str, _Target] = {}
+        self._good_links: set[str] = set()
 
     def check_page(self, file: str) -> None:
         if (page := self._store.page(file)) is None:
@@ -157,9 +163,6 @@ class _Checker:
     def _traced(self, sources: str | None) -> dict[Finding, Finding]:
         if not self._by_file:
             return {}
-        # Imported late: a site with no finding needs no docutils.
-        from sphinx_compiler_links.tasks.check.origins import Origins
-
         origins, traced = Origins(self._store, self._versions, sources), {}
         for file, findings in self._by_file.items():
             traced.update(origins.traced(file, findings))
@@ -180,13 +183,16 @@ class _Checker:
     def _check_links(self, file: str, page: Page) -> Iterator[tuple[int, str, Verdict]]:
         self._checked.links += len(page.links)
         if (folder := posixpath.dirname(file)) != self._folder:
-            self._folder, self._targets = folder, {}
+            self._folder, self._targets, self._good_links = folder, {}, set()
         base = page.base_at(self._urls.of_file(file))
-        targets = self._targets if page.base is None else {}
-        targets[""] = self._target("", base)
         stated_root = self._stated_root(file)
-        for line, link in zip(page.lines, page.links, strict=True):
-            written = link
+        is_usual = page.base is None and not stated_root
+        targets, good = (self._targets, self._good_links) if is_usual else ({}, set())
+        targets[""] = self._target("", base)
+        # Those that need a closer look, as they are written and as they are meant.
+        doubtful: dict[str, tuple[str, Url]] = {}
+        for written in filterfalse(good.__contains__, dict.fromkeys(page.links)):
+            link = written
             if stated_root and link.startswith(stated_root) and not is_absolute(link):
                 link = "./" + link.removeprefix(stated_root)
             address, _, fragment = link.partition("#")
@@ -198,7 +204,15 @@ class _Checker:
                     targets[address] = target
             if target.kept is not None and (not fragment or fragment in target.good_fragments):
                 target.kept.add(fragment)
-            elif target.url and (verdict := self._check_link(link, base, target.url)):
+            elif target.url:
+                doubtful[written] = link, target.url
+                continue
+            if address and address in targets:
+                good.add(written)
+        places = zip(page.lines, page.links, strict=True)
+        for line, written in compress(places, map(doubtful.__contains__, page.links)):
+            link, url = doubtful[written]
+            if verdict := self._check_link(link, base, url):
                 yield line, written, verdict
 
     def _stated_root(self, file: str) -> str | None:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.model import Site
@@ -21,7 +22,7 @@ from sphinx_compiler_links.tasks.exclude import Excludes
 
 
 def read_builds(
-    olds: Sequence[str], new: str, urls: Sequence[str], excludes: Excludes
+    olds: Sequence[str], new: str, urls: Sequence[str], excludes: Excludes, spread: Spread
 ) -> tuple[dict[str, Site], Site]:
     """The old ones by location. `urls` are the site's own, the current one first.
 
@@ -38,7 +39,7 @@ def read_builds(
 
     def read(place: str, is_published: bool) -> Site:
         site = lists.get(place) or open_site(
-            place, urls=urls, others_are_flat=are_flat, with_unrecorded=is_published
+            place, urls=urls, others_are_flat=are_flat, with_unrecorded=is_published, spread=spread
         )
         return require_pages(with_objects(site, place, open_site), place, excludes)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.findings import Finding, counted
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.file import format_move
@@ -276,15 +277,15 @@ def find_losses(
 class Texts:
     """Reads the outlines of each folder once."""
 
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self, progress: Progress, spread: Spread = map) -> None:
+        self._progress, self._spread = progress, spread
         self._read: dict[str | None, dict[str, Outline]] = {}
 
     def of(self, site: Site, by_text: bool) -> dict[str, Outline]:
         if not by_text:
             return read_outlines(site, None, self._progress)
         if site.folder not in self._read:
-            self._read[site.folder] = read_outlines(site, site.folder, self._progress)
+            self._read[site.folder] = read_outlines(site, site.folder, self._progress, self._spread)
         return self._read[site.folder]
 
     def keep_only(self, sites: Iterable[Site]) -> None:

@@ -8,10 +8,11 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
@@ -108,17 +109,14 @@ class Outline:
         return bool(self.points_to()) and not _HAS_MOVED.isdisjoint(self.parts[0].words)
 
 
-def read_outlines(site: Site, folder: str | None, progress: Progress) -> dict[str, Outline]:
+def read_outlines(
+    site: Site, folder: str | None, progress: Progress, spread: Spread = map
+) -> dict[str, Outline]:
     """With no folder, the outlines have only the headings and ids that `site` knows."""
     names = [name for name in site.pages if not is_generated(name, site)]
-    outlines = {}
-    for name in progress(names, f"Reading {folder or 'names'}", len(names)):
-        if folder is not None:
-            with suppress(InputError):
-                content = read_bytes(os.path.join(folder, site.layout.file(name)))
-                outlines[name] = _from_html(parse_html(content), site.pages[name], site)
-        if name not in outlines:
-            outlines[name] = Outline(_from_headings(site.pages[name]))
+    found = spread(partial(_read_outline, site, folder), names)
+    found = progress(found, f"Reading {folder or 'names'}", len(names))
+    outlines = dict(zip(names, found, strict=True))
     for label, target in site.labels.items():
         page, anchor = Place.of(target)
         if anchor and page in outlines and anchor not in site.pages[page].sections:
@@ -131,6 +129,14 @@ def read_outlines(site: Site, folder: str | None, progress: Progress) -> dict[st
             if anchor and page in outlines:
                 outlines[page].parts[0].inner_ids.append(anchor)
     return outlines
+
+
+def _read_outline(site: Site, folder: str | None, name: str) -> Outline:
+    if folder is not None:
+        with suppress(InputError):
+            content = read_bytes(os.path.join(folder, site.layout.file(name)))
+            return _from_html(parse_html(content), site.pages[name], site)
+    return Outline(_from_headings(site.pages[name]))
 
 
 def words_of(text: str) -> Sequence[int]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.moves.names import GONE, Place, is_external, is_reference, page_name
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.site.model import Site
@@ -45,11 +46,12 @@ def compare_releases(
     excludes: Excludes | None = None,
     files: Sequence[str] = (),
     progress: Progress = no_progress,
+    spread: Spread = map,
     trusts_names: bool = True,
 ) -> Comparison:
     """`sites` are by location. Without `trusts_names`, a match that no text backs is a guess."""
     sites = {location: sites[location] for location in newest_first(sites, new.site)}
-    releases = _Releases(sites, excludes, files, Texts(progress), trusts_names)
+    releases = _Releases(sites, excludes, files, Texts(progress, spread), trusts_names)
     if len(sites) > 1:
         result = releases.settled(new, advice)
     else:

@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.files import Text, line_numbers, read_bytes, walk_files
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.links import ADD_RECORD, LinkMapper
 from sphinx_compiler_links.site.model import Site
+from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.site.other_sites import DEAD_LINK, OtherSite
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_remote
 from sphinx_compiler_links.site.versions import is_built_site, refuse_versions
@@ -22,6 +24,7 @@ from sphinx_compiler_links.tasks.fix.references import SourceRoot
 from sphinx_compiler_links.tasks.fix.selection import Selected
 from sphinx_compiler_links.tasks.fix.spelling import plain
 from sphinx_compiler_links.tasks.fix.urls import Urls
+from sphinx_compiler_links.tasks.progress import Progress
 from sphinx_compiler_links.tasks.rewrite import UNCERTAIN, Rewrite, unreadable
 
 _SNIFFED_BYTES = 8192
@@ -29,16 +32,16 @@ _NO_FILE = f"nothing under --root is the source of the new file; mend the move, 
 
 
 class Fixer:
-    """What is live is told by `root`, or else by `record`. Raises `InputError`."""
+    """What is live is told by `root`, or else by `record`."""
 
     def __init__(
         self,
         catalog: Catalog,
         record: Site | None,
-        root: str | None,
+        root: SourceRoot | BuiltRoot | None,
         others: Sequence[OtherSite] = (),
     ) -> None:
-        self._root = None if root is None else _read_root(root, catalog, record)
+        self._root, self._arguments = root, (catalog, record, root, others)
         if self._root:
             catalog, resolver, layout = self._root.catalog, self._root.resolver, self._root.layout
         else:
@@ -56,7 +59,17 @@ class Fixer:
             knows_live=resolver.live is not None,
         )
 
-    def rewrite(self, file: Selected) -> Rewrite | None:
+    def __reduce__(self) -> tuple[object, ...]:
+        return Fixer, self._arguments
+
+    def rewrites(
+        self, files: Sequence[Selected], progress: Progress, spread: Spread
+    ) -> Iterable[Rewrite]:
+        found = filter(None, progress(spread(self._rewrite, files), "Mending links", len(files)))
+        # An edit to a source rests on other sources, so none may change until all are judged.
+        return list(found) if isinstance(self._root, SourceRoot) else found
+
+    def _rewrite(self, file: Selected) -> Rewrite | None:
         """None for a binary file that the user did not name."""
         if file.problem:
             return unreadable(file.path, file.problem)
@@ -79,7 +92,7 @@ class Fixer:
         elif mends:
             language = self._root.language_of(file.real_path) if self._root else None
             mends = proved(text.content, mends, file.real_path, language)
-        return _rewrite(file.path, text, mends)
+        return _with_mends(file.path, text, mends)
 
     def _to_its_end(self, mend: Mend) -> Mend:
         """A relative link may move to a URL, which the next run must not change again."""
@@ -106,13 +119,19 @@ class Fixer:
         return (self._site_urls.path_of(url) if url else None) or ""
 
 
-def _read_root(folder: str, catalog: Catalog, record: Site | None) -> SourceRoot | BuiltRoot:
+def read_root(
+    folder: str | None, catalog: Catalog, record: Site | None, spread: Spread
+) -> SourceRoot | BuiltRoot | None:
     """`--root`: a folder of sources or a built site. Raises `InputError`."""
+    if folder is None:
+        return None
     if not os.path.isdir(folder):
         raise InputError(f"--root {folder} is not a folder", folder)
     if _holds_sources(folder):
         return SourceRoot(folder, catalog, record)
-    return BuiltRoot(folder, catalog)
+    return BuiltRoot(
+        folder, catalog, open_site(folder, urls=catalog.bases.current[:1], spread=spread)
+    )
 
 
 def _holds_sources(folder: str) -> bool:
@@ -168,7 +187,7 @@ def _apart(mends: Iterable[Mend]) -> Iterator[Mend]:
             yield mend
 
 
-def _rewrite(path: str, text: Text, mends: list[Mend]) -> Rewrite:
+def _with_mends(path: str, text: Text, mends: list[Mend]) -> Rewrite:
     changes, left = [], []
     lines = line_numbers(text.content, (mend.start for mend in mends))
     for (start, end, new, doubt, is_dead), line in zip(mends, lines, strict=True):
@@ -179,4 +198,6 @@ def _rewrite(path: str, text: Text, mends: list[Mend]) -> Rewrite:
             left.append(Finding(code, f"{change} is left: {doubt}", path, line, old, new))
         else:
             changes.append(Finding("legacy", change, path, line, old, new))
+    if not changes:
+        return Rewrite(path, left=tuple(left))
     return Rewrite(path, text, mended(text.content, mends), tuple(changes), tuple(left))

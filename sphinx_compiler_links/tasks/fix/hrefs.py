@@ -14,7 +14,7 @@ from sphinx_compiler_links.moves.layout import relative_url, with_query
 from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.links import LinkMapper, Unsettled
-from sphinx_compiler_links.site.open import open_site
+from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute
 from sphinx_compiler_links.tasks.fix.mend import Mend
 
@@ -27,8 +27,8 @@ class BuiltRoot:
     # A built site shows all that is live.
     cautious = None
 
-    def __init__(self, folder: str, catalog: Catalog) -> None:
-        site = open_site(folder, urls=catalog.bases.current[:1])
+    def __init__(self, folder: str, catalog: Catalog, site: Site) -> None:
+        self._arguments = folder, catalog, site
         self._prefix = os.path.join(os.path.realpath(folder), "")
         self._store = FolderStore(folder)
         self.layout = site.layout
@@ -41,6 +41,9 @@ class BuiltRoot:
         self._mapper = LinkMapper(self.catalog, self.resolver, self.layout)
         self._urls = SiteUrls(*self.catalog.bases.current[:1])
         self._new_address = lru_cache(maxsize=65536)(self._find_new_address)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return BuiltRoot, self._arguments
 
     def has_file(self, url_path: str) -> bool:
         return unquote(url_path) in self._files

@@ -59,6 +59,7 @@ class SourceRoot:
     """A site record, if there is one, adds the layout and what only a build finds."""
 
     def __init__(self, folder: str, catalog: Catalog, record: Site | None) -> None:
+        self._arguments = folder, catalog, record
         self._sources = sources = SourceFolder(folder)
         self.layout = record.layout if record else None
         self._names = KnownNames(sources, _with_old_names(catalog, sources, self.layout), record)
@@ -71,6 +72,13 @@ class SourceRoot:
         )
         root = sources.settings.root_doc or ("index" if "index" in sources else "contents")
         self._toctrees = ToctreeRules(self.resolver, sources, sources.suffixes, root)
+        # A page may have thousands of links, and as many sections and toctrees.
+        self._toctrees_in = cache(self._find_toctrees)
+        self._slugs_by_id = cache(lambda page: _names_by_id(sources.slugs(page)))
+        self._labels_by_id = cache(lambda page: _names_by_id(sources.labels(page)))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SourceRoot, self._arguments
 
     def has_file(self, url_path: str) -> bool:
         return unquote(url_path) in self._sources.other_files
@@ -243,10 +251,9 @@ class SourceRoot:
 
     def _label_at(self, place: Place, has_text: bool, hidden: Collection[str] = ()) -> str | None:
         """A reference with no text takes that of the heading after its label."""
-        labels = self._sources.labels(place.page) if place.page in self._sources else {}
-        for name, anchor in labels.items():
-            is_named = has_text or self._sources.is_titled(place.page, name)
-            if anchor == place.anchor and is_named and name not in hidden:
+        labels = self._labels_by_id(place.page) if place.page in self._sources else {}
+        for name in labels.get(place.anchor, ()):
+            if name not in hidden and (has_text or self._sources.is_titled(place.page, name)):
                 return name
         return None
 
@@ -263,7 +270,7 @@ class SourceRoot:
                     found[start, start + len(entry.target)] = self._if_seen(entry.name, new)
         return found
 
-    def _toctrees_in(self, file: str, page: str) -> list[tuple[int, Toctree]]:
+    def _find_toctrees(self, file: str, page: str) -> list[tuple[int, Toctree]]:
         """Each with its number among all the toctrees of a page."""
         trees = enumerate(self._sources.toctrees(page))
         return [(number, tree) for number, (at, tree) in trees if at == file]
@@ -388,10 +395,9 @@ class SourceRoot:
         new = self._named_like(path, document, end.page, with_suffix=bool(needs_suffix))
         if not end.anchor:
             return new
-        for name, anchor in self._sources.slugs(end.page).items():
-            if anchor == end.anchor:
-                is_here = not path and end.page == document
-                return new._replace(target=f"{'' if is_here else new.target}#{name}")
+        if names := self._slugs_by_id(end.page).get(end.anchor):
+            is_here = not path and end.page == document
+            return new._replace(target=f"{'' if is_here else new.target}#{names[0]}")
         # MyST looks on the link's own page first.
         slugs = self._sources.slugs(document)
         if label := self._label_at(end.place, has_text, slugs if end.page != document else ()):
@@ -459,6 +465,13 @@ def _with_old_names(catalog: Catalog, sources: SourceFolder, layout: Layout | No
     for fault in faults:
         raise InputError(fault.message, fault.file, fault.line)
     return catalog
+
+
+def _names_by_id(ids: dict[str, str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, anchor in ids.items():
+        names.setdefault(anchor, []).append(name)
+    return names
 
 
 def _agreed(readings: list[_Replacements]) -> _Replacements:
