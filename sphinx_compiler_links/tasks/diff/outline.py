@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 ENTRY_LEVEL = 7
 
 _LEAD_IN_WORDS, _LEAD_IN_LETTERS = 5, 200
-_STUB_WORDS = 50
+STUB_WORDS = 50
 _HAS_MOVED = frozenset(map(crc32, b"moved merged renamed relocated replaced superseded".split()))
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NOT_PROSE = "script, style, .contents, .linenos, .section-number, .viewcode-link"
@@ -99,7 +99,7 @@ class Outline:
 
     def points_to(self) -> str | None:
         """The page that this one names, if it has next to nothing else to say."""
-        if self.listed or len(self.parts) > 1 or len(self.parts[0].words) > _STUB_WORDS:
+        if self.listed or len(self.parts) > 1 or len(self.parts[0].words) > STUB_WORDS:
             return None
         targets = set(self.links.values())
         return targets.pop() if len(targets) == 1 else None

@@ -85,7 +85,7 @@ class ReferenceAdvisor:
         for name in filter(is_reference, lost):
             line = self._found.get(name)
             if line is None or (line.by == name and not old.is_entry(name)):
-                self._found[name] = _better(self._with_place(name), traced.get(name))
+                self._found[name] = _surer(self._with_place(name), traced.get(name))
         self._advisor.overrule(dict(self._label_anchors(places)))
         self._found |= {name: self._found[end] for name, end in ends.items() if end in self._found}
         members = defaultdict(list)
@@ -328,11 +328,9 @@ class ReferenceAdvisor:
         return sorted(self._new.listing.places)
 
 
-def _better(own: Successor, traced: Successor | None) -> Successor:
+def _surer(own: Successor, traced: Successor | None) -> Successor:
     """A trace is made of small steps, so it beats an equal from one long step."""
-    if traced is None or traced.basis is Basis.NEAREST:
-        return own
-    return own if own.basis is Basis.SURE and traced.basis is not Basis.SURE else traced
+    return traced if traced and traced.basis >= max(own.basis, Basis.GUESS) else own
 
 
 def _leaves_its_folder(loss: Loss) -> bool:

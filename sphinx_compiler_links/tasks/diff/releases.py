@@ -35,8 +35,6 @@ K = TypeVar("K")
 V = TypeVar("V", Loss, LostName, Successor)
 S = TypeVar("S", bound=Loss | LostName | Successor)
 
-_SUREST_FIRST = (Basis.SURE, Basis.GUESS, Basis.NEAREST)
-
 
 def compare_releases(
     sites: Mapping[str, Site],
@@ -157,7 +155,7 @@ def _doubted(comparison: Comparison) -> Comparison:
 
 def _with_basis(found: V, limit: Basis) -> V:
     """No surer than the limit."""
-    basis = max(found.basis, limit, key=_SUREST_FIRST.index)
+    basis = min(found.basis, limit)
     if isinstance(found, Successor):
         return found._replace(basis=basis)
     return replace(found, basis=basis)
@@ -173,10 +171,9 @@ class _Surest(dict[K, S]):
     def offer(self, name: K, found: S | None, *, by_text: bool = True) -> bool:
         if found is None:
             return False
-        if name in self:
-            own = _SUREST_FIRST.index(self[name].basis), name in self._lacks_text
-            if own <= (_SUREST_FIRST.index(found.basis), not by_text):
-                return False
+        had_text = name not in self._lacks_text
+        if name in self and (self[name].basis, had_text) >= (found.basis, by_text):
+            return False
         self[name] = found
         (self._lacks_text.discard if by_text else self._lacks_text.add)(name)
         return True

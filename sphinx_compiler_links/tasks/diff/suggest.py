@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property
 from typing import Literal
 
@@ -22,13 +22,13 @@ from sphinx_compiler_links.tasks.diff.outline import Outline, is_automatic
 from sphinx_compiler_links.tasks.diff.pages import HOME_PAGES, Indexes, match_pages
 
 
-class Basis(Enum):
-    """Why a place is suggested."""
+class Basis(IntEnum):
+    """Why a place is suggested. A greater one is surer."""
 
-    SURE = auto()
-    GUESS = auto()
     # There is no likely place, so it is the nearest index, or the anchor's page.
     NEAREST = auto()
+    GUESS = auto()
+    SURE = auto()
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,6 @@ from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.source.page import SourcePage
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss
 
-_RANK = {Basis.NEAREST: 0, Basis.GUESS: 1, Basis.SURE: 2}
-
 
 @dataclass
 class Exit:
@@ -33,7 +31,7 @@ class Exit:
 
     def offer(self, to: Place, basis: Basis, arrival: int) -> None:
         """Of two equal offers the earlier one stays, since it comes from fewer changes."""
-        if self.to is None or _RANK[basis] > _RANK[self.basis]:
+        if self.to is None or basis > self.basis:
             self.to, self.basis, self.arrival = to, basis, arrival
             self.page = self.page if self.is_open else None
 
@@ -100,7 +98,7 @@ class Exits:
             left = self._next(place, age) if place else None
         end = left.end if left and left.end else Loss(start.place, place, Basis.SURE)
         for left, basis in reversed(way):
-            end = left.end = Loss(left.place, end.new, min(basis, end.basis, key=_RANK.__getitem__))
+            end = left.end = Loss(left.place, end.new, min(basis, end.basis))
         return end
 
     def _hop(self, left: Exit) -> tuple[Place | None, int, Basis]:

@@ -8,11 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 
+from sphinx_compiler_links.tasks.diff.pages import HOME_PAGES
 from sphinx_compiler_links.tasks.history.repository import Blob, Changes, Repository
 
 Files = Mapping[str, Blob | None]
-
-ROOT_PAGES = ("index", "contents")
 
 
 def former_folder(
@@ -27,7 +26,7 @@ def former_folder(
         if suffix in suffixes or posixpath.basename(path) == "conf.py":
             starts = [0, *(slash.end() for slash in re.finditer("/", stem))]
             votes.update(stem[:start] for start in starts if stem[start:] in pages)
-            if stem[starts[-1] :] in {*ROOT_PAGES, "conf"}:
+            if stem[starts[-1] :] in {*HOME_PAGES, "conf"}:
                 signs.setdefault(stem[: starts[-1]], []).append(path)
                 # Many a subfolder has an index, but only a root has its settings.
                 votes[stem[: starts[-1]]] += suffix == ".py"

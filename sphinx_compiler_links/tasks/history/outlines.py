@@ -14,7 +14,7 @@ from sphinx_compiler_links.source.document import docname_at, split_title
 from sphinx_compiler_links.source.page import Section, SourcePage
 from sphinx_compiler_links.source.parse import possible_references
 from sphinx_compiler_links.source.toctrees import glob_pattern
-from sphinx_compiler_links.tasks.diff.outline import Outline, Part, link_key, words_of
+from sphinx_compiler_links.tasks.diff.outline import STUB_WORDS, Outline, Part, link_key, words_of
 
 # What a reader does not see, and what rST and MyST spell differently.
 _MARKUP = re.compile(
@@ -24,7 +24,6 @@ _MARKUP = re.compile(
 )
 _URL = re.compile(r"https?://[^\s<>`\"')]*[^\s<>`\"').,;]")
 _LINK_ELSEWHERE = re.compile(r"\[([^][]{0,200})\]\(https?://[^()\s]{0,500}\)")
-_STUB_WORDS = 50
 _SAYS_MOVED = re.compile(
     r"(?i)\b(?:moved|relocated|redirect|now (?:\w+ ){0,2}(?:at|in|on|part)\b)"
 ).search
@@ -131,7 +130,7 @@ def _references(text: str, language: str) -> list[tuple[int, str, str]]:
 
 def is_short(page: SourcePage) -> bool:
     """Short enough for a stub, apart from what it includes."""
-    return len(page.own_text) < 40 * _STUB_WORDS and len(_words(page.own_text)) <= _STUB_WORDS
+    return len(page.own_text) < 40 * STUB_WORDS and len(_words(page.own_text)) <= STUB_WORDS
 
 
 def pointer(

@@ -27,9 +27,9 @@ from sphinx_compiler_links.tasks.diff.losses import (
     find_outcomes,
     with_authored_ids,
 )
+from sphinx_compiler_links.tasks.diff.pages import HOME_PAGES
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss, spelled
 from sphinx_compiler_links.tasks.exclude import Excludes
-from sphinx_compiler_links.tasks.history.folders import ROOT_PAGES
 from sphinx_compiler_links.tasks.history.outlines import listed
 from sphinx_compiler_links.tasks.history.repository import Changes, Repository
 from sphinx_compiler_links.tasks.history.trace import Change, Tracer
@@ -46,8 +46,8 @@ def open_sources(folder: str) -> SourceFolder:
     sources = SourceFolder(folder)
     if not sources:
         raise InputError(f"{folder} has no .rst or .md files; name the docs' sources", folder)
-    if "conf.py" not in sources.other_files and not any(map(sources.__contains__, ROOT_PAGES)):
-        roots = (name for name in sources if name.rpartition("/")[2] in ROOT_PAGES)
+    if "conf.py" not in sources.other_files and not any(map(sources.__contains__, HOME_PAGES)):
+        roots = (name for name in sources if name.rpartition("/")[2] in HOME_PAGES)
         if root := min(roots, key=lambda name: name.count("/"), default=None):
             below = os.path.join(folder, os.path.dirname(root))
             raise InputError(f"{folder} has no conf.py and no index; did you mean {below}?", folder)
@@ -252,7 +252,7 @@ def _listed_suffixes(tree: Tree, suffixes: Collection[str]) -> set[str]:
         if path.endswith(suffix)
     }
     pages = tree.pages(tree.paths if found else ())
-    names = {*ROOT_PAGES}.union(*(listed(name, page, ()) for name, page in pages.items()))
+    names = {*HOME_PAGES}.union(*(listed(name, page, ()) for name, page in pages.items()))
     return {suffix for name, suffix in found.items() if name in names}
 
 

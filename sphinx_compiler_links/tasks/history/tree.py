@@ -12,12 +12,8 @@ from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.source.conf import SourceSettings, parse_source_settings
 from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.source.page import Naming, SourcePage, read_page
-from sphinx_compiler_links.tasks.history.folders import (
-    ROOT_PAGES,
-    Files,
-    FolderLinks,
-    former_folder,
-)
+from sphinx_compiler_links.tasks.diff.pages import HOME_PAGES
+from sphinx_compiler_links.tasks.history.folders import Files, FolderLinks, former_folder
 from sphinx_compiler_links.tasks.history.repository import Blob, Changes, Repository
 
 Pages = dict[str, SourcePage]
@@ -172,7 +168,7 @@ class Tree:
                 self._last_pages, root.naming.suffixes, changes, changes, self._today
             )
             return root.folder if found is None else found
-        roots = self.paths.keys() & {*ROOT_PAGES, root.naming.settings.root_doc}
+        roots = self.paths.keys() & {*HOME_PAGES, root.naming.settings.root_doc}
         signs = [f"{root.folder}{name}{s}" for name in roots for s in root.naming.suffixes]
         signs = signs or [
             f"{root.folder}conf.py" if root.has_conf else next(iter(self.paths.values()))
