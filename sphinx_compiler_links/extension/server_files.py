@@ -13,7 +13,6 @@ from sphinx_compiler_links.extension.legacy_layouts import LEGACY_SETTING
 from sphinx_compiler_links.extension.publish import Output, at_move
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import Finding, InputError, counted
-from sphinx_compiler_links.moves.layout import folder_of
 from sphinx_compiler_links.moves.names import shown
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.servers.block import (
@@ -24,7 +23,7 @@ from sphinx_compiler_links.publish.servers.block import (
     without_blocks,
 )
 from sphinx_compiler_links.publish.servers.dialects import (
-    SERVERS,
+    SERVER_FILES,
     Netlify,
     Server,
     one_for_each_file,
@@ -51,7 +50,7 @@ def write_server_files(
     if cause:
         findings.append(conf.invalid("html_baseurl", cause))
     extra_files = declarations.project.extra_files
-    for file in dict.fromkeys(server.file for server in SERVERS.values()):
+    for file in SERVER_FILES:
         try:
             is_copy = file in extra_files
             if site and file in wanted:
@@ -112,11 +111,7 @@ def _users_part(
 def _hidden_folders(conf: ConfFile, folder: OutputFolder, output: Output) -> Iterator[Finding]:
     """Whoever wrote the redirect page, it is the file that does the harm, and not its rule."""
     layout = output.site.layout
-    if not layout.folders:
-        return
-    files = {
-        f"{folder_of(page) or page}.html": page for page in output.site.pages if page != "index"
-    }
+    files = Netlify.hiding_files(layout, output.site.pages)
     found = [file for file in files if (text := folder.read(file)) and parse_redirect(text)]
     legacy = [file for file in found if file in output.legacy_routes]
     others = [file for file in found if file not in output.legacy_routes]

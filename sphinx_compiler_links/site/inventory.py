@@ -24,6 +24,8 @@ VIA_REDIRECT = "./"
 DOC, LABEL = "std:doc", "std:label"
 
 _ENTRY = re.compile(r"^(.+?) ([^\s:]+:\S+) -?\d+ (\S*) ([^\r\n]*)", re.MULTILINE)
+_VERSION = re.compile(rb"^# Version:(.*)", re.MULTILINE)
+_HEADER_BYTES = 1024
 # Pages that are listed as labels. Not `py-modindex`: it is listed even where it was not written.
 _INDEX_LABELS = frozenset({"genindex", "search"})
 
@@ -65,8 +67,14 @@ def parse_inventory(content: bytes, file: str) -> Site:
     """Raises `InputError`."""
     header, body = unpack(content, file)
     site = site_of(list(entries(body)))
-    site.version = header.split(b"\n")[2].partition(b":")[2].strip().decode(errors="replace")
+    site.version = stated_version(header)
     return site
+
+
+def stated_version(content: bytes) -> str:
+    """The project's version, from the header alone. Empty if that has none."""
+    found = _VERSION.search(content, 0, _HEADER_BYTES)
+    return found[1].strip().decode(errors="replace") if found else ""
 
 
 def site_of(listed: Sequence[InventoryEntry]) -> Site:

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import ClassVar
 from urllib.parse import unquote
 
-from sphinx_compiler_links.moves.layout import folder_of, with_query
+from sphinx_compiler_links.moves.layout import Layout, folder_of, with_query
 from sphinx_compiler_links.moves.names import Kind, kind_of
 from sphinx_compiler_links.publish.servers.rules import Rule, ServedSite, exact_pattern
 
@@ -176,6 +176,12 @@ class Netlify(Server):
         super().__init__(own)
         self._taken = {source.rstrip("/") for source in _sources_in(self._own)}
 
+    @staticmethod
+    def hiding_files(layout: Layout, pages: Iterable[str]) -> dict[str, str]:
+        """By file, the page that it would hide: this host answers `a/` with `a.html`."""
+        hidden = (page for page in pages if page != "index") if layout.folders else ()
+        return {f"{folder_of(page) or page}.html": page for page in hidden}
+
     def lines(self, site: ServedSite, rule: Rule) -> list[str]:
         if rule.file in site.lowered_files:
             raise LimitError("may serve a live page under its name in lower case")
@@ -258,6 +264,7 @@ SERVERS: dict[str, type[Server]] = {
     "netlify": Netlify,
     "cloudflare": Cloudflare,
 }
+SERVER_FILES = tuple(dict.fromkeys(server.file for server in SERVERS.values()))
 
 
 def one_for_each_file(names: Iterable[str]) -> tuple[dict[str, type[Server]], list[str]]:

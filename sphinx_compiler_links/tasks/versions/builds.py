@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +17,7 @@ from sphinx_compiler_links.moves.names import Origin, shown
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.publish.head import set_canonical
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
-from sphinx_compiler_links.site.inventory import INVENTORY_NAME
+from sphinx_compiler_links.site.inventory import INVENTORY_NAME, stated_version
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import is_flat, local_moves, open_site
 from sphinx_compiler_links.site.versions import (
@@ -30,7 +29,6 @@ from sphinx_compiler_links.site.versions import (
 )
 from sphinx_compiler_links.tasks.progress import Progress
 
-_STATED_VERSION = re.compile(rb"^# Version: *(\S+)", re.MULTILINE)
 _PAGES_TO_COMPARE = 50
 
 
@@ -232,7 +230,7 @@ def _bare_content(build: BuiltVersion, page: str) -> bytes:
 
 def _stated_release(build: BuiltVersion) -> Version | None:
     try:
-        found = _STATED_VERSION.search(read_bytes(os.path.join(build.folder, INVENTORY_NAME))[:999])
+        stated = stated_version(read_bytes(build.path(INVENTORY_NAME)))
     except InputError:
         return None
-    return release_number(found[1].decode("latin-1")) if found else None
+    return release_number(stated.partition(" ")[0])

@@ -10,7 +10,6 @@ from urllib.parse import quote
 from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
-from sphinx_compiler_links.moves.layout import folder_of
 from sphinx_compiler_links.moves.names import Place, href_name, is_external
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.moves.resolver import Resolver
@@ -140,9 +139,9 @@ class Finisher:
         self, name: str, build: BuiltVersion, routes: Mapping[str, Route], ours: Collection[str]
     ) -> Iterator[Rewrite]:
         layout = build.site.layout.with_files(routes)
-        if layout.folders and Netlify in self._servers.values():
-            # It would answer `a/` with a page `a.html`, and visitors would loop. The rule will do.
-            hiding = {f"{folder_of(page) or page}.html" for page in build.site.pages}
+        if Netlify in self._servers.values():
+            # Visitors would loop through such a file. The rule will do.
+            hiding = Netlify.hiding_files(layout, build.site.pages)
             routes = {file: route for file, route in routes.items() if file not in hiding}
         for file in sorted(set(ours).difference(routes)):
             if not self._excludes.match(path := f"{name}/{file}"):

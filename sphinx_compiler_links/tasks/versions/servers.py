@@ -13,7 +13,7 @@ from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.publish.publisher import is_redirect_page_of
 from sphinx_compiler_links.publish.servers import block
-from sphinx_compiler_links.publish.servers.dialects import SERVERS, Server
+from sphinx_compiler_links.publish.servers.dialects import SERVER_FILES, Server
 from sphinx_compiler_links.publish.servers.join import join
 from sphinx_compiler_links.publish.servers.rules import ServedSite
 from sphinx_compiler_links.site.folder import FolderStore
@@ -76,7 +76,7 @@ def server_rewrites(
     """A file that no server asks for loses our block."""
     # A host may take only so many rules, and the stable version has the most visitors.
     served = dict(sorted(served.items(), key=lambda pair: pair[0] != versions.stable_name))
-    for file in dict.fromkeys(server.file for server in SERVERS.values()):
+    for file in SERVER_FILES:
         path = root + file
         # A block of a build is the top folder's own, or else it was joined from a version's file.
         keeps_builds = is_built_site(root) or file not in wanted
