@@ -146,11 +146,13 @@ def _compare_history(
     from sphinx_compiler_links.tasks.diff.builds import display_name
     from sphinx_compiler_links.tasks.history.repository import Repository
     from sphinx_compiler_links.tasks.history.run import History
-    from sphinx_compiler_links.tasks.history.tree import Built
+    from sphinx_compiler_links.tasks.history.tree import BuildSettings
 
     config, folder = app.config, os.fspath(app.srcdir)
     patterns = (*config.exclude_patterns, *config.templates_path, *app.builder.get_asset_paths())
-    built = Built(patterns, tuple(config.include_patterns), config.source_suffix, _slug_depth(app))
+    built = BuildSettings(
+        patterns, tuple(config.include_patterns), config.source_suffix, _slug_depth(app)
+    )
     with closing(Repository(folder)) as repository:
         history = History(repository, SourceFolder(folder), revisions, built)
         comparison = history.compare(Catalog(), replace(new.site, redirects=sorted(new.redirects)))

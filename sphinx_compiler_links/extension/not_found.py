@@ -23,7 +23,7 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.publish import not_found
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import is_sphinx_page, set_canonical
-from sphinx_compiler_links.publish.not_found import FILE, TABLE, TITLE, Shelf
+from sphinx_compiler_links.publish.not_found import FILE, TABLE, TITLE, CoveredSite
 from sphinx_compiler_links.publish.not_found_table import PAGE
 from sphinx_compiler_links.publish.servers.rules import base_path
 from sphinx_compiler_links.site.content import summarize
@@ -76,10 +76,10 @@ class NotFoundPage(NamedTuple):
             return self.findings
         site = output.site
         titles = {name: page.title for name, page in site.pages.items()}
-        shelf = Shelf([""], site.layout, titles, output.resolver)
+        covered = CoveredSite([""], site.layout, titles, output.resolver)
         own = site.layout.file(PAGE)
         try:
-            files = not_found.site_files(_root(app, declarations.settings), shelf, self.themed)
+            files = not_found.site_files(_root(app, declarations.settings), covered, self.themed)
             if own != FILE and PAGE in site.pages and own not in (site.assets or ()):
                 text = Text.of(self.themed)
                 files[own] = text.stored(set_canonical(text.content, None))

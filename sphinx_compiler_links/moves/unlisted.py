@@ -23,25 +23,27 @@ class Removed(NamedTuple):
 
 
 # None: the moves lead nowhere for sure.
-Fate = Route | Removed | None
+Answer = Route | Removed | None
 
 
 class Unlisted(NamedTuple):
-    """A name that is not live has its fate in `names`, else that of the first pattern that fits."""
+    """What a name that is not live gets: by `names`, else by the first pattern that fits."""
 
-    names: dict[str, Fate]
+    names: dict[str, Answer]
     # Each has one `STEM`.
-    patterns: dict[str, Fate]
+    patterns: dict[str, Answer]
 
 
 def unlisted_names(resolver: Resolver) -> Unlisted:
     moves = (move for table in resolver.tables for move in table.moves())
     if not any(move.new == GONE or cannot_be_listed(move) for move in moves):
         return Unlisted({}, {})
-    patterns = _fates(resolver, _patterns(resolver))
+    patterns = _answers(resolver, _patterns(resolver))
     while patterns and next(reversed(patterns.values())) is None:
         patterns.popitem()
-    caught = Patterns((name.replace(STEM, "*"), name) for name, fate in patterns.items() if fate)
+    caught = Patterns(
+        (name.replace(STEM, "*"), name) for name, answer in patterns.items() if answer
+    )
     folders = (
         index_of(page)
         for table in resolver.tables
@@ -53,7 +55,7 @@ def unlisted_names(resolver: Resolver) -> Unlisted:
         for name in sorted({*old_pages_within_limit(resolver), *folders})
         if resolver.resolve(name).outcome is Outcome.GONE or any(caught.matches(name))
     ]
-    return Unlisted(_fates(resolver, names), patterns)
+    return Unlisted(_answers(resolver, names), patterns)
 
 
 def _patterns(resolver: Resolver) -> list[str]:
@@ -81,17 +83,17 @@ def _rank(pattern: str, star: str) -> tuple[int, int, str]:
     return -len(pattern), -pattern.index(star), pattern
 
 
-def _fates(resolver: Resolver, names: list[str]) -> dict[str, Fate]:
-    fates: dict[str, Fate] = dict.fromkeys(names)
+def _answers(resolver: Resolver, names: list[str]) -> dict[str, Answer]:
+    answers: dict[str, Answer] = dict.fromkeys(names)
     moved = []
     for name in names:
         end = resolver.resolve(name)
         if end.outcome is Outcome.GONE:
-            fates[name] = Removed(_last_name(resolver, name))
+            answers[name] = Removed(_last_name(resolver, name))
         # A stem that ends in an anchor names a section, and each that exists has a redirect page.
         elif end.moved and (is_external(end.page) or STEM not in end.anchor):
             moved.append(name)
-    return fates | routes_of(resolver, moved) if moved else fates
+    return answers | routes_of(resolver, moved) if moved else answers
 
 
 def _last_name(resolver: Resolver, name: str) -> str:

@@ -57,14 +57,14 @@
 
   // ---- What is certain
 
-  function fateOf() {
+  function answerOf() {
     const listed = table.names.find(row => names.includes(row[0]) && has(site, row));
-    if (listed) return { ...table.fates[listed[1]], stem: "" };
+    if (listed) return { ...table.answers[listed[1]], stem: "" };
     for (const name of names) {
       const [before, after, number] = site.patterns.find(([before, after]) =>
         name.length >= before.length + after.length && name.startsWith(before) && name.endsWith(after)) || [];
-      const fate = table.fates[number];
-      if (fate) return { ...fate, stem: name.slice(before.length, name.length - after.length) };
+      const answer = table.answers[number];
+      if (answer) return { ...answer, stem: name.slice(before.length, name.length - after.length) };
     }
     return {};
   }
@@ -83,10 +83,10 @@
     } catch (error) { return null }
   }
 
-  function certainTarget(fate) {
+  function certainTarget(answer) {
     const alike = pages.filter(row => loosely(row[0]) == loosely(names[0]));
     const isOnlyEnding = alike.some(row => withoutIndex(row[0]) == withoutIndex(names[0]));
-    if (fate.sections && !isOnlyEnding) return targetOf(fate);
+    if (answer.sections && !isOnlyEnding) return targetOf(answer);
     return alike.length == 1 ? withFragment(urlOf(site, folder, alike[0][0])) : null;
   }
   const withFragment = url => Object.assign(url, { hash: location.hash });
@@ -103,8 +103,8 @@
     } catch (error) { return document.referrer.startsWith(location.origin) }
   }
 
-  const fate = isLive ? {} : fateOf();
-  const target = isName && certainTarget(fate);
+  const answer = isLive ? {} : answerOf();
+  const target = isName && certainTarget(answer);
   const isHere = url => url.origin == location.origin && decode(url.pathname) == address;
   if (target && !isHere(target)) {
     if (location.search) target.search += (target.search ? "&" : "") + location.search.slice(1);
@@ -187,14 +187,14 @@
   const shown = element("code", { className: "docutils literal" },
     ...short.split("/").flatMap(part => ["/", element("wbr"), part]).slice(2));
   const help = [];
-  if ("removed" in fate) {
-    const versions = elsewhere([...names, fate.removed.split("{*}").join(fate.stem)]);
+  if ("removed" in answer) {
+    const versions = elsewhere([...names, answer.removed.split("{*}").join(answer.stem)]);
     const last = versions.find(each => table.sites.indexOf(each.other) > table.sites.indexOf(site)) || versions[0];
     help.push(paragraph("The page at ", shown, " was removed."));
     if (last) help.push(paragraph("The last version that has it is ", versionLink(last), "."));
   } else {
     help.push(paragraph("There is no page at ", shown, "."));
-    if (target && fate.sections && !isHere(target)) help.push(paragraph("It has moved to ", link(target, target.href), "."));
+    if (target && answer.sections && !isHere(target)) help.push(paragraph("It has moved to ", link(target, target.href), "."));
     const versions = elsewhere(names).slice(0, MAX_OFFERS).flatMap(each => [", ", versionLink(each)]);
     if (versions.length) help.push(paragraph("Other versions have this page: ", ...versions.slice(1), "."));
     const items = nearPages().map(row =>

@@ -12,11 +12,11 @@ from urllib.parse import quote
 from sphinx_compiler_links.files import Text
 from sphinx_compiler_links.publish.any_depth import at_any_depth
 from sphinx_compiler_links.publish.head import add_to_head, is_real_page, set_canonical
-from sphinx_compiler_links.publish.not_found_table import Shelf, table_of
+from sphinx_compiler_links.publish.not_found_table import CoveredSite, table_of
 from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.page import parse_redirect
 
-__all__ = ["FILE", "TABLE", "Shelf", "is_top_file", "top_files"]
+__all__ = ["FILE", "TABLE", "CoveredSite", "is_top_file", "top_files"]
 
 FILE, TABLE = "404.html", "compiler-links-404.json"
 TITLE = "Page not found"
@@ -57,23 +57,23 @@ def plain_page(home: str) -> bytes:
     return _PLAIN.format(title=TITLE, body=default_text(home)).encode()
 
 
-def site_files(root: str, shelf: Shelf, themed: bytes) -> dict[str, bytes]:
+def site_files(root: str, site: CoveredSite, themed: bytes) -> dict[str, bytes]:
     """By name, the files for a lone site at the encoded path `root`."""
-    return _files(root, root, table_of([shelf], shelf, _BY_BUILD), themed, _BY_BUILD)
+    return _files(root, root, table_of([site], site, _BY_BUILD), themed, _BY_BUILD)
 
 
 def top_files(
-    base_path: str, shelves: Sequence[Shelf], default: Shelf, themed: bytes | None
+    base_path: str, sites: Sequence[CoveredSite], default: CoveredSite, themed: bytes | None
 ) -> dict[str, bytes]:
     """By name, the files for the top of a folder of versions at the encoded `base_path`.
 
-    `shelves` are newest first. `default` is for an address under no version, and `themed` is its
+    `sites` are newest first. `default` is for an address under no version, and `themed` is its
     own 404 page, with or without our script.
     """
     root = base_path + "".join(f"{quote(name.strip('/'))}/" for name in default.folders[:1] if name)
     if not themed or not can_take_script(themed):
         themed = plain_page("./")
-    return _files(base_path, root, table_of(shelves, default, _BY_VERSIONS), themed, _BY_VERSIONS)
+    return _files(base_path, root, table_of(sites, default, _BY_VERSIONS), themed, _BY_VERSIONS)
 
 
 def can_take_script(content: bytes) -> bool:

@@ -15,7 +15,7 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Resolver
-from sphinx_compiler_links.moves.unlisted import STEM, Fate, Removed, unlisted_names
+from sphinx_compiler_links.moves.unlisted import STEM, Answer, Removed, unlisted_names
 from sphinx_compiler_links.site.redirect import FRAGMENT
 
 PAGE = "404"
@@ -24,7 +24,7 @@ _MAX_BYTES, _PAGES = 190_000, 10_000
 _MAX_OLD_NAMES = 10_000
 
 
-class Shelf(NamedTuple):
+class CoveredSite(NamedTuple):
     """One site, or one version."""
 
     # Its names below the base: `[""]` if it is alone, or `["2.0", "stable"]`. Links take the first.
@@ -35,13 +35,13 @@ class Shelf(NamedTuple):
     resolver: Resolver
 
 
-def table_of(shelves: Sequence[Shelf], default: Shelf, mark: str) -> bytes:
-    """`shelves` are newest first. The table starts with `mark`."""
-    fates: dict[str, int] = {}
+def table_of(sites: Sequence[CoveredSite], default: CoveredSite, mark: str) -> bytes:
+    """`sites` are newest first. The table starts with `mark`."""
+    answers: dict[str, int] = {}
     sets: dict[str, int] = {}
 
-    def number(fate: Fate, layout: Layout) -> int:
-        return fates.setdefault(_as_json(_fate(fate, layout)), len(fates))
+    def number(answer: Answer, layout: Layout) -> int:
+        return answers.setdefault(_as_json(_for_script(answer, layout)), len(answers))
 
     def merged(rows_of_each: Iterable[Iterable[tuple[Any, ...]]]) -> list[list[Any]]:
         having: dict[tuple[Any, ...], int] = {}
@@ -53,30 +53,31 @@ def table_of(shelves: Sequence[Shelf], default: Shelf, mark: str) -> bytes:
             for row, bits in sorted(having.items())
         ]
 
-    if not any(shelf.folders == default.folders for shelf in shelves):
-        shelves = [*shelves, default]
-    moves = [(unlisted_names(shelf.resolver), shelf.layout) for shelf in shelves]
-    pages = merged((row for row in shelf.titles.items() if row[0] != PAGE) for shelf in shelves)
+    if not any(site.folders == default.folders for site in sites):
+        sites = [*sites, default]
+    moves = [(unlisted_names(site.resolver), site.layout) for site in sites]
+    pages = merged((row for row in site.titles.items() if row[0] != PAGE) for site in sites)
     table = {
         "mark": mark,
-        "default": [shelf.folders for shelf in shelves].index(default.folders),
+        "default": [site.folders for site in sites].index(default.folders),
         "sites": [
             {
-                "folders": [folder and f"{folder.strip('/')}/" for folder in shelf.folders],
+                "folders": [folder and f"{folder.strip('/')}/" for folder in site.folders],
                 "dirhtml": layout.folders,
                 "suffixes": [layout.link_suffix, layout.file_suffix],
                 "patterns": [
-                    [*name.split(STEM), number(fate, layout)] for name, fate in own.patterns.items()
+                    [*name.split(STEM), number(answer, layout)]
+                    for name, answer in own.patterns.items()
                 ],
             }
-            for shelf, (own, layout) in zip(shelves, moves, strict=True)
+            for site, (own, layout) in zip(sites, moves, strict=True)
         ],
         "names": merged(
-            ((name, number(fate, layout)) for name, fate in own.names.items())
+            ((name, number(answer, layout)) for name, answer in own.names.items())
             for own, layout in moves
         ),
-        "fates": list(map(json.loads, fates)),
-        "old": merged(_old_names(shelf.resolver) for shelf in shelves),
+        "answers": list(map(json.loads, answers)),
+        "old": merged(_old_names(site.resolver) for site in sites),
         "sets": list(sets),
         "pages": pages,
     }
@@ -91,7 +92,7 @@ def _old_names(resolver: Resolver) -> Iterator[tuple[str, str]]:
             yield name, end.page
 
 
-def _fate(fate: Fate, layout: Layout) -> object:
+def _for_script(answer: Answer, layout: Layout) -> object:
     """A route has the keys that `forward.js` reads, with links that start at the site's root."""
 
     def link(place: Place | None) -> str | None:
@@ -100,12 +101,12 @@ def _fate(fate: Fate, layout: Layout) -> object:
         url = layout.address(place).replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
         return url.replace(STEM, "{*}").replace(quote(STEM), "{*}")
 
-    if fate is None:
+    if answer is None:
         return None
-    if isinstance(fate, Removed):
-        return {"removed": fate.name.replace(STEM, "{*}")}
-    sections = {anchor: link(place) for anchor, place in fate.sections.items()}
-    return {"to": link(fate.target), "other": link(fate.other), "sections": sections}
+    if isinstance(answer, Removed):
+        return {"removed": answer.name.replace(STEM, "{*}")}
+    sections = {anchor: link(place) for anchor, place in answer.sections.items()}
+    return {"to": link(answer.target), "other": link(answer.other), "sections": sections}
 
 
 def _within_limit(table: dict[str, Any]) -> bytes:

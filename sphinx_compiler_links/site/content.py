@@ -79,7 +79,7 @@ class _Ids:
         """Each with its heading."""
         sections, title = {}, self._title.mem_id if self._title is not None else None
         for node in self._main.css("[id], a[name]:not([id])"):
-            tag, anchor = node.tag, anchor_of(node)
+            tag, anchor = node.tag, id_of(node)
             if not anchor or tag in _NO_PLACE or node.mem_id == self._main.mem_id:
                 continue
             heading = _heading_of(node) if tag != "dt" else None
@@ -223,7 +223,7 @@ def letters_of(text: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", text).lower())
 
 
-def anchor_of(node: LexborNode) -> str | None:
+def id_of(node: LexborNode) -> str | None:
     return node.id or (node.attributes.get("name") if node.tag == "a" else None)
 
 

@@ -10,9 +10,9 @@ from sphinx_compiler_links.moves.names import is_external
 from sphinx_compiler_links.moves.redirects import plan_redirects
 from sphinx_compiler_links.moves.resolver import Outcome
 from sphinx_compiler_links.moves.unlisted import STEM, Removed, unlisted_names
-from sphinx_compiler_links.publish.not_found import Shelf, plain_page, site_files
+from sphinx_compiler_links.publish.not_found import CoveredSite, plain_page, site_files
 from support import moves
-from support.not_found import help_at, hosting, offers, write_shelves
+from support.not_found import help_at, hosting, offers, write_sites
 
 OTHER = "https://other.example"
 PLACES = """index search faq#proxies news#latest news#older guide/index guide/install api/run
@@ -29,20 +29,20 @@ NAMES = """blog/a blog/a/b blog/a#x blog/é blog/own blog/dropped blog/api/run b
     sub/one at/a unknown blog/a#constructor"""
 
 
-def shelf_of(folders):
+def covered_site(folders):
     live = moves.live(PLACES, folders)
     if folders:
         del live.pages["tools/b/index"]
     titles = dict.fromkeys(live.pages, "") | {"faq": "Frequent <b>questions</b>"}
-    return Shelf([""], Layout(folders), titles, moves.catalog(MOVES).resolver(live))
+    return CoveredSite([""], Layout(folders), titles, moves.catalog(MOVES).resolver(live))
 
 
 @pytest.fixture(scope="module")
 def bases(tmp_path_factory):
     """By whether it is `dirhtml`. There are no redirect pages, so each old name gets a 404."""
     folder = tmp_path_factory.mktemp("sites")
-    for name, shelf in (("html", shelf_of(False)), ("dirhtml", shelf_of(True))):
-        write_shelves(folder / name, [shelf], site_files(f"/{name}/", shelf, plain_page("./")))
+    for name, covered in (("html", covered_site(False)), ("dirhtml", covered_site(True))):
+        write_sites(folder / name, [covered], site_files(f"/{name}/", covered, plain_page("./")))
     extra = (
         "location /html/ { error_page 404 /html/404.html; }"
         "location /dirhtml/ { error_page 404 /dirhtml/404.html; }"
@@ -64,16 +64,16 @@ def tab(tab):
 
 @pytest.mark.parametrize("folders", [False, True])
 def test_each_name_ends_where_the_resolver_says(bases, tab, arrives, folders):
-    base, shelf, outcomes = bases[folders], shelf_of(folders), set()
+    base, covered, outcomes = bases[folders], covered_site(folders), set()
     for name in NAMES.split():
         page, mark, anchor = name.partition("#")
         start, end = (
-            base + shelf.layout.url(page) + mark + anchor,
-            shelf.resolver.resolve(page, anchor),
+            base + covered.layout.url(page) + mark + anchor,
+            covered.resolver.resolve(page, anchor),
         )
         outcomes.add(end.outcome)
         if end.moved:
-            url = quote(shelf.layout.address(end.place), safe="%/:?=#")
+            url = quote(covered.layout.address(end.place), safe="%/:?=#")
             arrives(start, url if is_external(end.page) else base + url)
         else:
             text = help_at(tab, start).inner_text()

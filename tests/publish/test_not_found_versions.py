@@ -10,34 +10,34 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.publish.not_found import (
     FILE,
     TABLE,
-    Shelf,
+    CoveredSite,
     is_top_file,
     site_files,
     top_files,
 )
 from support import html, moves
 from support.checking import refresh
-from support.not_found import help_at, hosting, offers, write_shelves
+from support.not_found import help_at, hosting, offers, write_sites
 
 
-def shelf(folders, pages, lines="", layout=Layout()):  # noqa: B008
+def covered(folders, pages, lines="", layout=Layout()):  # noqa: B008
     titles = {page: page.title() for page in f"index search {pages}".split()}
     live = moves.live(" ".join(titles), layout.folders)
-    return Shelf(folders.split() or [""], layout, titles, moves.catalog(lines).resolver(live))
+    return CoveredSite(folders.split() or [""], layout, titles, moves.catalog(lines).resolver(live))
 
 
-SHELVES = [
-    shelf("dev", "install plugins beta", "beta2 -"),
-    shelf("3.0 stable", "install", "plugins -; first second; second -; lab/* -; blog/* install"),
-    shelf("2.0", "install plugins second lab/a", layout=Layout(folders=True)),
-    shelf("1.0", "setup plugins first lab/a"),
+SITES = [
+    covered("dev", "install plugins beta", "beta2 -"),
+    covered("3.0 stable", "install", "plugins -; first second; second -; lab/* -; blog/* install"),
+    covered("2.0", "install plugins second lab/a", layout=Layout(folders=True)),
+    covered("1.0", "setup plugins first lab/a"),
 ]
 
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
     folder = tmp_path_factory.mktemp("versions")
-    write_shelves(folder, SHELVES, top_files("/docs/", SHELVES, SHELVES[1], None))
+    write_sites(folder, SITES, top_files("/docs/", SITES, SITES[1], None))
     with hosting(folder, "docs/") as url:
         yield url
 
@@ -90,10 +90,10 @@ THEMED = """<!DOCTYPE html><html data-content_root="{0}"><head><title>Lost</titl
 def test_a_versions_own_page_is_used_wherever_its_links_started(way_up, has_script):
     themed = THEMED.format(way_up).encode()
     if has_script:
-        themed = site_files("/built/for/", shelf("", "a"), themed)[FILE]
+        themed = site_files("/built/for/", covered("", "a"), themed)[FILE]
         assert not is_top_file(FILE, themed)
-    files = top_files("/docs/", SHELVES, SHELVES[1], themed)
-    assert files == top_files("/docs/", SHELVES, SHELVES[1], THEMED.format("/docs/3.0/").encode())
+    files = top_files("/docs/", SITES, SITES[1], themed)
+    assert files == top_files("/docs/", SITES, SITES[1], THEMED.format("/docs/3.0/").encode())
     page = files[FILE].decode()
     assert THEMED.format("/docs/3.0/").partition("</head>")[2] in page
     assert "url(/docs/3.0/_static/b.png)" in page
@@ -102,10 +102,10 @@ def test_a_versions_own_page_is_used_wherever_its_links_started(way_up, has_scri
 
 
 def test_what_is_no_page_to_read_gives_way_to_a_plain_one():
-    plain = top_files("/", SHELVES, SHELVES[1], None)
+    plain = top_files("/", SITES, SITES[1], None)
     assert b'<a href="/3.0/">' in plain[FILE]
     for themed in (b"", b"Not found", refresh("index.html").encode()):
-        assert top_files("/", SHELVES, SHELVES[1], themed) == plain
+        assert top_files("/", SITES, SITES[1], themed) == plain
         assert not is_top_file(FILE, themed)
         assert not is_top_file(TABLE, themed)
 
@@ -128,7 +128,7 @@ def many_pages(count, words_in_title):
 @pytest.mark.slow
 @pytest.mark.parametrize(("words_in_title", "least_titled"), [(3, 10_000), (9, 5_000)])
 def test_the_table_of_10_000_pages_stays_under_200_kb(words_in_title, least_titled):
-    site = shelf("", "")._replace(titles=many_pages(10_000, words_in_title))
+    site = covered("", "")._replace(titles=many_pages(10_000, words_in_title))
     table = top_files("/", [site], site, None)[TABLE]
     assert len(gzip.compress(table, 6)) < 200_000
     pages = json.loads(table)["pages"]
@@ -138,6 +138,6 @@ def test_the_table_of_10_000_pages_stays_under_200_kb(words_in_title, least_titl
 
 def test_versions_share_their_rows():
     titles = many_pages(1000, 3)
-    shelves = [shelf(f"{n}.0", "")._replace(titles={**titles, f"new{n}": ""}) for n in range(30)]
-    one, all_ = (top_files("/", some, some[0], None)[TABLE] for some in (shelves[:1], shelves))
+    sites = [covered(f"{n}.0", "")._replace(titles={**titles, f"new{n}": ""}) for n in range(30)]
+    one, all_ = (top_files("/", some, some[0], None)[TABLE] for some in (sites[:1], sites))
     assert len(all_) < 1.1 * len(one)

@@ -15,12 +15,12 @@ def hosting(folder, path="", extra="", host="nginx"):
     )
 
 
-def write_shelves(folder, shelves, top_files):
+def write_sites(folder, sites, top_files):
     pages = {
-        f"{name}/{shelf.layout.file(page)}".lstrip("/"): f"<h1>{title}</h1>"
-        for shelf in shelves
-        for name in shelf.folders
-        for page, title in shelf.titles.items()
+        f"{name}/{site.layout.file(page)}".lstrip("/"): f"<h1>{title}</h1>"
+        for site in sites
+        for name in site.folders
+        for page, title in site.titles.items()
     }
     write_site(folder, pages | {name: content.decode() for name, content in top_files.items()})
 

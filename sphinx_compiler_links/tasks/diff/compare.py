@@ -274,7 +274,7 @@ def find_losses(
     return replace(comparison, unlisted=unlisted)
 
 
-class Texts:
+class OutlineCache:
     """Reads the outlines of each folder once."""
 
     def __init__(self, progress: Progress, spread: Spread = map) -> None:
@@ -293,7 +293,7 @@ class Texts:
 
 
 def with_suggestions(
-    comparison: Comparison, new: Serving, advice: Resolver | None, texts: Texts | None
+    comparison: Comparison, new: Serving, advice: Resolver | None, texts: OutlineCache | None
 ) -> Comparison:
     """The given `places` and `names` count as traces. Without `texts`, nothing is matched."""
     old, outcomes, listings = comparison.old, comparison.outcomes, comparison.listings

@@ -60,7 +60,7 @@ class Successor(NamedTuple):
     by: str
 
 
-class Entries:
+class ApiEntries:
     """The entries of one site, with their text."""
 
     def __init__(self, listing: Listing, parts: Mapping[Place, Part]) -> None:
@@ -109,8 +109,8 @@ class ObjectMatcher:
 
     def __init__(
         self,
-        old: Entries,
-        new: Entries,
+        old: ApiEntries,
+        new: ApiEntries,
         moves: ReferenceResolver,
         find: Callable[[Place], Loss],
         traced: Mapping[str, Successor],

@@ -17,9 +17,9 @@ from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.site.content import (
-    anchor_of,
     content_of,
     heading_text,
+    id_of,
     is_spelled_from,
     looks_automatic,
 )
@@ -206,7 +206,7 @@ def _mark_parts(main: LexborNode, page: PageSummary) -> list[Part]:
     waiting: list[str] = []
     has_title = False
     for node in main.css(":is([id], a[name], h1, h2, h3, h4, h5, h6)"):
-        tag, anchor = node.tag or "", anchor_of(node)
+        tag, anchor = node.tag or "", id_of(node)
         if tag in _LEVELS or tag == "dt":
             ids, waiting = [*waiting, *filter(None, [anchor])], []
             if tag == "h1" and not has_title:
@@ -240,7 +240,7 @@ def _part(heading: LexborNode, ids: list[str], page: PageSummary) -> Part:
 
 def _opens_part(node: LexborNode, page: PageSummary) -> bool:
     """A section, or the anchor that hand-written HTML puts before or around a heading."""
-    if node.tag in {"a", "div"} and page.sections.get(anchor_of(node) or ""):
+    if node.tag in {"a", "div"} and page.sections.get(id_of(node) or ""):
         return True
     if node.tag != "div":
         return node.tag == "section"

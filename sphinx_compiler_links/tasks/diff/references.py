@@ -32,7 +32,7 @@ from sphinx_compiler_links.moves.names import (
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.tasks.diff.listing import Listing
 from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, chain_ends
-from sphinx_compiler_links.tasks.diff.objects import Entries, ObjectMatcher, Successor
+from sphinx_compiler_links.tasks.diff.objects import ApiEntries, ObjectMatcher, Successor
 from sphinx_compiler_links.tasks.diff.outline import Outline, Part, is_automatic
 from sphinx_compiler_links.tasks.diff.suggest import Advisor, Basis, Loss, LostName, spelled
 
@@ -54,7 +54,7 @@ class ReferenceAdvisor:
         outlines: tuple[Mapping[str, Outline], Mapping[str, Outline]],
     ) -> None:
         self._outcomes, self._serving, self._advisor = outcomes, new, advisor
-        self._old, self._new = map(Entries, listings, map(_parts, outlines))
+        self._old, self._new = map(ApiEntries, listings, map(_parts, outlines))
         self._found: dict[str, Successor] = {}
         self._by_text: dict[Place, Loss] = {}
 
@@ -349,7 +349,7 @@ def _parts(outlines: Mapping[str, Outline]) -> dict[Place, Part]:
     }
 
 
-def _section(place: Place, site: Entries) -> Place | None:
+def _section(place: Place, site: ApiEntries) -> Place | None:
     """The part whose heading has this automatic id, if the HTML was read."""
     part = site.parts.get(place)
     return Place(place.page, part.anchor) if part and place.anchor in part.automatic_ids else None

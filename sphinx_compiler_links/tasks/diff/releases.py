@@ -16,7 +16,7 @@ from sphinx_compiler_links.tasks.diff.builds import display_name
 from sphinx_compiler_links.tasks.diff.compare import (
     ROUNDS,
     Comparison,
-    Texts,
+    OutlineCache,
     find_losses,
     serve,
     some_of,
@@ -49,7 +49,7 @@ def compare_releases(
 ) -> Comparison:
     """`sites` are by location. Without `trusts_names`, a match that no text backs is a guess."""
     sites = {location: sites[location] for location in newest_first(sites, new.site)}
-    releases = _Releases(sites, excludes, files, Texts(progress, spread), trusts_names)
+    releases = _Releases(sites, excludes, files, OutlineCache(progress, spread), trusts_names)
     if len(sites) > 1:
         result = releases.settled(new, advice)
     else:
@@ -66,7 +66,7 @@ class _Releases:
     sites: Mapping[str, Site]
     excludes: Excludes | None
     files: Sequence[str]
-    texts: Texts
+    texts: OutlineCache
     trusts_names: bool
     _notes: dict[str, list[str]] = field(default_factory=dict)
     # Where the releases send each lost name, with None for one that is unsure.

@@ -33,7 +33,7 @@ from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.history.outlines import listed
 from sphinx_compiler_links.tasks.history.repository import Changes, Repository
 from sphinx_compiler_links.tasks.history.trace import Change, Tracer
-from sphinx_compiler_links.tasks.history.tree import Built, Pages, Tree
+from sphinx_compiler_links.tasks.history.tree import BuildSettings, Pages, Tree
 from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
 
@@ -65,7 +65,7 @@ class History:
         repository: Repository,
         sources: SourceFolder,
         revisions: Sequence[str],
-        built: Built | None = None,
+        built: BuildSettings | None = None,
         progress: Progress = no_progress,
     ) -> None:
         self._repository, self._sources = repository, sources

@@ -23,7 +23,7 @@ _LINK_HOPS = 8
 _SIBLINGS = 6
 
 
-class Built(NamedTuple):
+class BuildSettings(NamedTuple):
     """What a build knows of its settings, where `conf.py` computes them or lies elsewhere."""
 
     exclude_patterns: Collection[str]
@@ -66,7 +66,7 @@ class Tree:
         folder: str,
         files: Changes,
         sources: SourceFolder,
-        built: Built | None,
+        built: BuildSettings | None,
         listed_suffixes: Collection[str],
     ) -> None:
         self._repository, self._built, self._listed_suffixes = repository, built, listed_suffixes
@@ -213,7 +213,7 @@ class Tree:
             path = self._links.target_of(path, blob)
 
 
-def _as_built(then: SourceSettings, today: SourceSettings, built: Built) -> SourceSettings:
+def _as_built(then: SourceSettings, today: SourceSettings, built: BuildSettings) -> SourceSettings:
     """What today's `conf.py` does not spell out is taken to have held all along."""
     unbuilt = {".rst", ".md", ".ipynb"}.difference(built.suffixes, dict(then.suffixes))
     unbuilt -= set(today.unread_suffixes).difference(then.unread_suffixes)

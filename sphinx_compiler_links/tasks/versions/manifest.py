@@ -14,14 +14,14 @@ _FORMAT = 1
 _KIND = "sphinx-compiler-links versions"
 
 
-class Listed(NamedTuple):
+class ManifestEntry(NamedTuple):
     """One subfolder. `redirects` are the files that `versions` wrote, each with its target."""
 
     has_record: bool
     redirects: Mapping[str, str]
 
 
-Manifest = Mapping[str, Listed]
+Manifest = Mapping[str, ManifestEntry]
 
 
 def dump_manifest(versions: Manifest) -> bytes:
@@ -41,7 +41,9 @@ def parse_manifest(content: bytes, file: str) -> Manifest:
         if found["format_version"] != _FORMAT:
             raise InputError(f"{file} is from a later release; upgrade sphinx-compiler-links", file)
         listed = found["versions"].items()
-        versions = {name: Listed(one["has_record"], one["redirects"]) for name, one in listed}
+        versions = {
+            name: ManifestEntry(one["has_record"], one["redirects"]) for name, one in listed
+        }
         for name, (_, files) in versions.items():
             if not all(map(is_safe_page, (name, *files))) or not all(
                 map(str.strip, files.values())

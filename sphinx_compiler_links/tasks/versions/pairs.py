@@ -47,7 +47,7 @@ def _tables(catalog: Catalog) -> list[Table]:
     return [catalog.page_moves.table, *catalog.recorded]
 
 
-class Names:
+class PageNames:
     """Each name that any version has for a page, with that page in every version."""
 
     def __init__(self, versions: VersionSet, catalog: Catalog) -> None:

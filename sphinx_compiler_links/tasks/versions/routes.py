@@ -19,10 +19,10 @@ from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.open import read_record
 from sphinx_compiler_links.site.page import parse_page
 from sphinx_compiler_links.tasks.versions.builds import BuiltVersion
-from sphinx_compiler_links.tasks.versions.pairs import Names
+from sphinx_compiler_links.tasks.versions.pairs import PageNames
 
 
-class Anchors(Mapping[str, Collection[str] | None]):
+class VersionAnchors(Mapping[str, Collection[str] | None]):
     """Those of each page of a version. One that its record lacks is parsed when it is asked for."""
 
     def __init__(self, build: BuiltVersion) -> None:
@@ -56,7 +56,7 @@ class Anchors(Mapping[str, Collection[str] | None]):
 class Routes:
     """For one version. Moves lead forwards by the resolver, and backwards by their exact names."""
 
-    def __init__(self, build: BuiltVersion, names: Names, anchors: Anchors) -> None:
+    def __init__(self, build: BuiltVersion, names: PageNames, anchors: VersionAnchors) -> None:
         self._anchors, self._names = anchors, names
         self._page_for = cache(lambda name: names.page_for(name, build))
         tables = [*names.pairs.moves[build], *names.all_moves]

@@ -14,7 +14,7 @@ from sphinx_compiler_links.moves.names import Place, href_name, is_external
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.publish.folder import OutputFolder
-from sphinx_compiler_links.publish.not_found import FILE, Shelf, is_top_file, top_files
+from sphinx_compiler_links.publish.not_found import FILE, CoveredSite, is_top_file, top_files
 from sphinx_compiler_links.publish.redirect_page import RedirectPages
 from sphinx_compiler_links.publish.servers.dialects import Netlify, Server
 from sphinx_compiler_links.publish.servers.rules import ServedSite, base_path
@@ -33,13 +33,13 @@ from sphinx_compiler_links.tasks.rewrite import (
 from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
 from sphinx_compiler_links.tasks.versions.manifest import (
     MANIFEST_NAME,
-    Listed,
+    ManifestEntry,
     dump_manifest,
     is_manifest,
 )
-from sphinx_compiler_links.tasks.versions.pairs import Names
-from sphinx_compiler_links.tasks.versions.routes import Anchors, Routes, names_by_file
-from sphinx_compiler_links.tasks.versions.servers import Served, server_rewrites
+from sphinx_compiler_links.tasks.versions.pairs import PageNames
+from sphinx_compiler_links.tasks.versions.routes import Routes, VersionAnchors, names_by_file
+from sphinx_compiler_links.tasks.versions.servers import VersionRules, server_rewrites
 
 _HEAD = f'{FOR_SWITCHERS.decode()}\n<meta name="robots" content="noindex">\n'
 
@@ -57,11 +57,11 @@ class Finisher:
     ) -> None:
         self._versions, self._excludes, self._servers = versions, excludes, servers
         self._root = OutputFolder(versions.root, clears=not is_dry_run)
-        self._names = Names(versions, catalog)
+        self._names = PageNames(versions, catalog)
         self._files = names_by_file(versions.builds)
-        self._manifest: dict[str, Listed] = {}
+        self._manifest: dict[str, ManifestEntry] = {}
         self._served: dict[str, ServedSite] = {}
-        self._shelves: dict[BuiltVersion, Shelf] = {}
+        self._covered: dict[BuiltVersion, CoveredSite] = {}
 
     def rewrites(self, progress: Progress, note: Callable[[str], None]) -> Iterator[Rewrite]:
         builds = self._versions.newest_first()
@@ -88,8 +88,8 @@ class Finisher:
 
     def _for_version(self, build: BuiltVersion) -> Iterator[Rewrite]:
         """And for its aliases. A symlink has the same files, and a mirror needs its own."""
-        anchors, site = Anchors(build), build.site
-        routes, served = Routes(build, self._names, anchors), Served(build, anchors)
+        anchors, site = VersionAnchors(build), build.site
+        routes, served = Routes(build, self._names, anchors), VersionRules(build, anchors)
         # What a record lists is its build's to write, even if someone has deleted it.
         taken = set(map(site.layout.file, (*site.pages, *site.redirects, *anchors.record.pages)))
         wanted = self._files.keys() - taken if build.is_ours_to_change else ()
@@ -108,14 +108,14 @@ class Finisher:
                 yield from self._pages(name, build, here, ours)
             address = site.layout.with_files(()).address
             targets = {file: address(r.target) or "./" for file, r in here.items() if r.target}
-            self._manifest[name] = Listed(site.source == "record" and not mirror, targets)
+            self._manifest[name] = ManifestEntry(site.source == "record" and not mirror, targets)
             if self._servers:
                 base = base_path(self._versions.url_of_folder(name))
                 self._served[name] = served.under(base, here, mirror)
             # The 404 page links to the first, and a mirror has no static files.
             ranks[name] = bool(mirror), name != self._versions.stable_name, name != build.name
         listed = anchors.record.pages or (FolderStore(build.folder).inventory("") or site).pages
-        self._shelves[build] = Shelf(
+        self._covered[build] = CoveredSite(
             sorted(ranks, key=ranks.__getitem__),
             site.layout,
             {page: listed.get(page, summary).title for page, summary in site.pages.items()},
@@ -154,10 +154,10 @@ class Finisher:
                 yield self._rewrite(path, content, f"a redirect page to {target}", target)
 
     def _not_found_files(self) -> dict[str, bytes]:
-        stable, shelves = self._versions.stable, list(self._shelves.values())
+        stable, sites = self._versions.stable, list(self._covered.values())
         store = FolderStore(stable.folder)
         themed = store.optional("", FILE) or store.optional("", stable.site.layout.file("404"))
-        return top_files(base_path(self._versions.base), shelves, self._shelves[stable], themed)
+        return top_files(base_path(self._versions.base), sites, self._covered[stable], themed)
 
     def _at_top(
         self,

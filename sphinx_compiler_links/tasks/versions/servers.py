@@ -20,13 +20,13 @@ from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.versions import is_built_site
 from sphinx_compiler_links.tasks.rewrite import MISSING, SERVER_LIMIT, STALE, Rewrite, unreadable
 from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
-from sphinx_compiler_links.tasks.versions.routes import Anchors
+from sphinx_compiler_links.tasks.versions.routes import VersionAnchors
 
 
-class Served:
+class VersionRules:
     """The rules of one version: those that its own build would write, and ours."""
 
-    def __init__(self, build: BuiltVersion, anchors: Anchors) -> None:
+    def __init__(self, build: BuiltVersion, anchors: VersionAnchors) -> None:
         self._build, self._anchors, self._record = build, anchors, anchors.record
 
     def under(

@@ -8,7 +8,12 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.site.open import open_site
 from sphinx_compiler_links.tasks.diff import evidence
-from sphinx_compiler_links.tasks.diff.compare import Texts, find_losses, serve, with_suggestions
+from sphinx_compiler_links.tasks.diff.compare import (
+    OutlineCache,
+    find_losses,
+    serve,
+    with_suggestions,
+)
 from sphinx_compiler_links.tasks.progress import no_progress
 from support.prose import entry, page, prose, redirect, section, write_inventory, write_site
 
@@ -28,7 +33,7 @@ def diff(tmp_path):
         folders = str(before), str(write_site(tmp_path / "new", new))
         serving, _ = serve(open_site(folders[1]), Catalog(), MoveSet())
         found = replace(find_losses(open_site(folders[0]), serving, None, ()), by_text=by_text)
-        found = with_suggestions(found, serving, None, Texts(no_progress))
+        found = with_suggestions(found, serving, None, OutlineCache(no_progress))
         return {row.link: (row.replacement, row.confident) for row in found.findings()}
 
     return suggestions
