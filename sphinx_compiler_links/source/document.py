@@ -36,6 +36,7 @@ REFERENCE_ROLES = ("doc", "ref", "numref", "any")
 _TITLED = re.compile(r"(.+)(?<!\\)<([^<]*)>", re.DOTALL).fullmatch
 _HAS_ID = re.compile(r"\s(?:id|name)\s*=", re.IGNORECASE).search
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?").fullmatch
+_YAML_OPTION = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
 
 
 class Heading(NamedTuple):
@@ -201,6 +202,16 @@ def take_options(lines: Sequence[str], *, may_wrap: bool = True) -> tuple[dict[s
             break
         count += 1
     return options, count
+
+
+def take_myst_options(lines: Sequence[str]) -> tuple[dict[str, str], int]:
+    """The same for MyST, which also takes a block of YAML."""
+    if not lines or not lines[0].startswith("---"):
+        return take_options(lines, may_wrap=False)
+    ends = (n for n, line in enumerate(lines) if n and line.startswith("---"))
+    count = next(ends, len(lines)) + 1
+    pairs = _YAML_OPTION.findall("\n".join(lines[1:count]))
+    return {name: value.strip(" \"'") for name, value in pairs}, count
 
 
 def inline_texts(name: str, directive: Directive) -> Iterator[str]:

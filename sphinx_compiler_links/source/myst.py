@@ -29,7 +29,7 @@ from sphinx_compiler_links.source.document import (
     csv_cells,
     inline_texts,
     role_text,
-    take_options,
+    take_myst_options,
 )
 from sphinx_compiler_links.source.rst import (
     add_from_tree,
@@ -40,7 +40,6 @@ from sphinx_compiler_links.source.rst import (
 )
 
 _DIRECTIVE = re.compile(r"\{([^\s{}]+)\}\s*(.*)", re.DOTALL).fullmatch
-_YAML_OPTION = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
 _ROLE_START = re.compile(r"\{[\w+:-]+\}`").match
 _USUAL_ROLE_LENGTH = 500
 _CODE = frozenset({"code_inline", "code_block", "html_block", "html_inline", "myst_line_comment"})
@@ -169,7 +168,7 @@ class _MystReader:
             read_rst(token.content, first_line, self.document, self.tree)
         else:
             lines = token.content.split("\n")
-            options, count = _options(lines)
+            options, count = take_myst_options(lines)
             directive = Directive(found[2], options, lines[count:], first_line + count)
             numbered = [(first_line - 1, directive.argument), *directive.lines()]
             add_placed(found[1], numbered, first_line - 1, self.document, self.tree)
@@ -195,15 +194,6 @@ def _labels_of_heading(tokens: Sequence[Token], opening: int) -> Iterator[str]:
 def _is_admonition(token: Token) -> bool:
     """MyST can read the text of such HTML as Markdown."""
     return token.type == "html_block" and "admonition" in token.content.partition(">")[0]
-
-
-def _options(lines: list[str]) -> tuple[dict[str, str], int]:
-    if not lines[0].startswith("---"):
-        return take_options(lines, may_wrap=False)
-    ends = (n for n, line in enumerate(lines) if n and line.startswith("---"))
-    count = next(ends, len(lines)) + 1
-    pairs = _YAML_OPTION.findall("\n".join(lines[1:count]))
-    return {name: value.strip(" \"'") for name, value in pairs}, count
 
 
 def _heading(tokens: Sequence[Token], level: int) -> Heading:

@@ -22,6 +22,7 @@ from sphinx_compiler_links.source.document import (
     SourceOutline,
     Toctree,
     role_text,
+    take_myst_options,
     take_options,
 )
 from sphinx_compiler_links.source.objects import Block
@@ -224,8 +225,6 @@ class _Scanner:
             first_line = numbers.at(found.end()) + 1 if numbers else 0
             self.read_rst("\n".join(lines), found.end() + 1, first_line)
             return end.end()
-        if lines[:1] == ["---"]:
-            lines = [f":{line}" for line in lines[1:] if not line.startswith(" ")]
         if name:
             self._read_directive(name, found, lines, ".md")
         if name and numbers:
@@ -248,17 +247,15 @@ class _Scanner:
         self, name: str, found: re.Match[str], lines: list[str], language: str
     ) -> None:
         argument, at = found["argument"], found.start("indent")
-        # A signature or a long argument may stand before the options.
-        first = next((n for n, line in enumerate(lines) if line.lstrip()[:1] in ":"), 0)
         argument = argument.strip() or "".join(lines[:1] if language == ".rst" else ()).strip()
-        options, count = take_options(lines[first:])
+        more, options, content = _parts_of_directive(lines, is_myst=language == ".md")
         directive = Directive(argument, options, (), 0)
         if label := directive.label(name):
             self._add_label(label.strip("\"'"), at, at)
         if include := self.outline.add_include(name, directive, language):
             self._mark(at, at, Inclusion(include, options))
         elif name == "toctree":
-            entries = [(0, line.strip()) for line in lines[first + count :] if line.strip()]
+            entries = [(0, line.strip()) for line in (*more, *content) if line.strip()]
             self._mark(at, at, Toctree(entries, "glob" in options))
         elif name == "raw":
             for anchor in _HTML_ID.findall("\n".join(lines)):
@@ -271,15 +268,11 @@ class _Scanner:
     def _add_block(self, name: str, found: re.Match[str], end: int, numbers: _LineIndex) -> None:
         margin, is_myst = len(found["indent"]), found.re is _MYST_BLOCK
         lines = [line[margin:] for line in found.string[found.end() : end].split("\n")[1:]]
-        if is_myst and lines[:1] == ["---"]:
-            head = [*takewhile("---".__ne__, lines[1:])]
-            lines[: len(head) + 2] = (f":{line}" for line in head)
-        more = [] if is_myst else [*takewhile(lambda line: line.lstrip()[:1] not in ":", lines)]
-        options, count = take_options(lines[len(more) :], may_wrap=not is_myst)
+        more, options, content = _parts_of_directive(lines, is_myst=is_myst)
         signatures = "\n".join([found["argument"], *more]).replace("\\\n", "").split("\n")
         arguments = [text.strip() for text in signatures if text.strip()]
         if name in {"glossary", "autosummary"}:
-            arguments = _entries([*more, *lines[len(more) + count :]])
+            arguments = _entries([*more, *content])
         lines_of_block = numbers.at(found.end()), numbers.at(end)
         self.outline.blocks.append(Block(name, arguments, options, *lines_of_block))
 
@@ -315,6 +308,15 @@ class _LineIndex:
 
     def at(self, position: int) -> int:
         return self._first_line + bisect_left(self._ends, position)
+
+
+def _parts_of_directive(
+    lines: list[str], *, is_myst: bool
+) -> tuple[list[str], dict[str, str], list[str]]:
+    """The lines before its options, such as more signatures; the options; and the rest."""
+    more = [] if is_myst else [*takewhile(lambda line: line.lstrip()[:1] not in ":", lines)]
+    options, count = (take_myst_options if is_myst else take_options)(lines[len(more) :])
+    return more, options, lines[len(more) + count :]
 
 
 def _entries(lines: list[str]) -> list[str]:

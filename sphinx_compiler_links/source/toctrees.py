@@ -53,6 +53,16 @@ class Claim(NamedTuple):
         return self.document, self.number, self.page
 
 
+def read_entry(document: str, line: str, has_globs: bool, suffixes: tuple[str, ...]) -> Entry:
+    """What a line names, before it is known which pages there are."""
+    title, target = split_title(line)
+    if target == "self" or "://" in target:
+        return Entry(title, target, "", False)
+    if has_globs and title is None and _GLOB_SIGN.search(line):
+        return Entry(title, target, docname_at(document, line), True)
+    return Entry(title, target, docname_at(document, strip_suffix(target, suffixes)), False)
+
+
 class ToctreeRules:
     def __init__(
         self, resolver: Resolver, documents: Collection[str], suffixes: Iterable[str], root: str
@@ -94,19 +104,16 @@ class ToctreeRules:
         return _matches(glob, self._sorted_old_pages)
 
     def _entry(self, document: str, line: str, has_globs: bool) -> Entry:
-        title, target = split_title(line)
-        if target == "self" or "://" in target:
-            return Entry(title, target, "", False)
-        if has_globs and title is None and _GLOB_SIGN.search(line):
-            name = docname_at(document, line)
+        entry = read_entry(document, line, has_globs, self._suffixes)
+        name = entry.name
+        if entry.is_glob:
             live = self.matching(document, name)
             old = [] if live else self.old_pages_matching(name)
-            return Entry(title, target, name, True, live, self._moved(old))
-        name = docname_at(document, strip_suffix(target, self._suffixes))
-        if name in INDEXES.values() and name not in self._documents:
-            return Entry(title, target, "", False)
+            return entry._replace(live=live, moved=self._moved(old))
+        if not name or (name in INDEXES.values() and name not in self._documents):
+            return entry._replace(name="")
         live = [name] if name in self._documents else []
-        return Entry(title, target, name, False, live, self._moved([name]))
+        return entry._replace(live=live, moved=self._moved([name]))
 
     def _moved(self, pages: Iterable[str]) -> list[Resolution]:
         # Before the documents are read, an anchor that moved and came back looks like a loop.

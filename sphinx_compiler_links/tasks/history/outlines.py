@@ -8,12 +8,19 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from sphinx_compiler_links.moves.names import SUFFIXES, Place, is_external, strip_suffix
+from sphinx_compiler_links.moves.layout import suffix_of
+from sphinx_compiler_links.moves.names import (
+    SUFFIXES,
+    Place,
+    is_external,
+    strip_suffix,
+    with_suffixes,
+)
 from sphinx_compiler_links.site.page import parse_redirect
-from sphinx_compiler_links.source.document import docname_at, split_title
+from sphinx_compiler_links.source.document import docname_at
 from sphinx_compiler_links.source.page import Section, SourcePage
 from sphinx_compiler_links.source.parse import possible_references
-from sphinx_compiler_links.source.toctrees import glob_pattern
+from sphinx_compiler_links.source.toctrees import glob_pattern, read_entry
 from sphinx_compiler_links.tasks.diff.outline import STUB_WORDS, Outline, Part, link_key, words_of
 
 # What a reader does not see, and what rST and MyST spell differently.
@@ -96,13 +103,15 @@ def label_places(pages: Mapping[str, SourcePage]) -> dict[str, Place]:
 
 def listed(name: str, page: SourcePage, pages: Collection[str]) -> list[str]:
     """The pages that its toctrees name, and those of `pages` that their globs match."""
-    found = []
+    found, suffixes = [], with_suffixes([suffix_of(page.file)])
     for toctree in page.toctrees:
         for _, line in toctree.entries:
-            entry = docname_at(name, strip_suffix(split_title(line)[1], SUFFIXES))
-            is_glob = toctree.has_globs and "*" in line
-            found += sorted(filter(glob_pattern(entry).fullmatch, pages)) if is_glob else [entry]
-    return [entry for entry in dict.fromkeys(found) if entry != name]
+            entry = read_entry(name, line, toctree.has_globs, suffixes)
+            if entry.is_glob:
+                found += sorted(filter(glob_pattern(entry.name).fullmatch, pages))
+            else:
+                found.append(entry.name)
+    return [other for other in dict.fromkeys(found) if other not in {name, ""}]
 
 
 def _links(name: str, page: SourcePage, labels: Mapping[str, Place]) -> Iterator[tuple[int, Place]]:
