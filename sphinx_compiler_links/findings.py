@@ -9,6 +9,8 @@ UNREADABLE = "unreadable"
 
 
 class SourceLine(NamedTuple):
+    """A file, and a line in it if that is known."""
+
     file: str
     line: int | None = None
 

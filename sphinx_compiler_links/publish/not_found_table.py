@@ -25,7 +25,7 @@ _MAX_OLD_NAMES = 10_000
 
 
 class CoveredSite(NamedTuple):
-    """One site, or one version."""
+    """A site, or one version of it, that the 404 page answers for."""
 
     # Its names below the base: `[""]` if it is alone, or `["2.0", "stable"]`. Links take the first.
     folders: Sequence[str]

@@ -21,7 +21,7 @@ _COMMAND_START = re.compile(r"^\W*?:(?=:)|##(?=\[)")
 
 
 class Annotations:
-    """Those of one run, which GitHub counts together."""
+    """The annotations of one run, which GitHub counts together."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()

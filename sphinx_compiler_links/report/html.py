@@ -33,7 +33,10 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """`status` is a finding's code: `redirected`, or any other for a URL that is lost."""
+    """One line of the report's table.
+
+    `status` is a finding's code: `redirected`, or any other for a URL that is lost.
+    """
 
     status: str
     old: Side
@@ -46,7 +49,10 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
-    """`subject` says what was read, and `notes` what the reader must know to trust the totals."""
+    """The content of an HTML report.
+
+    `subject` says what was read, and `notes` what the reader must know to trust the totals.
+    """
 
     title: str
     subject: str

@@ -112,6 +112,8 @@ class Client:
 
 @dataclass
 class _HostState:
+    """How a host has answered so far, and when it may be asked again."""
+
     not_before: float = 0
     failures: int = 0
     last_code: str = ""
@@ -126,9 +128,10 @@ class _Reply(NamedTuple):
 
 
 class HttpStore:
-    """Asks other hosts than the site's only with `external`.
+    """A served site over HTTP.
 
-    It is safe to share between threads. Close it to end its pauses and its connections.
+    Asks other hosts than the site's only with `external`. It is safe to share between threads.
+    Close it to end its pauses and its connections.
     """
 
     def __init__(self, client: Client, urls: SiteUrls, credentials: str, external: bool) -> None:
@@ -264,6 +267,8 @@ class HttpStore:
 
 @dataclass
 class _Downloads:
+    """A `Store` whose responses keep their bodies."""
+
     urls: SiteUrls
     request: Callable[[Url], Response | None]
 
@@ -357,6 +362,8 @@ class _FinalResponse(http.client.HTTPResponse):
 
 
 class _Adapter(HTTPAdapter):
+    """Makes every connection use `_FinalResponse`."""
+
     def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
         """The one hook that sees each pool before it connects, in every release of requests."""
         conn.ConnectionCls = _with_final_response(type(conn).ConnectionCls)

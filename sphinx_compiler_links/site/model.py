@@ -28,6 +28,8 @@ class PageSummary:
 
 @dataclass
 class Site:
+    """A built site's pages, names and moves, from its record, its inventory or its folder."""
+
     pages: dict[str, PageSummary] = field(default_factory=dict)
     layout: Layout = field(default_factory=Layout)
     bases: Bases = field(default_factory=Bases)

@@ -18,12 +18,17 @@ _READ_THE_DOCS_TAG = re.compile(rb'<meta name="readthedocs-project-slug"')
 
 @dataclass
 class _Lane:
+    """The requests that share one rate."""
+
     lock: threading.Lock = field(default_factory=threading.Lock)
     last_start: float | None = None
 
 
 class Pace:
-    """Safe to share between threads and stores. `rate` is for all hosts together."""
+    """Spaces out the starts of requests.
+
+    Safe to share between threads and stores. `rate` is for all hosts together.
+    """
 
     def __init__(self, rate: float | None = None) -> None:
         self._rate = rate

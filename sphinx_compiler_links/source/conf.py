@@ -24,7 +24,10 @@ _READERS = {
 
 
 class SourceSettings(NamedTuple):
-    """The defaults are for a setting that is computed, and for a folder with no `conf.py`."""
+    """The values from `conf.py`.
+
+    The defaults are for a setting that is computed, and for a folder with no `conf.py`.
+    """
 
     root_doc: str | None = None
     exclude_patterns: tuple[str, ...] = ()

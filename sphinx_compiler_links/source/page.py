@@ -30,7 +30,7 @@ _REMEMBERED_LETTERS = 50_000
 
 
 class Naming:
-    """The settings' word on files, whose paths start at the root of the sources."""
+    """Which files are pages, and in which language. Paths start at the root of the sources."""
 
     def __init__(self, settings: SourceSettings, has_txt_index: bool) -> None:
         self.settings = settings
@@ -64,7 +64,10 @@ class Naming:
 
 @dataclass
 class Section:
-    """`text` leaves out subsections. The first section is the title's, with all above it."""
+    """A heading, with its ids and its text.
+
+    `text` leaves out subsections. The first section is the title's, with all above it.
+    """
 
     heading: str = ""
     level: int = 0
@@ -76,7 +79,10 @@ class Section:
 
 @dataclass
 class SourcePage:
-    """Its ids are those that an author chose: of headings, labels, citations and raw HTML."""
+    """One page of the sources, with its includes put in.
+
+    Its ids are those that an author chose: of headings, labels, citations and raw HTML.
+    """
 
     file: str
     language: str

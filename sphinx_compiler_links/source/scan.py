@@ -88,6 +88,8 @@ class Target(NamedTuple):
 
 
 class Inclusion(NamedTuple):
+    """An `include` directive, with the options that may clip its file."""
+
     include: Include
     options: dict[str, str]
 
@@ -102,6 +104,8 @@ class Mark(NamedTuple):
 
 @dataclass
 class Scan(SourceOutline):
+    """A file's outline, with the position of each thing in it."""
+
     # The text with plain line ends, and what is in it, in order.
     text: str = ""
     marks: list[Mark] = field(default_factory=list)

@@ -64,6 +64,8 @@ def read_entry(document: str, line: str, has_globs: bool, suffixes: tuple[str, .
 
 
 class ToctreeRules:
+    """Maps toctree entries to the pages that they now stand for."""
+
     def __init__(
         self, resolver: Resolver, documents: Collection[str], suffixes: Iterable[str], root: str
     ) -> None:

@@ -38,6 +38,8 @@ class LimitError(Exception):
 
 @dataclass
 class RuleFile:
+    """One site's rules as a server spells them."""
+
     lines: list[str] = field(default_factory=list)
     # The old pages that got no rule, by cause.
     refused: dict[str, list[str]] = field(default_factory=dict)
@@ -85,7 +87,10 @@ def _quoted(text: str) -> str:
 
 
 class Nginx(Server):
-    """Exact locations. A `map` would ignore case, and could not stand in a `server` block."""
+    """Rules for nginx, as exact locations.
+
+    A `map` would ignore case, and could not stand in a `server` block.
+    """
 
     name = "nginx"
     file = "redirects.nginx.conf"
@@ -119,7 +124,7 @@ def _answer(target: str) -> str:
 
 
 class Apache(Server):
-    """mod_alias only. Rewrite rules here would turn off those of the folders above."""
+    """Rules for Apache's mod_alias. Rewrite rules would turn off those of the folders above."""
 
     name = "Apache"
     file = ".htaccess"
@@ -165,7 +170,7 @@ def _decoded(target: str) -> str | None:
 
 
 class Netlify(Server):
-    """A file beats a rule unless its status ends in `!`."""
+    """Rules for Netlify, where a file beats a rule unless its status ends in `!`."""
 
     name = "Netlify"
     file = _REDIRECTS_FILE
@@ -198,7 +203,7 @@ class Netlify(Server):
 
 
 class Cloudflare(Server):
-    """A rule always beats a file, and `301!` is an error."""
+    """Rules for Cloudflare Pages, where a rule always beats a file, and `301!` is an error."""
 
     name = "Cloudflare Pages"
     file = _REDIRECTS_FILE

@@ -19,7 +19,10 @@ _RULE = re.compile(r"(?m)^(?:[ \t]*#.*\n)*[ \t]*([^#\s]\S*)(.*)")
 
 
 class Joined(NamedTuple):
-    """Our block stands between the two parts of the top file's own text, and ends with `lines`."""
+    """The user's rules in the top file, and those that come from the versions' files.
+
+    Our block stands between the two parts of the top file's own text, and ends with `lines`.
+    """
 
     before: str
     lines: list[str]

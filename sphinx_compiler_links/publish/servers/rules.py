@@ -16,7 +16,7 @@ from sphinx_compiler_links.site.url import SiteUrls, Url, as_served, is_absolute
 
 
 class Rule(NamedTuple):
-    """`file` answers at the old `url`. `target` is encoded too, and may be a path."""
+    """One 301. `file` answers at the old `url`. `target` is encoded too, and may be a path."""
 
     page: str
     file: str

@@ -29,6 +29,8 @@ _SOURCES = "_sources"
 
 @dataclass
 class FileOutcomes:
+    """Which of the old site's files were compared, and which are lost."""
+
     compared: set[str] = field(default_factory=set)
     lost: list[LostName] = field(default_factory=list)
     # What could not be looked at.
@@ -36,7 +38,7 @@ class FileOutcomes:
 
 
 def files_of(site: Site) -> list[str] | None:
-    """Those that it serves, but for its pages. None if nothing tells."""
+    """The files that a site serves, but for its pages. None if nothing tells."""
     if site.folder is None:
         return site.assets
     pages = {*map(site.layout.file, (*site.pages, *site.redirects)), *site.legacy_pages}
@@ -103,6 +105,8 @@ def _is_covered(file: str, new: Serving) -> bool:
 
 
 class _Successors:
+    """Finds the new file for a lost one, by its bytes or its name."""
+
     def __init__(self, old: Site, new: Site, before: Collection[str], after: Iterable[str]) -> None:
         self._old, self._new, self._before = old.folder, new.folder, before
         self._copies = old.copies

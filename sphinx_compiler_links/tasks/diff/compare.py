@@ -45,6 +45,8 @@ _PARTS_FOR_ROUNDS = 20_000
 
 @dataclass(frozen=True)
 class Comparison:
+    """What a new site keeps and loses of an old one, with a suggestion for each loss."""
+
     old: Site
     new: Site
     outcomes: Outcomes

@@ -36,7 +36,10 @@ _SAME_SUBJECT = 0.15
 
 
 class Item(NamedTuple):
-    """`group` is a page's folder, or a part's page. `before` and `after` are in reading order."""
+    """A page or a part of one, as the matcher sees it.
+
+    `group` is a page's folder, or a part's page. `before` and `after` are in reading order.
+    """
 
     place: Place
     name: str
@@ -60,7 +63,7 @@ class Item(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Each from 0 to 1. The same record holds the weights."""
+    """What speaks for one successor, each from 0 to 1. The same record holds the weights."""
 
     # The shares of the old item's text and ids that arrived in the new one.
     phrases: float = 0

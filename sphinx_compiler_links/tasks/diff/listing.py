@@ -33,7 +33,10 @@ _KIN = {
 
 
 class Listing:
-    """`places` has each name, old ones included. `types` are as in an inventory."""
+    """A site's labels and objects.
+
+    `places` has each name, old ones included. `types` are as in an inventory.
+    """
 
     def __init__(self, site: Site, places: Mapping[str, str], types: Mapping[str, str]) -> None:
         self.site, self.places, self.types = site, places, types

@@ -35,8 +35,10 @@ _FEW = 20
 
 
 class Match(NamedTuple):
-    """`shared` says that the successor also continues some other item, `faint` that little speaks
-    for it.
+    """The likeliest successor of an item.
+
+    `shared` says that the successor also continues some other item, `faint` that little speaks for
+    it.
     """
 
     place: Place
@@ -46,6 +48,8 @@ class Match(NamedTuple):
 
 
 class _Option(NamedTuple):
+    """A possible successor, which is `taken` if it also continues another item."""
+
     score: float
     other: int
     taken: bool

@@ -53,7 +53,10 @@ _COMMON_WORDS = frozenset(
 
 
 class Successor(NamedTuple):
-    """`new` is a name, a place or `-`. `by` is the old name of the line that leads there."""
+    """Where a lost label or object went.
+
+    `new` is a name, a place or `-`. `by` is the old name of the line that leads there.
+    """
 
     new: str
     basis: Basis
@@ -61,7 +64,7 @@ class Successor(NamedTuple):
 
 
 class ApiEntries:
-    """The entries of one site, with their text."""
+    """The API entries of one site, with their text."""
 
     def __init__(self, listing: Listing, parts: Mapping[Place, Part]) -> None:
         self.listing, self.parts, self.kind = listing, parts, listing.kind
@@ -102,9 +105,10 @@ def are_unrelated(share: float | None) -> bool:
 
 
 class ObjectMatcher:
-    """`find` says where a place of the old site is now, going by its text and its neighbours.
+    """Finds the successor of each lost object.
 
-    `traced` has where objects went by way of the releases between.
+    `find` says where a place of the old site is now, going by its text and its neighbours. `traced`
+    has where objects went by way of the releases between.
     """
 
     def __init__(
@@ -391,7 +395,7 @@ def _owners(name: str) -> Iterator[str]:
 
 
 def _owner(name: str) -> str:
-    """Less its type. At the top, it is the domain."""
+    """The name of an object's owner, less its type. At the top, it is the domain."""
     return next(_owners(name), name.partition(":")[0])
 
 

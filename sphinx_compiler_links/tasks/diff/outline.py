@@ -50,7 +50,10 @@ _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte i
 
 @dataclass
 class Part:
-    """`anchor` is empty for the top of a page. `words` are hashes, and leave out subsections."""
+    """The top of a page, a section or an API entry.
+
+    `anchor` is empty for the top of a page. `words` are hashes, and leave out subsections.
+    """
 
     anchor: str
     heading: str
@@ -70,7 +73,10 @@ class Part:
 
 @dataclass
 class Outline:
-    """`before` and `after` are the page's neighbours in reading order."""
+    """A page's parts and its links.
+
+    `before` and `after` are the page's neighbours in reading order.
+    """
 
     parts: list[Part]
     before: str | None = None

@@ -43,7 +43,10 @@ _COMPARED = 50
 
 
 class ReferenceAdvisor:
-    """Takes the `advisor`'s places as evidence, and has the last word on those of API entries."""
+    """Suggests a move for each lost label and object.
+
+    Takes the `advisor`'s places as evidence, and has the last word on those of API entries.
+    """
 
     def __init__(
         self,

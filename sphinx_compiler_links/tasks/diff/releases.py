@@ -61,7 +61,10 @@ def compare_releases(
 
 @dataclass
 class _Releases:
-    """`sites` has the newest first. Few are held with their text, so that many fit in memory."""
+    """Compares each old release with the new build.
+
+    `sites` has the newest first. Few are held with their text, so that many fit in memory.
+    """
 
     sites: Mapping[str, Site]
     excludes: Excludes | None
@@ -154,7 +157,7 @@ def _doubted(comparison: Comparison) -> Comparison:
 
 
 def _with_basis(found: V, limit: Basis) -> V:
-    """No surer than the limit."""
+    """The same suggestion, but no surer than the limit."""
     basis = min(found.basis, limit)
     if isinstance(found, Successor):
         return found._replace(basis=basis)
@@ -209,7 +212,7 @@ def _traced(comparison: Comparison, step: Comparison, rest: Comparison) -> Compa
 
 
 def _end_of(place: Place, comparison: Comparison) -> Loss | None:
-    """None if it was not compared."""
+    """Where a place is by one comparison. None if it was not compared."""
     end = comparison.outcomes.ends.get(place)
     return Loss(place, end.place, Basis.SURE) if end else comparison.places.get(place)
 

@@ -33,7 +33,10 @@ class Basis(IntEnum):
 
 @dataclass(frozen=True)
 class Loss:
-    """`anchors` counts those that are lost with it, and not listed on their own."""
+    """A lost page or anchor, with the place suggested for it.
+
+    `anchors` counts those that are lost with it, and not listed on their own.
+    """
 
     old: Place
     new: Place | None
@@ -49,7 +52,7 @@ class Loss:
 
 @dataclass(frozen=True)
 class LostName:
-    """A label, an object or a file. `members` are lost with it, and its line mends them too."""
+    """A lost label, object or file. `members` are lost with it, and its line mends them too."""
 
     kind: Literal["label", "object", "file"]
     old: str
@@ -64,10 +67,10 @@ class LostName:
 
 
 class Advisor:
-    """`advice` may know moves that the new site does not serve, such as a preset's.
+    """Suggests a place for each lost page and anchor.
 
-    `traced` has where places went by way of the versions between. A page that has no outline is
-    placed by that alone.
+    `advice` may know moves that the new site does not serve, such as a preset's. `traced` has where
+    places went by way of the versions between. A page that has no outline is placed by that alone.
     """
 
     def __init__(
@@ -185,7 +188,7 @@ class Advisor:
         self._fill_in(lost)
 
     def _left_to_match(self, lost: list[Place]) -> list[Place]:
-        """Takes the confident traces."""
+        """The places that still need matching, once the confident traces are noted."""
         for place in lost:
             if place not in self._losses and (loss := self._traced.get(place)) and loss.confident:
                 self._note(place, loss.new, Basis.SURE)

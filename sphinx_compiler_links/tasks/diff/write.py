@@ -23,7 +23,10 @@ _OUR_REMARK = re.compile(r"""\s# (a guess|no successor found( for ['"].*)?)\s*$"
 
 
 class Added(NamedTuple):
-    """`left` counts the losses that got no move. `held_back`: the file has a line in the way."""
+    """What `--write` added.
+
+    `left` counts the losses that got no move. `held_back`: the file has a line in the way.
+    """
 
     moves: int
     comments: int
@@ -32,7 +35,10 @@ class Added(NamedTuple):
 
 
 class _Line(NamedTuple):
-    """`page` is the old page that it stands under, and `anchors` those that a wildcard is for."""
+    """A move, or a comment that offers one.
+
+    `page` is the old page that it stands under, and `anchors` those that a wildcard is for.
+    """
 
     old: str
     new: str
@@ -124,12 +130,12 @@ class MovesFile:
         return bool(anchor) and not self._open.isdisjoint(names)
 
     def _is_said(self, line: _Line) -> bool:
-        """In a comment, be it ours or the user's."""
+        """Whether the file has the line as a comment, be it ours or the user's."""
         move = self._as_read(line)
         return move.old in self._offered or move[:2] in self._refused
 
     def _is_in_the_way(self, line: _Line) -> bool:
-        """A guess of an earlier run never is."""
+        """Whether the file has a move or a user's comment against it. An earlier guess is none."""
         move = self._as_read(line)
         return move[:2] in self._refused or self._has_exact_move(move.old)
 
@@ -149,7 +155,7 @@ class MovesFile:
 
 
 def confident_moves(comparison: Comparison) -> MoveSet:
-    """Those that an empty file would get."""
+    """The moves that `--write` would add to an empty file."""
     lines = [str(line) for line in _lines_of(comparison) if line.basis is Basis.SURE]
     return MoveSet(_moves_in(lines, OwnSite()))
 
@@ -159,7 +165,7 @@ def _moves_in(lines: Collection[str], site: OwnSite) -> list[Move]:
 
 
 def _lines_of(comparison: Comparison) -> list[_Line]:
-    """One for each old name."""
+    """One line for each old name."""
     places = comparison.listings[0].places if comparison.listings else {}
     lines: dict[str, _Line] = {}
     for loss in comparison.suggestions():

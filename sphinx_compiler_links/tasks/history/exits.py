@@ -41,7 +41,7 @@ class Exit:
 
 
 class Exits:
-    """`is_live` says whether the working tree has a place."""
+    """Every `Exit` so far, by place. `is_live` says whether the working tree has a place."""
 
     def __init__(self, is_live: Callable[[Place], bool]) -> None:
         self._is_live = is_live
@@ -51,7 +51,7 @@ class Exits:
         return place in self._of
 
     def add(self, place: Place, age: int, page: SourcePage) -> Exit:
-        """The newest must come first."""
+        """Notes that a place left. Exits must be added newest first."""
         self._of[place].append(left := Exit(place, age, page))
         return left
 

@@ -43,7 +43,10 @@ class Revision(NamedTuple):
 
 
 class Repository:
-    """The one that `folder` is in. Raises `InputError`, as its methods do. Close it after use."""
+    """The git repository that `folder` is in. Close it after use.
+
+    It raises `InputError`, as its methods do.
+    """
 
     def __init__(self, folder: str) -> None:
         try:
@@ -64,7 +67,7 @@ class Repository:
         self._blobs.communicate()
 
     def revisions(self, names: Sequence[str]) -> list[Revision]:
-        """The newest first."""
+        """The commits that these names stand for, the newest first."""
         commits = {commit: name for name in names for commit in self._commits_for(name)}
         if len(commits) > _FEW and not self._is_shallow:
             ages = self._ages(commits)
@@ -127,7 +130,7 @@ class Repository:
         return [(os.fsdecode(one), os.fsdecode(other)) for one, other in _RENAME.findall(output)]
 
     def read(self, path: str, blob: Blob) -> bytes:
-        """For a link, the path that it leads to."""
+        """A file's content, or for a symlink the path that it leads to."""
         if not blob.id:
             file = os.path.join(self.top, path)
             return os.fsencode(os.readlink(file)) if blob.is_link else read_bytes(file)

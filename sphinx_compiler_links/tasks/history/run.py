@@ -164,7 +164,7 @@ class History:
             self._notes.append(f"found no pages of this folder in {some_of(names)}")
 
     def _note(self, pages: Pages, age: int) -> None:
-        """Their names count. The newest title and heading of each stay."""
+        """Adds the pages' names to the old site. The newest title and heading of each stay."""
         shown = {file for page in pages.values() if page.own_headings for file in page.included}
         for name, page in pages.items():
             if page.file in shown and self._is_fragment(name, pages):
@@ -176,12 +176,12 @@ class History:
                 self._old.labels.setdefault(label, str(Place(name, anchor)))
 
     def _is_fragment(self, name: str, pages: Pages) -> bool:
-        """For an included file. Sphinx builds it too, unless `conf.py` excludes it."""
+        """Whether an included file is no page. Sphinx builds it unless `conf.py` excludes it."""
         is_listed = (name in listed(other, page, [name]) for other, page in pages.items())
         return not self._tree.root.has_conf and not any(is_listed)
 
     def _site(self, declared: Catalog, built: Site | None) -> Site:
-        """Of the pages that never changed, only those are read that an old name leads to."""
+        """Today's sources as a site. An unchanged page is read only if an old name leads to it."""
         today, site = self._today, built or Site()
         if not built and self._traced and needs_places(declared.moves):
             labels = {name: str(place) for name, place in self._sources.label_places(()).items()}

@@ -47,7 +47,7 @@ class Change(NamedTuple):
 
 
 class Tracer:
-    """It takes the steps from the newest to the oldest."""
+    """Finds where each place went that left the sources. It takes the steps newest first."""
 
     def __init__(self, today: Tree) -> None:
         self._today = today

@@ -33,7 +33,10 @@ class BuildSettings(NamedTuple):
 
 
 class Root(NamedTuple):
-    """`folder` starts at the top of the repository, and is empty or has a last `/`."""
+    """The root of the sources in one commit, with its settings.
+
+    `folder` starts at the top of the repository, and is empty or has a last `/`.
+    """
 
     folder: str
     naming: Naming
@@ -55,9 +58,10 @@ class Root(NamedTuple):
 
 
 class Tree:
-    """It starts as the working tree of `sources`, whose files are `files`.
+    """The pages of the sources in one commit.
 
-    A theme may load a parser, so the `listed_suffixes` make pages whatever `conf.py` says.
+    It starts as the working tree of `sources`, whose files are `files`. A theme may load a parser,
+    so the `listed_suffixes` make pages whatever `conf.py` says.
     """
 
     def __init__(
@@ -99,7 +103,7 @@ class Tree:
         return self._read[name]
 
     def pages(self, names: Collection[str]) -> Pages:
-        """Those of them that it has."""
+        """Those of the named pages that this commit has."""
         return {name: self.page(name) for name in sorted(names) if name in self.paths}
 
     def siblings(self, names: Collection[str]) -> list[str]:

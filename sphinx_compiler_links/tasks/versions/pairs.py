@@ -14,7 +14,10 @@ from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
 
 
 class Pairs:
-    """By the moves of the two versions, those of `catalog`, and the `others`."""
+    """Finds a page's counterpart in another version.
+
+    It goes by the moves of the two versions, those of `catalog`, and the `others`.
+    """
 
     def __init__(
         self, versions: VersionSet, catalog: Catalog, others: Iterable[Table] = ()

@@ -23,7 +23,7 @@ from sphinx_compiler_links.tasks.versions.pairs import PageNames
 
 
 class VersionAnchors(Mapping[str, Collection[str] | None]):
-    """Those of each page of a version. One that its record lacks is parsed when it is asked for."""
+    """The anchors of each page of a version. A page that its record lacks is parsed on demand."""
 
     def __init__(self, build: BuiltVersion) -> None:
         self._build, self.record = build, Site()
@@ -54,7 +54,10 @@ class VersionAnchors(Mapping[str, Collection[str] | None]):
 
 
 class Routes:
-    """For one version. Moves lead forwards by the resolver, and backwards by their exact names."""
+    """Where the other versions' names lead in one version.
+
+    Moves lead forwards by the resolver, and backwards by their exact names.
+    """
 
     def __init__(self, build: BuiltVersion, names: PageNames, anchors: VersionAnchors) -> None:
         self._anchors, self._names = anchors, names
@@ -96,7 +99,7 @@ class Routes:
         return is_external(place.page) or self._anchors.has(place)
 
     def _to_former_section(self, name: str) -> Route | None:
-        """For a page that was split off since."""
+        """For a page that was split off since, the route to the section that it was."""
         key = self._key(name)
         sections = self._earlier_sections(key)
         titled = (sections[anchor] for anchor in self._title_ids(name, sections))

@@ -45,7 +45,7 @@ _HEAD = f'{FOR_SWITCHERS.decode()}\n<meta name="robots" content="noindex">\n'
 
 
 class Finisher:
-    """`servers` are by the name of their file."""
+    """Plans and writes all that `versions` adds. `servers` are by the name of their file."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Finisher:
         return [replace(finding, code=FIXED) for finding in rewrite.mended]
 
     def _for_version(self, build: BuiltVersion) -> Iterator[Rewrite]:
-        """And for its aliases. A symlink has the same files, and a mirror needs its own."""
+        """The redirect pages of a version and its aliases. Only a mirror needs its own."""
         anchors, site = VersionAnchors(build), build.site
         routes, served = Routes(build, self._names, anchors), VersionRules(build, anchors)
         # What a record lists is its build's to write, even if someone has deleted it.
@@ -125,7 +125,7 @@ class Finisher:
     def _routes(
         self, name: str, files: Iterable[str], ours: Collection[str], routes: Routes
     ) -> dict[str, Route]:
-        """For those of the files that have a page to lead to, where no other file is in the way."""
+        """The routes of the files that have a page to lead to, and no other file in their way."""
         files = sorted(f for f in files if f in ours or not self._excludes.match(f"{name}/{f}"))
         by_name = routes.of({self._files[file] for file in files})
         return {
@@ -165,7 +165,7 @@ class Finisher:
         is_ours: Callable[[str, bytes], bool],
         note: Callable[[str], None],
     ) -> Iterator[Rewrite]:
-        """All of them or none, since they work only together."""
+        """Files that work only together, so none is written if another's file is in the way."""
         present = [file for file in wanted if os.path.lexists(self._root.root + file)]
         ours = [file for file in present if is_ours(file, self._root.read(file) or b"")]
         if foreign := [file for file in present if file not in ours]:

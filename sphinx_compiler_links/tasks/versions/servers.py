@@ -32,7 +32,7 @@ class VersionRules:
     def under(
         self, base: str, routes: Mapping[str, Route], mirror: FolderStore | None
     ) -> ServedSite:
-        """A `mirror` is an alias made of redirect pages, which are not ours."""
+        """The rules at one base path. A `mirror` is an alias made of others' redirect pages."""
         site = self._build.site
         by_file = (Plan() if mirror else self._plan).by_server(routes, self._anchors)
         if mirror:
@@ -73,7 +73,7 @@ def server_rewrites(
     served: Mapping[str, ServedSite],
     wanted: Mapping[str, type[Server]],
 ) -> Iterator[Rewrite]:
-    """A file that no server asks for loses our block."""
+    """The changes to each server's file. One that no server asks for loses our block."""
     # A host may take only so many rules, and the stable version has the most visitors.
     served = dict(sorted(served.items(), key=lambda pair: pair[0] != versions.stable_name))
     for file in SERVER_FILES:
