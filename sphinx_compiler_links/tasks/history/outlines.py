@@ -114,6 +114,13 @@ def listed(name: str, page: SourcePage, pages: Collection[str]) -> list[str]:
     return [other for other in dict.fromkeys(found) if other not in {name, ""}]
 
 
+def listers(pages: Mapping[str, SourcePage], among: Collection[str]) -> dict[str, str]:
+    """For each page that one of these lists, the first that does. Globs match `among` those."""
+    return {
+        entry: name for name in reversed(list(pages)) for entry in listed(name, pages[name], among)
+    }
+
+
 def _links(name: str, page: SourcePage, labels: Mapping[str, Place]) -> Iterator[tuple[int, Place]]:
     for section in page.sections:
         for key, kind, target in _references(section.text, page.language):

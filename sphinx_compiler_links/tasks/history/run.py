@@ -30,7 +30,7 @@ from sphinx_compiler_links.tasks.diff.losses import (
 from sphinx_compiler_links.tasks.diff.pages import HOME_PAGES
 from sphinx_compiler_links.tasks.diff.suggest import Basis, Loss, spelled
 from sphinx_compiler_links.tasks.exclude import Excludes
-from sphinx_compiler_links.tasks.history.outlines import listed
+from sphinx_compiler_links.tasks.history.outlines import listed, listers
 from sphinx_compiler_links.tasks.history.repository import Changes, Repository
 from sphinx_compiler_links.tasks.history.trace import Change, Tracer
 from sphinx_compiler_links.tasks.history.tree import BuildSettings, Pages, Tree
@@ -166,19 +166,18 @@ class History:
     def _note(self, pages: Pages, age: int) -> None:
         """Adds the pages' names to the old site. The newest title and heading of each stay."""
         shown = {file for page in pages.values() if page.own_headings for file in page.included}
+        # Sphinx builds an included file as a page too, unless `conf.py` excludes it.
+        included = {name for name, page in pages.items() if page.file in shown}
+        has_fragments = included and not self._tree.root.has_conf
+        fragments = included.difference(listers(pages, included)) if has_fragments else ()
         for name, page in pages.items():
-            if page.file in shown and self._is_fragment(name, pages):
+            if name in fragments:
                 continue
             self._old.pages[name] = _summary(page, self._old.pages.get(name))
             for anchor in ("", *page.anchors()) if age else ():
                 self._ages.setdefault(Place(name, anchor), age)
             for label, anchor in page.labels.items():
                 self._old.labels.setdefault(label, str(Place(name, anchor)))
-
-    def _is_fragment(self, name: str, pages: Pages) -> bool:
-        """Whether an included file is no page. Sphinx builds it unless `conf.py` excludes it."""
-        is_listed = (name in listed(other, page, [name]) for other, page in pages.items())
-        return not self._tree.root.has_conf and not any(is_listed)
 
     def _site(self, declared: Catalog, built: Site | None) -> Site:
         """Today's sources as a site. An unchanged page is read only if an old name leads to it."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from sphinx_compiler_links.moves.names import Place, is_external
@@ -24,7 +24,7 @@ from sphinx_compiler_links.tasks.history.outlines import (
     changed_outline,
     is_short,
     label_places,
-    listed,
+    listers,
     outlines,
     pointer,
 )
@@ -74,9 +74,10 @@ class Tracer:
         self._follow_stubs(pages, step, tree)
         anchors = self._leave(_lost_anchors(step), step)
         self._match_anchors(step, anchors, age - 1)
-        for left in (left for left in pages if left.to is None):
-            holders = (n for n, page in before.items() if left.place.page in listed(n, page, gone))
-            if parent := next(holders, None):
+        unplaced = [left for left in pages if left.to is None]
+        parents = listers(before, gone) if unplaced else {}
+        for left in unplaced:
+            if parent := parents.get(left.place.page):
                 left.offer(Place(parent), Basis.NEAREST, age)
         self._window.append((step, [*pages, *anchors]))
         if len(self._window) > _WINDOW:
@@ -114,11 +115,11 @@ class Tracer:
 
     def _emptied(self, step: Change) -> list[Exit]:
         """A page that has become a stub lives on, but what led to it should lead further."""
-        exits = []
+        exits, labels = [], cache(lambda: label_places(step.after))
         for name, page in step.after.items():
             if name not in step.before or not is_short(page) or is_short(step.before[name]):
                 continue
-            ahead = pointer(name, page, step.after, label_places(step.after))
+            ahead = pointer(name, page, step.after, labels())
             target = ahead.place.page if ahead else ""
             if ahead and target in step.after and (ahead.is_plain or target not in step.before):
                 exits += self._leave([Place(name)], step)
