@@ -208,6 +208,8 @@ class ProjectLinks(NamedTuple):
 
     def is_default(self, link: str, page: str, *more_bases: str) -> bool:
         """Whether it is a base from the settings and the page's name, however badly joined."""
+        if link == self.canonicals.url(page):
+            return True
         config, settings = self.app.config, self.settings
         bases = {"", config.html_baseurl or "", settings.own_base, settings.canonical_base}
         bases |= {*settings.legacy_bases, *more_bases}
@@ -217,8 +219,7 @@ class ProjectLinks(NamedTuple):
             for slash in ("", "/")
             for name in self._names(page)
         }
-        spellings = as_served(link), as_served(unquote(link))
-        return link == self.canonicals.url(page) or not joined.isdisjoint(spellings)
+        return not joined.isdisjoint([as_served(link), as_served(unquote(link))])
 
     def _is_overruled(self, link: str, page: str) -> bool:
         """Our own setting beats any other base that a theme puts before the page's name."""

@@ -1,10 +1,11 @@
-"""What a document leaves on the environment as it is read, so it survives `-j` and rebuilds."""
+"""A document's nodes, and what it leaves on the environment, which survives `-j` and rebuilds."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
+from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
@@ -13,6 +14,19 @@ from sphinx_compiler_links.source.redirect_from import OldName
 
 # Each is an attribute of the environment, with a list of plain tuples for each docname.
 _OLD_NAMES, _MESSAGES = "compiler_links_old_names", "compiler_links_messages"
+
+_Node = TypeVar("_Node", bound=nodes.Node)
+
+
+def nodes_in(root: nodes.Node, kinds: type[_Node] | tuple[type[_Node], ...]) -> list[_Node]:
+    """In the document's order. `findall` is slower, with a generator for each node."""
+    found, pending = [], [root]
+    while pending:
+        if isinstance(node := pending.pop(), kinds):
+            found.append(node)
+        if node.children:
+            pending += node.children[::-1]
+    return found
 
 
 def declare_old_name(env: BuildEnvironment, name: OldName) -> None:

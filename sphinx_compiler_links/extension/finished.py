@@ -23,7 +23,7 @@ from sphinx_compiler_links.publish.publisher import is_redirect_page_of
 from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import PageSummary, Site
-from sphinx_compiler_links.site.page import parse_page, parse_redirect
+from sphinx_compiler_links.site.page import parse_redirect
 from sphinx_compiler_links.site.redirect import Redirect
 from sphinx_compiler_links.site.versions import listed_files, nested_sites
 
@@ -148,9 +148,9 @@ class OutputReader(NamedTuple):
             return PageSummary(url)  # Only some files were built, or the page is past the limit.
         text = Text.of(content)
         has_our_script = name in self.last.forwards
-        page = parse_page(text.stored(set_script(text.content, b"")) if has_our_script else content)
-        if page.redirect and page.redirect.target:
-            return page.redirect
+        own = text.stored(set_script(text.content, b"")) if has_our_script else content
+        if (redirect := parse_redirect(own)) and redirect.target:
+            return redirect
         canonicals, is_asset = self.project_links.canonicals, file.split("/")[0] in ASSET_FOLDERS
         chosen.pop(name, None)
         # Themes and extensions print canonical links in their own ways, so only the HTML can tell.
@@ -162,7 +162,7 @@ class OutputReader(NamedTuple):
             if edited != text.content:
                 with suppress(InputError):  # A page behind a symlink is outside the output folder.
                     self.folder.write(file, text.stored(edited))
-        return summarize(content, page, url)
+        return summarize(content, url)
 
 
 def _files_of_other_sites(

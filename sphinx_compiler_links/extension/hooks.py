@@ -138,15 +138,17 @@ class _Hooks:
 
     def before_other_hooks(self, app: Sphinx) -> None:
         # A hook may write its file for any one document.
-        self._must_read_all = leftovers.clear_old_paths(app, self._started_ns)
+        with _without_collecting():
+            self._must_read_all = leftovers.clear_old_paths(app, self._started_ns)
 
     def builder_inited(self, app: Sphinx) -> None:
         peers.stop_their_writers(app)
         self._toctrees.extend_directive()
 
     def before_reading(self, app: Sphinx, env: BuildEnvironment, *_changes: object) -> list[str]:
-        declarations = declare(app)
-        links = link(app, declarations, are_read=False)
+        with _without_collecting():
+            declarations = declare(app)
+            links = link(app, declarations, are_read=False)
         self._reading = declarations, links
         self._inventories = loaded_inventories(env, declarations)
         self._toctrees.use(self._inventories.followed_by(links))
@@ -290,9 +292,8 @@ def _finish(app: Sphinx, writing: _Writing, started_ns: int) -> None:
             # The next build then writes and reads every page again.
             state = replace(state, fingerprint="", stamps={}, receipt=[])
         if not log.unwritten:  # Or else only some files were built.
-            answers, asked = writing.lookups.to_save(state.pages)
-            anchors = links.anchors.to_save()
-            save_state(app, replace(state, answers=answers, asked=asked, anchors=anchors))
+            state = writing.lookups.added_to(state)
+            save_state(app, replace(state, anchors=links.anchors.to_save()))
     except OSError as error:
         app.statuscode = 1
         cause = f"cannot write {error.filename or app.outdir}: {cause_of(error)}"

@@ -57,7 +57,7 @@ def snapshot(
     """What this build's pages depend on, but for their lookups. It follows `note_settings`."""
     toctrees = {
         f"{number} {document}": tree
-        for document, trees in sorted(private_api.toctree_nodes(env).items())
+        for document, trees in private_api.toctree_nodes(env).items()
         for number, tree in enumerate(trees)
     }
     moves, places = links.catalog.moves.pairs(), links.catalog.places or {}

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+import zlib
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import cached_property, wraps
+from itertools import count
 from typing import Any, TypeVar, cast
 
 from sphinx.environment import BuildEnvironment
@@ -26,6 +29,7 @@ _Lookup = TypeVar("_Lookup", bound=Callable[..., object])
 def _noted(lookup: _Lookup) -> _Lookup:
     """Its arguments must be text, and equal answers must have one `repr` in every process."""
 
+    @wraps(lookup)
     def note(self: Lookups, *arguments: str) -> object:
         question = (lookup.__name__, *arguments)
         self._of_this_page.add(question)
@@ -45,9 +49,11 @@ class Lookups:
         self._canonicals = canonicals
         self._other_projects: dict[str, Resolver] = {}
         self._answers: dict[_Question, object] = {}
-        self._digests: dict[_Question, str] = {}
         self._asked: dict[str, set[_Question]] = {}
         self._of_this_page: set[_Question] = set()
+        # What still holds of the last build's state.
+        self._kept_answers: dict[str, list[Any]] = {}
+        self._kept_pages: dict[str, str] = {}
 
     def start(self, page: str) -> None:
         """The lookups that follow are for this page."""
@@ -55,33 +61,38 @@ class Lookups:
 
     def ask_again(self, saved: SavedState, pages: Collection[str]) -> set[str]:
         """Returns those of the `pages` that get another answer. The rest keep their questions."""
-        questions = [tuple(question) for _, *question in saved.answers]
         asked = {page: numbers for page, numbers in saved.asked.items() if page in pages}
-        changed = {
-            number
-            for number in set().union(*asked.values())
-            if self._digest(questions[number]) != saved.answers[number][0]
+        if not asked:
+            return set()
+        has_same_names = saved.names == self._digest_of_names
+        self._kept_answers = {
+            number: row
+            for number, row in saved.answers.items()
+            if (has_same_names and row[1] == "namesakes") or self._checksum(*row[1:]) == row[0]
         }
-        outdated = {page for page, numbers in asked.items() if not changed.isdisjoint(numbers)}
-        for page in asked.keys() - outdated:
-            self._asked[page] = set(map(questions.__getitem__, asked[page]))
+        changed = saved.answers.keys() - self._kept_answers.keys()
+        outdated = {page for page in asked if changed and changed.intersection(asked[page].split())}
+        self._kept_pages = {page: asked[page] for page in asked.keys() - outdated}
         return outdated
 
-    def to_save(self, pages: Iterable[str]) -> tuple[list[Any], dict[str, list[int]]]:
-        """`SavedState.answers` and `SavedState.asked`."""
-        asked = {page: own for page in pages if (own := self._asked.get(page))}
-        numbers = {question: n for n, question in enumerate(sorted(set().union(*asked.values())))}
-        return (
-            [[self._digest(question), *question] for question in numbers],
-            {page: sorted(map(numbers.__getitem__, own)) for page, own in asked.items()},
-        )
+    def added_to(self, state: SavedState) -> SavedState:
+        """A question that no page asks any more stays until its answer changes."""
+        answers, asked = dict(self._kept_answers), dict(self._kept_pages)
+        fresh = {page: own for page, own in self._asked.items() if own and page in state.pages}
+        numbers = {tuple(row[1:]): number for number, row in answers.items()} if fresh else {}
+        free = (number for number in map(str, count()) if number not in answers)
+        for question in sorted(set().union(*fresh.values()) - numbers.keys()):
+            numbers[question] = next(free)
+            answers[numbers[question]] = [self._checksum(*question), *question]
+        for page, own in fresh.items():
+            both = {*asked.get(page, "").split(), *(numbers[question] for question in own)}
+            asked[page] = " ".join(sorted(both))
+        names = self._digest_of_names if asked else ""
+        return replace(state, names=names, answers=answers, asked=asked)
 
-    def _digest(self, question: _Question) -> str:
-        if question not in self._digests:
-            self._of_this_page = set()
-            answer = getattr(self, question[0])(*question[1:])
-            self._digests[question] = digest([repr(answer)])[:12]
-        return self._digests[question]
+    def _checksum(self, lookup: str, *arguments: str) -> int:
+        self._of_this_page = set()
+        return zlib.crc32(ascii(getattr(self, lookup)(*arguments)).encode())
 
     @cached_property
     def defined(self) -> Defined:
@@ -162,7 +173,15 @@ class Lookups:
 
     @cached_property
     def _by_ending(self) -> NamesByEnding:
-        return NamesByEnding(self._links.references.old_names | self.defined.places())
+        return NamesByEnding(self._names)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return self._links.references.old_names | self.defined.places()
+
+    @cached_property
+    def _digest_of_names(self) -> str:
+        return digest(sorted(map(" ".join, self._names.items())))
 
     def _resolver_of(self, project: str) -> Resolver:
         if project not in self._other_projects:

@@ -27,7 +27,6 @@ from sphinx_compiler_links.publish.not_found import FILE, TABLE, TITLE, CoveredS
 from sphinx_compiler_links.publish.not_found_table import PAGE
 from sphinx_compiler_links.publish.servers.rules import base_path
 from sphinx_compiler_links.site.content import summarize
-from sphinx_compiler_links.site.page import parse_page
 from sphinx_compiler_links.site.redirect import is_our_page
 
 SETTING = "compiler_links_not_found"
@@ -65,7 +64,7 @@ class NotFoundPage(NamedTuple):
             return finished
         if layout.file(PAGE) != FILE:
             return finished._replace(files=finished.files | {FILE, TABLE})
-        summary = summarize(self.themed, parse_page(self.themed), layout.url(PAGE))
+        summary = summarize(self.themed, layout.url(PAGE))
         pages = dict(sorted({PAGE: summary, **finished.pages}.items()))
         return finished._replace(pages=pages, files=finished.files | {TABLE})
 

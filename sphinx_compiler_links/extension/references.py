@@ -12,6 +12,7 @@ from sphinx.errors import NoUri
 from sphinx.util.nodes import make_refnode
 
 from sphinx_compiler_links.extension.compat import notebooks, private_api
+from sphinx_compiler_links.extension.documents import nodes_in
 from sphinx_compiler_links.extension.lookups import Lookups
 from sphinx_compiler_links.extension.objects import Role
 from sphinx_compiler_links.extension.project import Project
@@ -39,7 +40,7 @@ class References:
     def map_all(self, document: nodes.document) -> None:
         # Those that had no move yet when their document was read.
         notebooks.claim_links(self._app, self._ask.myst_section, document)
-        for node in list(document.findall(pending_xref)):
+        for node in nodes_in(document, pending_xref):
             self._map(node)
 
     def link_to_object(self, node: pending_xref, text: nodes.Node) -> nodes.Element | None:

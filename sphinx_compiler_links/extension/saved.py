@@ -33,9 +33,11 @@ class SavedState:
     # What sidebars show: each document's title, and each toctree's entries.
     titles: dict[str, str] = field(default_factory=dict)
     toctrees: dict[str, list[str]] = field(default_factory=dict)
-    # Each of the `Lookups` after its answer's digest, and the numbers of those that a page made.
-    answers: list[Any] = field(default_factory=list)
-    asked: dict[str, list[int]] = field(default_factory=dict)
+    # By number, each of the `Lookups` after its answer's checksum; and the numbers for each page.
+    answers: dict[str, list[Any]] = field(default_factory=dict)
+    asked: dict[str, str] = field(default_factory=dict)
+    # A digest of the labels and objects, live and old.
+    names: str = ""
     # For each document whose anchors were needed: when it was read, and each with its heading.
     anchors: dict[str, list[Any]] = field(default_factory=dict)
     # The `legacy` and `dead_link` findings of each document, so that the warnings repeat.

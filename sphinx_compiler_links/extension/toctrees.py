@@ -57,7 +57,7 @@ class Toctrees:
         """On the finished nodes, so that toctrees which an extension made are covered too."""
         if self._links is None:
             return
-        for tree in doctree.findall(addnodes.toctree):
+        for tree in documents.nodes_in(doctree, addnodes.toctree):
             for index, (title, old) in enumerate(tree["entries"]):
                 if (new := self._links.urls.new_url(old)) != old:
                     tree["entries"][index] = (new if title == old else title, new)

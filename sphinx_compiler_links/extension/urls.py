@@ -15,6 +15,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from sphinx_compiler_links.extension.compat import private_api
+from sphinx_compiler_links.extension.documents import nodes_in
 from sphinx_compiler_links.extension.lookups import Lookups
 from sphinx_compiler_links.extension.toctrees import LEGACY_ENTRIES
 from sphinx_compiler_links.extension.write_log import WriteLog
@@ -31,22 +32,16 @@ logger = logging.getLogger(__name__)
 
 
 def map_urls(ask: Lookups, log: WriteLog, document: nodes.Element) -> None:
-    # One plain walk: `findall` is a generator in a generator for each level of the tree.
-    pending: list[nodes.Node] = [document]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, nodes.Text):
-            continue
+    for node in nodes_in(document, (nodes.raw, nodes.reference, nodes.image, addnodes.toctree)):
         if isinstance(node, nodes.raw):
             _map_raw(ask, log, node)
         elif isinstance(node, nodes.reference):
             _map_reference(ask, log, node)
         elif isinstance(node, nodes.image):
             _map_image(ask, log, node)
-        elif isinstance(node, addnodes.toctree):
+        else:
             for old, new in node.attributes.get(LEGACY_ENTRIES, ()):
                 log.note_legacy(node, old, new)
-        pending += reversed(node.children)
 
 
 def dead_toctree_urls(mapper: LinkMapper, env: BuildEnvironment) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from sphinx_compiler_links.site.model import PageSummary
-from sphinx_compiler_links.site.page import Page, parse_html
+from sphinx_compiler_links.site.page import parse_html
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -50,15 +50,17 @@ def content_of(tree: LexborHTMLParser) -> LexborNode | None:
     return None
 
 
-def summarize(content: bytes, page: Page, url: str) -> PageSummary:
-    """`page` is `content`, parsed."""
+def summarize(content: bytes, url: str) -> PageSummary:
     tree = parse_html(content)
+    anchors = {node.id for node in tree.css("[id]")}
+    anchors.update(node.attributes["name"] for node in tree.css("a[name]"))
+    ids = frozenset(filter(None, anchors))
     main = content_of(tree)
     heading = main.css_first("h1") if main is not None else None
     title = heading if heading is not None else tree.css_first("title")
-    sections = _Ids(main, heading, page.anchors, url).authored() if main is not None else {}
+    sections = _Ids(main, heading, ids, url).authored() if main is not None else {}
     text = heading_text(title) if title is not None else ""
-    return PageSummary(url, text, frozenset(page.anchors), sections)
+    return PageSummary(url, text, ids, sections)
 
 
 def visible_text(content: bytes) -> str:

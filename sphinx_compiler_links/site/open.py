@@ -33,7 +33,7 @@ from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME, SIGNATURE, parse_inventory
 from sphinx_compiler_links.site.model import PageSummary, Site
-from sphinx_compiler_links.site.page import parse_page, parse_redirect
+from sphinx_compiler_links.site.page import parse_redirect
 from sphinx_compiler_links.site.record import RECORD_NAME, check_move, check_moves, parse_record
 from sphinx_compiler_links.site.redirect import FRAGMENT, Redirect, is_our_page
 from sphinx_compiler_links.site.url import SiteUrls, Url, is_remote, without_credentials
@@ -308,9 +308,8 @@ def _read_page(
         return _PageOnDisk(PageSummary(layout.url(name)), fault=error.finding(UNREADABLE))
     if content and name in recorded_redirects and _is_as_recorded(content, checksums.get(name)):
         return _PageOnDisk()
-    page = parse_page(content) if anchors else None
-    redirect = page.redirect if page else parse_redirect(content)
+    redirect = parse_redirect(content)
     if redirect and not redirect.is_live:
         return _PageOnDisk(redirect=redirect)
     url = layout.url(name)
-    return _PageOnDisk(summarize(content, page, url) if page else PageSummary(url), redirect)
+    return _PageOnDisk(summarize(content, url) if anchors else PageSummary(url), redirect)

@@ -3,11 +3,10 @@
 import pytest
 
 from sphinx_compiler_links.site.content import summarize
-from sphinx_compiler_links.site.page import parse_page
 
 
 def read_page(content, url):
-    return summarize(content, parse_page(content), url)
+    return summarize(content, url)
 
 
 CONTENT = """

@@ -133,7 +133,7 @@ def forget_doctree(app: Sphinx, env: BuildEnvironment, document: str) -> None:
 
 def toctree_nodes(env: BuildEnvironment) -> dict[str, list[addnodes.toctree]]:
     """For each document that has any."""
-    found = {name: list(_toctrees_in(toc)) for name, toc in env.tocs.items()}
+    found = {name: list(_toctrees_in(env.tocs[name])) for name in sorted(env.toctree_includes)}
     return {name: trees for name, trees in found.items() if trees}
 
 
@@ -221,7 +221,7 @@ def intersphinx_projects(env: BuildEnvironment) -> Mapping[str, Mapping[str, Any
 
 def intersphinx_base(env: BuildEnvironment, project: str) -> str | None:
     """By the time of reading, intersphinx has made each value `(name, (base, locations))`."""
-    entry = env.config.intersphinx_mapping.get(project)
+    entry = getattr(env.config, "intersphinx_mapping", {}).get(project)
     return f"{entry[1][0].rstrip('/')}/" if entry else None
 
 

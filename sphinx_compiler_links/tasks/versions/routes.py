@@ -113,8 +113,7 @@ class Routes:
     def _title_ids(self, name: str, anchors: Collection[str]) -> Iterator[str]:
         """Those of the anchors that stand for the whole page, in the newest version that has it."""
         if anchors and (build := self._names.newest_with(name)):
-            content = build.content(name)
-            page = summarize(content, parse_page(content), "")
+            page = summarize(build.content(name), "")
             yield from sorted(set(page.anchors or ()).intersection(anchors) - page.sections.keys())
 
     def _find_earlier_sections(self, page: str) -> dict[str, Place]:
