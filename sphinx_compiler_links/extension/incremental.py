@@ -63,7 +63,7 @@ def snapshot(
     moves, places = links.catalog.moves.pairs(), links.catalog.places or {}
     neighbours = private_api.neighbours(env)
     facts = {page: (env.all_docs.get(page), neighbours.get(page)) for page in env.found_docs}
-    canonical = canonicals.url if canonicals.has_base and links.project.writes_site else str
+    has_canonicals = canonicals.has_base and links.project.writes_site
     return SavedState(
         fingerprint=digest([vars(env)[_ON_ENV]], hooks),
         inputs=digest(
@@ -75,7 +75,7 @@ def snapshot(
             [_of_site(indexed)],
         ),
         pages={
-            page: digest([repr(own), str(canonical(page))])[:12]
+            page: digest([repr((own, has_canonicals and canonicals.url(page)))])[:12]
             for page, own in (private_api.viewcode_back_links(env) | facts).items()
         },
         titles={document: title.astext() for document, title in env.titles.items()},

@@ -30,6 +30,8 @@ from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of,
 from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.site.inventory import DOC, LABEL
 
+_ROLE_ATTRIBUTES = ["refdomain", "reftype", "reftarget"]
+_ROLE_ATTRIBUTES += ["py:module", "py:class", "js:module", "js:object", "std:program"]
 _SEPARATOR = re.compile(r"[.: ]+")
 
 
@@ -134,14 +136,9 @@ class Role(NamedTuple):
 
     @classmethod
     def of(cls, node: nodes.Element) -> Role:
-        scope = ("py:module", "py:class", "js:module", "js:object", "std:program")
-        return cls(
-            node.get("refdomain") or "",
-            node["reftype"],
-            node["reftarget"].removesuffix("()"),
-            "." if node.hasattr("refspecific") else "",
-            *(str(node.get(key) or "") for key in scope),
-        )
+        domain, name, target, *scope = (str(node.get(key) or "") for key in _ROLE_ATTRIBUTES)
+        is_specific = "." if node.hasattr("refspecific") else ""
+        return cls(domain, name, target.removesuffix("()"), is_specific, *scope)
 
     @property
     def is_any(self) -> bool:

@@ -152,7 +152,8 @@ def toctree_pages(env: BuildEnvironment) -> Mapping[str, list[str]]:
 
 def neighbours(env: BuildEnvironment) -> Mapping[str, object]:
     """The parent of each listed document, and those before and after it."""
-    return env.collect_relations()
+    with logging.suppress_logging():  # The builder warns of a toctree that lists itself.
+        return env.collect_relations()
 
 
 def local_labels(env: BuildEnvironment) -> dict[str, tuple[str, str]]:
