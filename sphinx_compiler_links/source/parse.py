@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sphinx_compiler_links.source.document import REFERENCE_ROLES, Document, Reference, split_title
@@ -42,6 +42,7 @@ class TooDeepError(Exception):
     """The markup is nested deeper than a parser can follow."""
 
 
+@lru_cache(maxsize=2)  # `fix` reads a file for its ids, then with marks, then to prove an edit.
 def parse(text: str, suffix: str) -> Document:
     """Raises `TooDeepError`. Imports come late, since a run may have nothing to parse."""
     from sphinx_compiler_links.source.myst import parse_myst

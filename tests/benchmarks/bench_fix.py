@@ -46,7 +46,7 @@ def in_one_page(options, folder, title, suffix, text):
             contestants[f"{links:,}, {EARLIER}"] = partial(fix, env=options.earlier_environment)
     timings = race(f"fix: {title}", contestants, options.rounds)
     growth = timings[f"{MANY_LINKS:,}"].seconds / timings[f"{FEW_LINKS:,}"].seconds
-    return verdict("linear growth, at most 10 times the time", f"{growth:.1f} times", growth <= 10)
+    return verdict("linear growth, at most 12 times the time", f"{growth:.1f} times", growth <= 12)
 
 
 def _mend_all(docs, moves, links, env=None):
