@@ -107,6 +107,8 @@ def read_versions(root: StrPath, also: Collection[str] = ()) -> list[VersionFold
         path = os.fspath(root)
         raise InputError(f"cannot read the folder {path}: {cause_of(error)}", path) from None
     names = {name for name in folders if _is_version(os.path.join(root, name), name, also)}
+    if not names:
+        return []  # The search for aliases would read pages of every folder.
     leads_to = {
         name: sibling
         for name in folders
