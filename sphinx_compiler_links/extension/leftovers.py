@@ -16,6 +16,7 @@ from sphinx_compiler_links.extension.publish import Output
 from sphinx_compiler_links.extension.saved import SavedState, load_state
 from sphinx_compiler_links.moves.old_names import cannot_be_listed
 from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.shared import is_shared_page
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.site.redirect import is_our_page
 from sphinx_compiler_links.site.versions import nested_sites
@@ -61,10 +62,11 @@ def clear_former_layout(
         *map(output.site.layout.file, output.routes),
         *output.legacy_routes,
     }
-    kept = {}
-    for file, page in pages.items():
+    kept: dict[str, str] = {}
+    # A shared table comes last, since it stays for as long as a page may lead to it.
+    for file, page in sorted(pages.items(), key=lambda item: is_shared_page(item[1])):
         if file not in current and is_our_page(folder.read(file) or b""):
-            if output.resolver.resolve(page).moved:
+            if kept if is_shared_page(page) else output.resolver.resolve(page).moved:
                 kept[file] = page
             else:
                 folder.remove(file)

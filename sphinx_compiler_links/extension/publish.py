@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from sphinx.application import Sphinx
@@ -38,6 +39,7 @@ from sphinx_compiler_links.moves.names import Move, Origin, Place, is_external, 
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.redirects import Plan, Route, plan_redirects
 from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.shared import is_shared_page
 from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.publish import script
 from sphinx_compiler_links.publish.aliases import with_aliases
@@ -45,6 +47,7 @@ from sphinx_compiler_links.publish.file_names import unusable_files
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.head import set_script
 from sphinx_compiler_links.publish.publisher import LookAlikes, Published, Publisher, Receipt
+from sphinx_compiler_links.publish.redirect_page import RedirectPages
 from sphinx_compiler_links.site.inventory import INVENTORY_NAME
 from sphinx_compiler_links.site.links import LinkMapper
 from sphinx_compiler_links.site.model import Site
@@ -121,6 +124,9 @@ def publish(
     at_legacy = render_pages(
         app, declarations, canonical_of, by_file, resolver, plan, legacy.routes
     )
+    all_routes = chain(routes.values(), legacy.routes.values(), plan.forwards.values())
+    shared = RedirectPages(site.pages, site.layout, canonical_of).render_shared(all_routes)
+    rendered.pages.update(shared)
     site.checksums = rendered.checksums | at_legacy.checksums
     # First, since a copy may be one of the inventory.
     if INVENTORY_NAME not in links.project.extra_files:
@@ -129,7 +135,7 @@ def publish(
         rendered.pages,
         at_legacy.pages,
         receipt,
-        lambda page: resolver.resolve(page).moved,
+        lambda page: is_shared_page(page) or resolver.resolve(page).moved,
         keep_old=not (declarations.complete and is_planned),
         write_record=previous.may_write_record,
     )
@@ -138,7 +144,8 @@ def publish(
         if legacy.routes.pop(old, None) or old in legacy.refused:
             findings.append(no_legacy_page(declarations.conf, old, cause))
         else:
-            message = f"{shown(old)} gets no {'redirect page' if routes.pop(old, None) else 'copy'}"
+            is_page = routes.pop(old, None) or old in shared
+            message = f"{shown(old)} gets no {'redirect page' if is_page else 'copy'}"
             findings.append(at_move(resolver, old, "invalid", f"{message}: {cause}"))
     site.assets = [*(site.assets or ()), *site.copies]
     stale = [page for page in (previous.site or site).forwards if page in links.anchors]

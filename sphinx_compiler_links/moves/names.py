@@ -18,6 +18,8 @@ from urllib.parse import quote, urlsplit
 from sphinx_compiler_links.findings import Finding, InputError
 
 GONE = "-"
+# Stands for a visitor's fragment that no move or page names. No real name can hold it.
+ANY = "\0"
 SUFFIXES = (".ipynb", ".html", ".rst", ".md")
 # Starts a fragment's directive, as in `#:~:text=word`: text for the browser to search for.
 DIRECTIVE = ":~:"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from sphinx_compiler_links.findings import InputError
@@ -20,7 +20,7 @@ from sphinx_compiler_links.moves.names import (
 )
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.moves.table import Step
-from sphinx_compiler_links.moves.wildcards import Patterns, stem_of, widens
+from sphinx_compiler_links.moves.wildcards import Patterns, starting_with, stem_of, widens
 
 # Wildcards like `a/* *` fit every name, so a trail takes just one of them; they share this bit.
 WIDENING = 1
@@ -150,6 +150,8 @@ class OldAnchors:
         self._on_route: dict[str, frozenset[str]] = {}
         self._folders = bool(resolver.live and resolver.live.folders)
         self._ends: dict[str, str] = {}
+        self._sorted_ids: dict[str, list[str]] = {}
+        self._sorted_old: dict[str, list[str]] = {}
         self.by_page: dict[str, set[str]] = {}
         for table in resolver.tables:
             for name, move in table.anchors.items():
@@ -176,6 +178,18 @@ class OldAnchors:
         """The anchors of the page that the page moves lead to."""
         return self._live.get(self.last_hop(page)) or ()
 
+    def ids_from(self, page: str, prefix: str) -> Sequence[str]:
+        """Those of `at_end` that start so, sorted."""
+        if (end := self.last_hop(page)) not in self._sorted_ids:
+            self._sorted_ids[end] = sorted(self.at_end(end))
+        return starting_with(prefix, self._sorted_ids[end])
+
+    def next_hop(self, page: str) -> str | None:
+        step = None if page in self._live else self._resolver.page_step(page)
+        if step is None or is_external(step.target) or self._resolver.resolve(page).loop:
+            return None
+        return self._resolver.target_of(step).page
+
     def last_hop(self, page: str) -> str:
         route, page = self._hops(page, self._ends)
         end = self._ends.get(page, page)
@@ -187,20 +201,21 @@ class OldAnchors:
         route: dict[str, None] = {}
         while page not in known and page not in route:
             route[page] = None
-            step = None if page in self._live else self._resolver.page_step(page)
-            if step is None or is_external(step.target) or self._resolver.resolve(page).loop:
+            if (onward := self.next_hop(page)) is None:
                 break
-            page = self._resolver.target_of(step).page
+            page = onward
         return list(route), page
 
     def _add(self, name: str, names_folder: bool = False) -> bool:
+        """Whether that is a new anchor."""
         page, anchor = Place.of(name)
         names = docnames(page, names_folder or self._folders)
         page = next((name for name in names if name in self._live), page)
         if not is_safe_page(page) or anchor in self.by_page.get(page, ()):
             return False
         self.by_page.setdefault(page, set()).update([anchor] if anchor else [])
-        return True
+        self._sorted_old.pop(page, None)
+        return bool(anchor)
 
     def _add_from_pages(self, wildcards: list[Move], pages: list[str]) -> None:
         """Stems that page names supply, as in `api#* generated/*#*` and `*#old *#new`."""
@@ -230,8 +245,13 @@ class OldAnchors:
         page, pattern = self._resolver.target_of(Step(move, move.new))
         if "*" in page or "*" not in pattern:
             return
-        end = self.last_hop(page)
-        moved_on = (*self.by_page.get(page, ()), *self.by_page.get(end, ()))
-        for anchor in (*sorted(self.at_end(page)), *sorted(moved_on)):
+        prefix, end = pattern.partition("*")[0], self.last_hop(page)
+        moved_on = (*self._old_from(page, prefix), *self._old_from(end, prefix))
+        for anchor in (*self.ids_from(page, prefix), *sorted(moved_on)):
             if (stem := stem_of(pattern, anchor)) is not None:
                 yield move.old.replace("*", stem)
+
+    def _old_from(self, page: str, prefix: str) -> Sequence[str]:
+        if page not in self._sorted_old:
+            self._sorted_old[page] = sorted(self.by_page.get(page, ()))
+        return starting_with(prefix, self._sorted_old[page])

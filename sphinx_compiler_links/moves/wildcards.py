@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from sphinx_compiler_links.moves.names import Move
@@ -21,6 +22,11 @@ def stem_of(pattern: str, name: str) -> str | None:
     start = pattern.index("*")
     stem = name[start : start + length]
     return stem if pattern.replace("*", stem) == name else None
+
+
+def starting_with(prefix: str, names: Sequence[str]) -> Sequence[str]:
+    """`names` are sorted."""
+    return names[bisect_left(names, prefix) : bisect_left(names, f"{prefix}\U0010ffff")]
 
 
 def widens(move: Move) -> bool:

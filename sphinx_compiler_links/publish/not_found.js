@@ -69,7 +69,8 @@
     return {};
   }
 
-  function targetOf({ to, other, sections, stem }) {
+  function targetOf({ to, other, sections, shared, stem }) {
+    if (shared != null) sections = { ...table.shared[shared], ...sections };
     const raw = location.hash.slice(1);
     const link = !raw ? to : Object.keys(sections).includes(decode(raw)) ? sections[decode(raw)] : other;
     const filled = (stem, fragment) => new URL(

@@ -8,13 +8,15 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import Place
-from sphinx_compiler_links.moves.redirects import ANY
+from sphinx_compiler_links.moves.names import ANY, Place
+from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.shared import SharedSections
 from sphinx_compiler_links.moves.unlisted import STEM, Answer, Removed, unlisted_names
 from sphinx_compiler_links.site.redirect import FRAGMENT
 
@@ -39,9 +41,17 @@ def table_of(sites: Sequence[CoveredSite], default: CoveredSite, mark: str) -> b
     """`sites` are newest first. The table starts with `mark`."""
     answers: dict[str, int] = {}
     sets: dict[str, int] = {}
+    shared: dict[str, int] = {}
 
     def number(answer: Answer, layout: Layout) -> int:
-        return answers.setdefault(_as_json(_for_script(answer, layout)), len(answers))
+        row = _for_script(answer, layout)
+        if row and isinstance(answer, Route) and answer.shared:
+            row["shared"] = shared_number(answer.shared, layout)
+        return answers.setdefault(_as_json(row), len(answers))
+
+    @cache
+    def shared_number(table: SharedSections, layout: Layout) -> int:
+        return shared.setdefault(_as_json(_links(table.sections, layout)), len(shared))
 
     def merged(rows_of_each: Iterable[Iterable[tuple[Any, ...]]]) -> list[list[Any]]:
         having: dict[tuple[Any, ...], int] = {}
@@ -81,6 +91,8 @@ def table_of(sites: Sequence[CoveredSite], default: CoveredSite, mark: str) -> b
         "sets": list(sets),
         "pages": pages,
     }
+    if shared:
+        table["shared"] = list(map(json.loads, shared))
     return _within_limit(table)
 
 
@@ -92,21 +104,22 @@ def _old_names(resolver: Resolver) -> Iterator[tuple[str, str]]:
             yield name, end.page
 
 
-def _for_script(answer: Answer, layout: Layout) -> object:
+def _for_script(answer: Answer, layout: Layout) -> dict[str, Any] | None:
     """A route has the keys that `forward.js` reads, with links that start at the site's root."""
-
-    def link(place: Place | None) -> str | None:
-        if place is None:
-            return None
-        url = layout.address(place).replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
-        return url.replace(STEM, "{*}").replace(quote(STEM), "{*}")
-
     if answer is None:
         return None
     if isinstance(answer, Removed):
         return {"removed": answer.name.replace(STEM, "{*}")}
-    sections = {anchor: link(place) for anchor, place in answer.sections.items()}
-    return {"to": link(answer.target), "other": link(answer.other), "sections": sections}
+    ends = _links({"to": answer.target, "other": answer.other}, layout)
+    return {**ends, "sections": _links(answer.sections, layout)}
+
+
+def _links(places: Mapping[str, Place | None], layout: Layout) -> dict[str, str | None]:
+    def link(place: Place) -> str:
+        url = layout.address(place).replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
+        return url.replace(STEM, "{*}").replace(quote(STEM), "{*}")
+
+    return {key: place and link(place) for key, place in places.items()}
 
 
 def _within_limit(table: dict[str, Any]) -> bytes:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -10,6 +11,7 @@ from urllib.parse import unquote
 from sphinx_compiler_links.moves.layout import Layout, relative_url
 from sphinx_compiler_links.moves.names import Kind, Place, bare, is_external
 from sphinx_compiler_links.moves.redirects import Route
+from sphinx_compiler_links.moves.shared import SharedSections
 from sphinx_compiler_links.publish import script
 from sphinx_compiler_links.publish.head import set_script
 from sphinx_compiler_links.publish.template import Template
@@ -43,15 +45,30 @@ class RedirectPages:
 
     def render(self, page: str, route: Route) -> bytes:
         """Pages with one target and one link to it are equal, and large lists have many such."""
-        address = None if route.sections else self._addresses.get(route[:2])
+        target, other, sections, shared = route
+        address = None if sections or shared else self._addresses.get((target, other))
         if address is None:
-            if route.target is None or not script.is_plain(route):
-                return self._render(page, route)
-            address = self._addresses[route[:2]] = self._layout.address(route.target)
+            if target is None or not script.is_plain(route):
+                return self._render(page, route, self._script(page, route))
+            address = self._addresses[target, other] = self._layout.address(target)
         key = address, relative_url(self._layout.url(page), address)
         if (content := self._by_link.get(key)) is None:
-            content = self._by_link[key] = self._render(page, route)
+            content = self._by_link[key] = self._render(page, route, self._script(page, route))
         return content
+
+    def render_shared(self, routes: Iterable[Route]) -> dict[str, bytes]:
+        """The pages that hold the tables which these routes share."""
+        others: dict[SharedSections, set[Place | None]] = defaultdict(set)
+        for route in routes:
+            if route.shared:
+                others[route.shared].add(route.other)
+        pages = {}
+        for shared, places in others.items():
+            start = Route.to(shared.target) if shared.target else Route(None, None)
+            route = start._replace(sections=shared.sections)
+            code = script.shared_script(shared.page, route, places, self._layout)
+            pages[shared.page] = self._render(shared.page, route, code)
+        return pages
 
     def render_template(
         self,
@@ -87,31 +104,34 @@ class RedirectPages:
         guard = script.table_script(page, route, layout, script.BEFORE_ANOTHER)
         return set_script(content, guard.encode())
 
-    def _render(self, page: str, route: Route) -> bytes:
+    def _render(self, page: str, route: Route, code: str) -> bytes:
         if route.target is None:
-            return self._list_of_sections(page, route).encode(errors="replace")
-        return self._moved_to(page, route, route.target).encode(errors="replace")
+            return self._list_of_sections(page, route, code).encode(errors="replace")
+        return self._moved_to(page, route.target, code).encode(errors="replace")
 
-    def _moved_to(self, page: str, route: Route, target: Place) -> str:
+    def _moved_to(self, page: str, target: Place, code: str) -> str:
         url = escape(script.link_to(target, page, self._layout))
         title = escape(self._title(target))
         canonical = self._canonical_url(page, target)
         link = f'<link rel="canonical" href="{escape(canonical)}">\n' if canonical else ""
         return (
-            f"{self._start}<title>Moved to {title}</title>\n{link}{self._script(page, route)}\n"
+            f"{self._start}<title>Moved to {title}</title>\n{link}{code}\n"
             f'<meta http-equiv="refresh" content="0; url={url}">\n</head>\n<body>\n'
             f'<p>This page has moved to <a href="{url}">{title}</a>.</p>\n</body>\n</html>\n'
         )
 
-    def _list_of_sections(self, page: str, route: Route) -> str:
+    def _list_of_sections(self, page: str, route: Route, code: str) -> str:
         """For a page that was split, with no move of its own to say where the rest went."""
         items = "".join(
             f'<li><a href="{escape(script.link_to(place, page, self._layout))}">'
             f"{escape(anchor)}: {escape(self._title(place))}</a></li>\n"
             for anchor, place in route.sections.items()
         )
+        if route.shared:
+            url = escape(script.link_to(Place(route.shared.page), page, self._layout))
+            items += f'<li><a href="{url}">More sections</a></li>\n'
         return (
-            f"{self._start}<title>Moved to other pages</title>\n{self._script(page, route)}\n"
+            f"{self._start}<title>Moved to other pages</title>\n{code}\n"
             f"</head>\n<body>\n<p>The sections of this page have moved.</p>\n<ul>\n{items}</ul>\n"
             "</body>\n</html>\n"
         )

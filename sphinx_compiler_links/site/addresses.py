@@ -21,6 +21,7 @@ from sphinx_compiler_links.moves.layout import (
     suffix_of,
 )
 from sphinx_compiler_links.moves.names import (
+    ANY,
     GONE,
     OTHER_PAGE_ENDING,
     PYTHON,
@@ -39,7 +40,6 @@ from sphinx_compiler_links.moves.names import (
     shown,
     split_directive,
 )
-from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Live, Resolver
 from sphinx_compiler_links.moves.table import MoveSet, key_of
 from sphinx_compiler_links.moves.wildcards import stem_of

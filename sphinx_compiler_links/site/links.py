@@ -19,6 +19,7 @@ from sphinx_compiler_links.moves.layout import (
     with_query,
 )
 from sphinx_compiler_links.moves.names import (
+    ANY,
     PYTHON,
     Kind,
     Place,
@@ -29,7 +30,6 @@ from sphinx_compiler_links.moves.names import (
     shown,
 )
 from sphinx_compiler_links.moves.old_names import OldAnchors
-from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.site import infer_layout
 from sphinx_compiler_links.site.other_sites import OtherSite

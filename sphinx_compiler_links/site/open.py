@@ -139,6 +139,18 @@ def moves_of_pages(
         rest = str(url._replace(directive="")).removeprefix(url.without_query)
         return href_name(unpublished.link_from_root(url) + rest)
 
+    def by_way_of_table(name: str, redirect: Redirect) -> dict[str, str]:
+        """A shared table acts as an old page on the way, so that its rows are listed once."""
+        holder = Place.of(target(name, redirect, (redirect.shared or "").partition("#")[0])).page
+        if not (table := redirects.get(holder)):
+            return {}
+        end = Place.of(target(name, redirect, redirect.target)) if redirect.target else Place("")
+        link = table.sections.get(end.anchor) or (table.target or "") + f"#{end.anchor}"
+        if not redirect.has_wildcard and Place.of(target(holder, table, link)) == end:
+            return {name: str(Place(holder, end.anchor))}
+        rows = (row for row in table.sections.items() if row[0] not in redirect.sections)
+        return {str(Place(name, anchor)): target(holder, table, link) for anchor, link in rows}
+
     for name, redirect in redirects.items():
         links = {str(Place(name, anchor)): link for anchor, link in redirect.sections.items()}
         links = {old: link for old, link in {name: redirect.target, **links}.items() if link}
@@ -148,6 +160,10 @@ def moves_of_pages(
         for old, link in links.items():
             with suppress(InputError):
                 check_move(page_name(old), new := target(old, redirect, link))
+                moves[page_name(old)] = new
+        with suppress(InputError):
+            for old, new in by_way_of_table(name, redirect).items() if redirect.shared else ():
+                check_move(page_name(old), new)
                 moves[page_name(old)] = new
     return moves
 
@@ -244,7 +260,8 @@ def _read_folder(
             store.unreadable[file] = fault
         if summary:
             site.pages[name] = summary
-        else:
+        # Nobody links to a shared table, so it is no old page that must be kept.
+        elif not (redirect and redirect.is_shared_table):
             site.redirects.append(name)
         # A record has the moves behind a page's forwarding, wildcards included.
         if redirect and not (redirect.is_live and record and name in record.pages):

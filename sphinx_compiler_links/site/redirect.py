@@ -22,6 +22,8 @@ DATA_ATTRIBUTE = "data-compiler-links"
 FOR_SWITCHERS = b'<meta name="compiler-links" content="versions">'
 # Stands for the visitor's fragment in `other`. An encoded URL never has braces.
 FRAGMENT = "{}"
+# What a page hands to a shared table: the key of its `other`, and the visitor's fragment.
+KEYED_FRAGMENT = re.compile(r"([0-9a-f]{12})\/(.*)")
 
 # Only a page this small counts as a redirect for its script alone.
 _SCRIPTED_PAGE_BYTES = 2048
@@ -48,13 +50,37 @@ class Redirect:
     # The `<base href>` that stood ahead of it. Our tables take no notice of one.
     base: str | None = None
     line: int = field(default=1, compare=False)
+    # The link to a shared table, which has its say after `sections` and before `other`.
+    shared: str | None = None
+    # Only on the page of such a table: by key, the `other` of the pages that lead there.
+    others: Mapping[str, str | None] | None = None
+
+    @property
+    def is_shared_table(self) -> bool:
+        return self.others is not None
 
     def link_for(self, fragment: str) -> str | None:
         """Where a visitor with this fragment goes. Ask a live page only for a lost one."""
+        other, fragment = self._other_for(fragment)
         if not fragment:
             return self.target
         known = self.sections.get(unquote(fragment))
-        return known or (self.other and self.other.replace(FRAGMENT, fragment))
+        return known or (other and other.replace(FRAGMENT, fragment))
+
+    def hands_over(self, fragment: str) -> bool:
+        """Whether a visitor with this fragment goes on by way of a shared table."""
+        return bool(self.shared and fragment) and unquote(fragment) not in self.sections
+
+    def listed_links(self) -> dict[str, str]:
+        """Each link, by a fragment that takes it. Every page has a `top`."""
+        links = {"": self.target, "top": self.shared, **self.sections}
+        return {fragment: link for fragment, link in links.items() if link}
+
+    def _other_for(self, fragment: str) -> tuple[str | None, str]:
+        """And the fragment without its key."""
+        if self.others is not None and (keyed := KEYED_FRAGMENT.match(fragment)):
+            return self.others.get(keyed[1], self.other), keyed[2]
+        return self.shared or self.other, fragment
 
     def url_of(self, link: str, page: Url) -> Url | None:
         """One of this redirect's links, on a page at that URL."""
@@ -173,11 +199,22 @@ def _by_table(snippet: Snippet) -> Redirect | None:
     try:
         table = json.loads(snippet.text)
         target, other, sections = table["to"], table["other"], dict(table["sections"])
-        urls = (url for url in (target, other) if url is not None)
+        shared, other = (other, table["unlisted"]) if "unlisted" in table else (None, other)
+        others = dict(table["others"]) if "others" in table else None
+        links = (target, other, shared, *(others or {}).values())
+        urls = (url for url in links if url is not None)
         if not all(isinstance(text, str) for text in (*urls, *sections, *sections.values())):
             raise TypeError
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
     # Without a wildcard, a fragment goes along, or ends at the section that the page became.
     has_wildcard = bool(other) and other != (target if "#" in (target or "") else f"{target}#{{}}")
-    return Redirect(target, other, sections, has_wildcard=has_wildcard, line=snippet.line)
+    return Redirect(
+        target,
+        other,
+        sections,
+        has_wildcard=has_wildcard,
+        line=snippet.line,
+        shared=shared,
+        others=others,
+    )

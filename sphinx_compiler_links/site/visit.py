@@ -85,8 +85,12 @@ class Trouble(Enum):
 
 
 class Visit(NamedTuple):
+    """A shared table that sends the visitor on is part of the page before it, and no stop."""
+
     stops: list[Stop]
     trouble: Trouble | None = None
+    # The stops whose fragment has its place in such a table.
+    listed: tuple[Url, ...] = ()
 
     @property
     def end(self) -> Stop:
@@ -107,7 +111,8 @@ class Visit(NamedTuple):
         for stop, onward in pairwise(self.stops):
             redirect, fragment = stop.page and stop.page.redirect, stop.url.fragment
             is_kept = not fragment or stop.url.anchor == onward.url.anchor
-            if redirect and not is_kept and not redirect.accounts_for(fragment):
+            is_placed = is_kept or stop.url in self.listed
+            if redirect and not is_placed and not redirect.accounts_for(fragment):
                 return fragment
         return ""
 
@@ -115,18 +120,29 @@ class Visit(NamedTuple):
 def visit(store: Store, url: Url, locate: Callable[[Url], Url] | None = None) -> Visit:
     """`locate` says where to ask for a URL, as with a preview of a published site."""
     stops: list[Stop] = []
+    listed: tuple[Url, ...] = ()
+    # How many stops there were when one handed the visitor to a shared table.
+    handed_over = 0
     while len(stops) <= MAX_HOPS:
         url = locate(url) if locate else url
         stop = Stop(url, store.get(url))
         is_repeated = stop in stops
         stops.append(stop)
         if is_repeated:
-            return Visit(stops, Trouble.LOOP)
+            return Visit(stops, Trouble.LOOP, listed)
         goes_on, onward = _next_url(stop, store.urls)
         if onward is None:
-            return Visit(stops, Trouble.NO_ADDRESS if goes_on else None)
+            return Visit(stops, Trouble.NO_ADDRESS if goes_on else None, listed)
+        if redirect := stop.page and stop.page.redirect:
+            if handed_over and redirect.is_shared_table:
+                del stops[handed_over:]
+                if unquote(stops[-1].url.fragment) in redirect.sections:
+                    listed += (stops[-1].url,)
+                handed_over = 0
+            else:
+                handed_over = len(stops) if redirect.hands_over(url.fragment) else 0
         url = onward
-    return Visit(stops, Trouble.ENDLESS)
+    return Visit(stops, Trouble.ENDLESS, listed)
 
 
 def _next_url(stop: Stop, urls: SiteUrls) -> tuple[bool, Url | None]:

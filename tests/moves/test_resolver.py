@@ -1,6 +1,7 @@
 import pytest
 
-from sphinx_compiler_links.moves.redirects import ANY, plan_redirects
+from sphinx_compiler_links.moves.names import ANY
+from sphinx_compiler_links.moves.redirects import plan_redirects
 from support.moves import catalog, end_for, live, resolver, where
 
 CASES = [

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sphinx_compiler_links.moves.layout import Layout, quote_fragment
-from sphinx_compiler_links.moves.names import Place
-from sphinx_compiler_links.moves.redirects import ANY, Route
+from sphinx_compiler_links.moves.names import ANY, Place
+from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.publish import script
 from sphinx_compiler_links.publish.redirect_page import RedirectPages
 from sphinx_compiler_links.site.page import parse_redirect
@@ -84,9 +84,9 @@ names = st.text("ab '\"%&<>{}é日", min_size=1, max_size=6).map(lambda text: f"
 places = st.builds(Place, names, st.just("") | names)
 routes = st.one_of(
     names.map(lambda page: Route(Place(page), Place(page, ANY))),
-    st.builds(Route, places, places, st.dictionaries(names, places)),
-    st.builds(Route, st.none(), st.none(), st.dictionaries(names, places, min_size=1)),
-    st.builds(Route, places, st.just(Place(f"generated/{ANY}", ANY)), st.just({})),
+    st.builds(Route, places, places, st.dictionaries(names, places), st.none()),
+    st.builds(Route, st.none(), st.none(), st.dictionaries(names, places, min_size=1), st.none()),
+    st.builds(Route, places, st.just(Place(f"generated/{ANY}", ANY)), st.just({}), st.none()),
 )
 
 
@@ -114,3 +114,9 @@ def test_a_page_that_forwards_an_anchor_is_live():
 def test_a_page_that_waits_long_enough_to_be_read_is_no_redirect(delay, jumps):
     content = f'<meta http-equiv="refresh" content="{delay}; url=a.html">'.encode()
     assert (parse_redirect(content) is not None) is jumps
+
+
+@pytest.mark.parametrize("extra", ['"unlisted":1', '"others":3', '"others":{"a":[]}'])
+def test_a_damaged_shared_table_is_no_redirect(extra):
+    table = f'{{"to":"a.html","other":"b.html","sections":{{}},{extra}}}'
+    assert parse_redirect(f"<script data-compiler-links='{table}'></script>".encode()) is None

@@ -2,8 +2,8 @@
 
 from sphinx_compiler_links.moves.catalog import Bases, Catalog
 from sphinx_compiler_links.moves.file import parse_moves
+from sphinx_compiler_links.moves.names import ANY
 from sphinx_compiler_links.moves.presets import load_preset
-from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.resolver import Live
 from sphinx_compiler_links.moves.table import MoveSet
 
@@ -40,6 +40,7 @@ def where(resolver, name):
 
 def end_for(route, fragment):
     """What the script on a redirect page does with a route."""
-    if not fragment or fragment in route.sections:
-        return route.sections.get(fragment, route.target)
+    sections = {**(route.shared.sections if route.shared else {}), **route.sections}
+    if not fragment or fragment in sections:
+        return sections.get(fragment, route.target)
     return route.other and route.other._make(part.replace(ANY, fragment) for part in route.other)

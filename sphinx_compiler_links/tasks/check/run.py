@@ -263,9 +263,7 @@ class _Checker:
         """Old URLs are there for visitors from outside, so they count with no link to them."""
         if (redirect := page.redirect) is None:
             return
-        for anchor, link in {"": redirect.target, **redirect.sections}.items():
-            if not link:
-                continue
+        for anchor, link in redirect.listed_links().items():
             visited = visit(self._store, self._urls.of_file(file, quote_fragment(anchor)))
             if visited.is_redirected:
                 self._count_from_host_root(visited.stops[1].url)

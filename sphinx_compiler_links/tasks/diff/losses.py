@@ -12,6 +12,7 @@ from sphinx_compiler_links.moves.layout import Layout, quote_fragment
 from sphinx_compiler_links.moves.names import GONE, SURE_QUERY, Place, is_external, is_reference
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.shared import is_shared_page
 from sphinx_compiler_links.moves.table import Table
 from sphinx_compiler_links.site.content import (
     is_spelled_from,
@@ -299,6 +300,8 @@ def _working_redirects(before: Serving) -> Iterator[tuple[Place, Place]]:
     anchors = OldAnchors(resolver, old.redirects).by_page
     # The first release wrote pages for names with a query, where no visitor ever came.
     for name in filterfalse(SURE_QUERY, (*old.redirects, *old.forwards)):
+        if is_shared_page(name):  # A wildcard may match it, but nobody links there.
+            continue
         for anchor in ("", *sorted(anchors.get(name, ()))):
             end = resolver.resolve(name, anchor)
             if end.moved and _is_worth_keeping(Place(name, anchor), end, old, resolver):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import cycle
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -13,6 +15,7 @@ from sphinx_compiler_links.moves.layout import folder_of
 from sphinx_compiler_links.moves.names import GONE, Move, Place, href_name, is_external
 from sphinx_compiler_links.moves.old_names import OldAnchors, OldPages
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolver
+from sphinx_compiler_links.moves.shared import approaches, is_worth_sharing
 from sphinx_compiler_links.moves.table import Table
 from sphinx_compiler_links.site.model import Site
 
@@ -100,14 +103,33 @@ def _old_places(resolver: Resolver) -> Iterator[Place]:
     pages = OldPages(resolver).all()
     anchors = OldAnchors(resolver, pages)
     yield from map(Place, pages)
-    for page in {*pages, *anchors.by_page}:
-        for anchor in anchors.on_route(page):
+    for page, asked in _anchors_to_ask(resolver, anchors, sorted({*pages, *anchors.by_page})):
+        for anchor in asked:
             is_carried = resolver.resolve(page, anchor).place == (
                 resolver.resolve(page).page,
                 anchor,
             )
             if anchor in anchors.by_page.get(page, ()) or not is_carried:
                 yield Place(page, anchor)
+
+
+def _anchors_to_ask(
+    resolver: Resolver, anchors: OldAnchors, pages: list[str]
+) -> Iterator[tuple[str, Collection[str]]]:
+    """Of many pages that have many anchors in common, the first has all, and each other has one."""
+    if not anchors.by_page:
+        return
+    ways = approaches(resolver, anchors, dict.fromkeys(pages, 1))
+    users = Counter(way.junction for way in ways.values())
+    samples: dict[str, Iterator[str]] = {}
+    for page in pages:
+        way = ways.get(page)
+        if way and way.junction in samples:
+            yield page, {*way.anchors, next(samples[way.junction])}
+            continue
+        if way and is_worth_sharing(users[way.junction], len(anchors.on_route(way.junction))):
+            samples[way.junction] = cycle(sorted(anchors.on_route(way.junction)))
+        yield page, anchors.on_route(page)
 
 
 def _promise(resolver: Resolver, own_moves: Table, old: Place) -> Promise | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -13,6 +13,7 @@ from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.moves.names import GONE, Place, is_external
 from sphinx_compiler_links.moves.redirects import Route, routes_of
 from sphinx_compiler_links.moves.resolver import Live, Resolver
+from sphinx_compiler_links.moves.shared import SharedSections, is_worth_sharing, shared_page
 from sphinx_compiler_links.moves.table import Step, Table
 from sphinx_compiler_links.site.content import summarize
 from sphinx_compiler_links.site.model import Site
@@ -71,6 +72,8 @@ class Routes:
             old, new = (at._replace(page=self._key(at.page)) for at in (old, new))
             self._sources[new.page][new.anchor].append(old)
         self._earlier_sections = cache(self._find_earlier_sections)
+        self._sections_of = cache(self._find_sections_of)
+        self._ids_of = cache(self._find_ids_of)
 
     def of(self, names: Collection[str]) -> dict[str, Route]:
         """A name is left out if the version does not have that page."""
@@ -80,15 +83,37 @@ class Routes:
         plans = routes_of(self._resolver, moved).items()
         others = [name for name, route in plans if route != Route.to(Place(ends[name].page))]
         planned = routes_of(self._with_anchors, others) if others else {}
-        return {name: route for name in names if (route := self._route(name, planned.get(name)))}
+        routes = {name: route for name in names if (route := self._route(name, planned.get(name)))}
+        users = Counter(route.shared for route in routes.values())
+        kept = {
+            each for each, n in users.items() if each and is_worth_sharing(n, len(each.sections))
+        }
+        return {name: r if r.shared in kept else r.unshared() for name, r in routes.items()}
 
     def _route(self, name: str, planned: Route | None) -> Route | None:
         if (page := self._page_for(name)) is None:
             return None if is_index(name) else self._to_former_section(name)
         is_right = planned and planned.target and self._arrives(planned.target)
         route = planned if planned and is_right else Route.to(Place(page))
-        later = {anchor: end for anchor, end in route.sections.items() if self._arrives(end)}
-        return route._replace(sections=dict(sorted((self._earlier_sections(page) | later).items())))
+        own = self._arriving(route.sections)
+        # A shared row must not stand in for one of the page's own that is left out.
+        if route.shared and route.shared.sections.keys() & (route.sections.keys() - own.keys()):
+            route = route.unshared()
+            own = self._arriving(route.sections)
+        return route._replace(sections=own, shared=self._sections_of(page, route.shared))
+
+    def _find_sections_of(self, page: str, later: SharedSections | None) -> SharedSections | None:
+        """What all names of a page have in common, by earlier and by later moves."""
+        rows = self._earlier_sections(page) | self._arriving(later.sections if later else {})
+        holder = shared_page(["versions", page, later and later.page])
+        return SharedSections(holder, Place(page), dict(sorted(rows.items()))) if rows else None
+
+    def _find_ids_of(self, page: str) -> SharedSections:
+        rows = {anchor: Place(page, anchor) for anchor in sorted(self._anchors[page] or ())}
+        return SharedSections(shared_page(["versions", page]), Place(page), rows)
+
+    def _arriving(self, sections: Mapping[str, Place]) -> dict[str, Place]:
+        return {anchor: end for anchor, end in sorted(sections.items()) if self._arrives(end)}
 
     def _key(self, name: str) -> str:
         """A page's name in this version, or else one that all its names share."""
@@ -104,10 +129,8 @@ class Routes:
         sections = self._earlier_sections(key)
         titled = (sections[anchor] for anchor in self._title_ids(name, sections))
         if top := self._earlier(Place(key)) or next(titled, None):
-            own = {
-                a: at for a in self._anchors[top.page] or () if (at := Place(top.page, a)) != top
-            }
-            return Route.to(top)._replace(sections=dict(sorted((own | sections).items())))
+            own = dict(sorted(sections.items()))
+            return Route.to(top)._replace(sections=own, shared=self._ids_of(top.page))
         return None
 
     def _title_ids(self, name: str, anchors: Collection[str]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.names import Place, href_name, is_external
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.moves.resolver import Resolver
+from sphinx_compiler_links.moves.shared import SharedSections
 from sphinx_compiler_links.publish.folder import OutputFolder
 from sphinx_compiler_links.publish.not_found import FILE, CoveredSite, is_top_file, top_files
 from sphinx_compiler_links.publish.redirect_page import RedirectPages
@@ -93,7 +94,7 @@ class Finisher:
         # What a record lists is its build's to write, even if someone has deleted it.
         taken = set(map(site.layout.file, (*site.pages, *site.redirects, *anchors.record.pages)))
         wanted = self._files.keys() - taken if build.is_ours_to_change else ()
-        own = self._routes(build.name, wanted, site.switcher_files, routes)
+        own = self._routes(build.name, build, wanted, site.switcher_files, routes)
         if build.is_ours_to_change:
             yield from self._pages(build.name, build, own, site.switcher_files)
         names = [name for name, behind in self._versions.folders.items() if behind is build]
@@ -103,8 +104,8 @@ class Finisher:
             if name != build.name and not os.path.islink(folder):
                 mirror = FolderStore(folder)
                 ours = set(filter(mirror.is_for_switchers, mirror.page_files()))
-                found = self._routes(name, self._files, ours, routes)
-                here = {file: _from_mirror(build, route) for file, route in found.items()}
+                found = self._routes(name, build, self._files, ours, routes)
+                here = _from_mirror(build, found)
                 yield from self._pages(name, build, here, ours)
             address = site.layout.with_files(()).address
             targets = {file: address(r.target) or "./" for file, r in here.items() if r.target}
@@ -123,16 +124,28 @@ class Finisher:
         )
 
     def _routes(
-        self, name: str, files: Iterable[str], ours: Collection[str], routes: Routes
+        self,
+        name: str,
+        build: BuiltVersion,
+        files: Iterable[str],
+        ours: Collection[str],
+        routes: Routes,
     ) -> dict[str, Route]:
         """The routes of the files that have a page to lead to, and no other file in their way."""
         files = sorted(f for f in files if f in ours or not self._excludes.match(f"{name}/{f}"))
         by_name = routes.of({self._files[file] for file in files})
+
+        def is_free(file: str) -> bool:
+            return file in ours or not os.path.lexists(f"{self._root.root}{name}/{file}")
+
+        def may_write(shared: SharedSections) -> bool:
+            file = build.site.layout.file(shared.page)
+            return is_free(file) and not self._excludes.match(f"{name}/{file}")
+
         return {
-            file: route
+            file: route.unshared() if route.shared and not may_write(route.shared) else route
             for file in files
-            if (route := by_name.get(self._files[file]))
-            if file in ours or not os.path.lexists(f"{self._root.root}{name}/{file}")
+            if (route := by_name.get(self._files[file])) and is_free(file)
         }
 
     def _pages(
@@ -143,10 +156,13 @@ class Finisher:
             # Visitors would loop through such a file. The rule will do.
             hiding = Netlify.hiding_files(layout, build.site.pages)
             routes = {file: route for file, route in routes.items() if file not in hiding}
-        for file in sorted(set(ours).difference(routes)):
+        pages = RedirectPages(build.site.pages, layout, lambda page: None, head=_HEAD)
+        shared = {layout.file(page): c for page, c in pages.render_shared(routes.values()).items()}
+        for file in sorted(set(ours).difference(routes, shared)):
             if not self._excludes.match(path := f"{name}/{file}"):
                 yield self._rewrite(path, b"", "no version needs this redirect page any more")
-        pages = RedirectPages(build.site.pages, layout, lambda page: None, head=_HEAD)
+        for file, content in shared.items():
+            yield self._rewrite(f"{name}/{file}", content, "the sections of many redirect pages")
         for file, route in routes.items():
             assert route.target
             target, content = layout.address(route.target) or "./", pages.render(file, route)
@@ -185,7 +201,7 @@ class Finisher:
         return Rewrite(path, Text(present or b""), content, (finding,))
 
 
-def _from_mirror(build: BuiltVersion, route: Route) -> Route:
+def _from_mirror(build: BuiltVersion, routes: Mapping[str, Route]) -> dict[str, Route]:
     """For an alias that is a folder of redirect pages, so that the visitor takes one hop."""
 
     def outside(place: Place) -> Place:
@@ -195,6 +211,21 @@ def _from_mirror(build: BuiltVersion, route: Route) -> Route:
             page=href_name(f"../{quote(build.name)}/{build.site.layout.url(place.page)}")
         )
 
-    assert route.target
-    sections = {anchor: outside(place) for anchor, place in route.sections.items()}
-    return Route(outside(route.target), route.other and outside(route.other), sections)
+    def all_outside(sections: Mapping[str, Place]) -> dict[str, Place]:
+        return {anchor: outside(place) for anchor, place in sections.items()}
+
+    tables = {
+        each: SharedSections(
+            each.page, each.target and outside(each.target), all_outside(each.sections)
+        )
+        for each in {route.shared for route in routes.values() if route.shared}
+    }
+    return {
+        file: Route(
+            target and outside(target),
+            other and outside(other),
+            all_outside(sections),
+            shared and tables[shared],
+        )
+        for file, (target, other, sections, shared) in routes.items()
+    }
