@@ -82,6 +82,7 @@ PRIVATE_API = (
         ("'(ref|href):", "moves/names.py"),
         # It only checks and spells the URLs that a record stores.
         ("urlsplit|urlparse|urljoin", "moves/names.py"),
+        (r"get_close_matches|\.ratio\(", "moves/nearest.py"),
         ("ada_url", "site/url.py"),
         (r"'/\+'", "site/url.py"),
         (r"LexborHTMLParser\(", "site/page.py"),

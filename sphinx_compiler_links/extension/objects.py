@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -26,6 +25,7 @@ from sphinx_compiler_links.moves.names import (
     prefix_of,
     shown,
 )
+from sphinx_compiler_links.moves.nearest import nearest
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of, untyped
 from sphinx_compiler_links.moves.table import MoveSet, Table
 from sphinx_compiler_links.site.inventory import DOC, LABEL
@@ -98,10 +98,11 @@ def find_mistyped(env: BuildEnvironment, table: Table) -> Iterator[Finding]:
         if not kind or domain not in env.domains or kind in env.domains[domain].object_types:
             continue
         known = env.domains[domain]
-        meant = known.objtypes_for_role(kind) or get_close_matches(kind, known.object_types, 1, 0.7)
+        types = known.objtypes_for_role(kind)
+        meant = types[0] if types else nearest(kind, known.object_types, 0.7)
         if meant and move.is_declared:
             message = f"the {domain} domain has no type {shown(kind)}"
-            yield move.finding("invalid", f"{message}; did you mean '{domain}:{meant[0]}:'?")
+            yield move.finding("invalid", f"{message}; did you mean '{domain}:{meant}:'?")
 
 
 def foreign_targets(

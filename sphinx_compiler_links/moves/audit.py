@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from urllib.parse import unquote
 
 from sphinx_compiler_links.findings import Finding
 from sphinx_compiler_links.moves.copies import file_at, file_behind, is_spelled_as_page
@@ -23,6 +21,7 @@ from sphinx_compiler_links.moves.layout import (
     without_slash,
 )
 from sphinx_compiler_links.moves.names import (
+    ANY,
     GONE,
     SUFFIXES,
     Kind,
@@ -31,21 +30,18 @@ from sphinx_compiler_links.moves.names import (
     Place,
     is_external,
     is_reference,
-    kind_of,
     prefix_of,
     shown,
     split_directive,
 )
 from sphinx_compiler_links.moves.old_names import OldAnchors, cannot_be_listed
-from sphinx_compiler_links.moves.redirects import ANY
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_among, untyped
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.suggester import Suggester
 from sphinx_compiler_links.moves.table import MoveSet, Step, Table
 from sphinx_compiler_links.moves.wildcards import Patterns, stem_of
 
 _LISTED_STEPS = 40
-# Comparisons are slow, and a broken list can hold a million misses; the first ones get them.
-_BUDGET = 200_000
 _NO_COPY = (
     "is a file, and can only move to a file of this build with the same suffix; "
     f"name one, or write {GONE!r} as the new name to let its URL go"
@@ -55,54 +51,6 @@ _NO_LIST = (
     "stands for files whose names nothing tells; give each its own move, put a * into a new name "
     f"of this build, or write {GONE!r} as the new name to let their URLs go"
 )
-
-
-class Suggester:
-    """Finds the nearest name, for a message about one that does not exist."""
-
-    def __init__(self) -> None:
-        self._comparisons_left = _BUDGET
-
-    def hint(self, missing: str, names: Collection[str]) -> str:
-        """`; did you mean ...?`, or nothing."""
-        if self._comparisons_left <= 0:
-            return ""
-        self._comparisons_left -= len(names) + 100
-        missing = unquote(missing.partition("?")[0]) or missing
-        # An object keeps its last name when it moves, as a page does.
-        mark = "." if kind_of(missing) is Kind.OBJECT else "/"
-        last_part = missing.rpartition(mark)[2]
-        namesakes = [name for name in names if name.rpartition(mark)[2] == last_part]
-        if other_docname(missing) in names:
-            namesakes = [other_docname(missing)]
-        nearest = difflib.get_close_matches(missing, namesakes, 1, 0) or difflib.get_close_matches(
-            missing, names, 1, 0.4
-        )
-        return f"; did you mean {shown(nearest[0])}?" if nearest else ""
-
-    def hint_if_close(self, missing: str, pages: Collection[str]) -> str:
-        """Only a page with the same last part, or nearly. For a name that may well be gone."""
-        if self._comparisons_left <= 0:
-            return ""
-        self._comparisons_left -= len(pages)
-        parts = {page: (folder_of(page) or page).rpartition("/")[2] for page in (*pages, missing)}
-        close = difflib.get_close_matches(parts[missing], {parts[page] for page in pages}, 1, 0.7)
-        alike = [page for page in pages if parts[page] in close]
-        nearest = difflib.get_close_matches(missing, alike, 1, 0)
-        return f"; did you mean {shown(nearest[0])}?" if nearest else ""
-
-    def hint_at_file(self, old: str, missing: str, files: Collection[str]) -> str:
-        """The same for a target that looks like a file's name."""
-        is_file = old.startswith(FILE_FOLDERS) or is_file_pair(old, missing)
-        if not is_file or self._comparisons_left <= 0:
-            return ""
-        self._comparisons_left -= len(files)
-        alike = [file for file in files if suffix_of(file) == suffix_of(old)]
-        # A download's hash would drown its name.
-        by_name = {file.rpartition("/")[2]: file for file in sorted(alike)}
-        nearest = difflib.get_close_matches(missing.rpartition("/")[2], by_name, 1, 0.4)
-        namesakes = [file for file in alike if file.rpartition("/")[2] in nearest]
-        return self.hint(f"{missing.rpartition('/')[0]}/{nearest[0]}", namesakes) if nearest else ""
 
 
 def find_loops(table: Table, resolver: Resolver) -> Iterator[Finding]:
@@ -386,8 +334,7 @@ def _wildcard_dead_ends(
             end = resolver.resolve(move.new.partition("#")[0].replace("*", ANY))
             if not end.loop and end.outcome not in {Outcome.GONE, Outcome.MOVED}:
                 names = resolver.files if move.old.startswith(FILE_FOLDERS) else live
-                folders = {f"{name.rpartition('/')[0]}/*" for name in names if "/" in name}
-                hint = suggester.hint(move.new, folders - {move.old})
+                hint = suggester.hint_at_folder(move.old, move.new, names)
                 message = f"{shown(move.old)} moves to {shown(move.new)}, which matches nothing"
                 yield move.finding("missing_target", message + hint)
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from sphinx_compiler_links.moves.audit import Suggester
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.derived import anchor_of, is_way_out
 from sphinx_compiler_links.moves.layout import decoded, docnames, files_named
 from sphinx_compiler_links.moves.names import GONE, Kind, Place, bare, kind_of, label_name
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
+from sphinx_compiler_links.moves.suggester import Suggester
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.url import Url

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from sphinx_compiler_links.moves.names import GONE, PYTHON, Place, bare, is_reference, page_name
+from sphinx_compiler_links.moves.nearest import nearest
 from sphinx_compiler_links.moves.references import (
     ReferenceResolver,
     owners_among,
@@ -317,7 +317,7 @@ class ObjectMatcher:
                 if not are_unrelated(self._likeness(name, other))
             }
             is_only = len(free) == 1 == unplaced[self._owner_now(name)]
-            for last in difflib.get_close_matches(_last(name), free, 1, 0 if is_only else 0.6):
+            if (last := nearest(_last(name), free, 0 if is_only else 0.6)) is not None:
                 self._found[name] = Successor(free[last], Basis.GUESS, name)
 
     def _group(self, name: str, lost: Collection[str]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 from bisect import bisect_left
 from collections import defaultdict
@@ -29,6 +28,7 @@ from sphinx_compiler_links.moves.names import (
     page_name,
     parse_move,
 )
+from sphinx_compiler_links.moves.nearest import nearest
 from sphinx_compiler_links.moves.table import MoveSet
 from sphinx_compiler_links.tasks.diff.listing import Listing
 from sphinx_compiler_links.tasks.diff.losses import Outcomes, Serving, chain_ends
@@ -198,8 +198,8 @@ class ReferenceAdvisor:
                 basis = Basis.GUESS
             elif basis is Basis.GUESS:  # It is another label's section.
                 return None
-        if labels:
-            return Successor(difflib.get_close_matches(name, fresh or labels, 1, 0)[0], basis, name)
+        if label := nearest(name, fresh or labels):
+            return Successor(label, basis, name)
         if not end.anchor and (top := self._new.parts.get(end)) and top.ids:
             end = end._replace(anchor=top.ids[0])
         return Successor(page_name(str(end)), basis, name)
@@ -238,8 +238,8 @@ class ReferenceAdvisor:
         cutoff = 0 if is_only else 0.6
         own = name.rpartition(":")[2]
         longer = [ending for ending in endings if f" {own} " in f" {ending} "]
-        nearest = longer or difflib.get_close_matches(own, endings, 1, cutoff)
-        return Successor(endings[nearest[0]], Basis.GUESS, name) if nearest else None
+        found = longer[0] if longer else nearest(own, endings, cutoff)
+        return None if found is None else Successor(endings[found], Basis.GUESS, name)
 
     def _line(self, name: str, members: list[str]) -> LostName:
         line = self._found.get(name)
