@@ -32,6 +32,10 @@ def cause_of(error: OSError) -> str:
     return cause[:1].lower() + cause[1:]
 
 
+def unreadable_folder(path: str, error: OSError) -> InputError:
+    return InputError(f"cannot read the folder {path}: {cause_of(error)}", path)
+
+
 def read_bytes(path: StrPath, *, limited: bool = True) -> bytes:
     """The content of a regular file, or an `InputError` that says why it cannot be had."""
     try:

@@ -12,7 +12,6 @@ from sphinx_compiler_links.site.url import SiteUrls, Url, is_absolute
 _LINKS = {"href", "xlink:href", "src", "poster", "data", "action", "formaction"}
 # Where Sphinx's scripts look for the site's root.
 _ROOTS = {"data-content_root", "data-url_root"}
-_CANDIDATE = re.compile(r"([^\s,]\S*?)(,(?:\s+|$)|(?=\s|$)[^,]*)")
 # The sure links in a script or a style: into Sphinx's own folders, and pydata's list of versions.
 _IN_CODE = re.compile(
     r"""(?<=switcher_json_url = ')[!-&(-~]+"""
@@ -40,7 +39,9 @@ def at_any_depth(content: bytes, root: str) -> bytes:
         if name in _ROOTS:
             new = root
         elif name == "srcset":
-            new = _CANDIDATE.sub(lambda found: rooted(found[1]) + found[2], value)
+            new = value
+            for at, url in reversed(list(markup.srcset_urls(value))):
+                new = new[:at] + rooted(url) + new[at + len(url) :]
         else:
             new = rooted(value) if name in _LINKS else in_code(value)
         if new != value and content[start - 1 : start] in (b'"', b"'", b"="):

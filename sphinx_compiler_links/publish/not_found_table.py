@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from sphinx_compiler_links.moves.layout import Layout
-from sphinx_compiler_links.moves.names import ANY, Place
+from sphinx_compiler_links.moves.names import Place
 from sphinx_compiler_links.moves.redirects import Route
 from sphinx_compiler_links.moves.resolver import Resolver
 from sphinx_compiler_links.moves.shared import SharedSections
 from sphinx_compiler_links.moves.unlisted import STEM, Answer, Removed, unlisted_names
-from sphinx_compiler_links.site.redirect import FRAGMENT
+from sphinx_compiler_links.publish.script import with_fragment_mark
 
 PAGE = "404"
 # Compressed, for up to 10,000 pages, and in proportion for more.
@@ -116,7 +116,7 @@ def _for_script(answer: Answer, layout: Layout) -> dict[str, Any] | None:
 
 def _links(places: Mapping[str, Place | None], layout: Layout) -> dict[str, str | None]:
     def link(place: Place) -> str:
-        url = layout.address(place).replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
+        url = with_fragment_mark(layout.address(place))
         return url.replace(STEM, "{*}").replace(quote(STEM), "{*}")
 
     return {key: place and link(place) for key, place in places.items()}

@@ -282,7 +282,7 @@ class Publisher:
 
 def is_redirect_page_of(site: Site, page: str, content: bytes) -> bool:
     """Whether that site's build wrote it: by our mark, or by the checksum of a template's page."""
-    return is_our_page(content) or zlib.crc32(content) == site.checksums.get(page)
+    return is_our_page(content, site.checksums.get(page))
 
 
 def is_copy_of(site: Site, file: str, folder: OutputFolder) -> bool:

@@ -40,10 +40,10 @@ def link_to(place: Place, page: str, layout: Layout) -> str:
 
 @lru_cache(maxsize=65536)
 def _table_link(place: Place, folder: str, layout: Layout) -> str:
-    return _with_fragment_mark(relative_url(folder, layout.address(place)))
+    return with_fragment_mark(relative_url(folder, layout.address(place)))
 
 
-def _with_fragment_mark(url: str) -> str:
+def with_fragment_mark(url: str) -> str:
     return url.replace(ANY, FRAGMENT).replace("%00", FRAGMENT)
 
 
@@ -90,7 +90,7 @@ def _link(place: Place | None, page: str, layout: Layout) -> str | None:
     if place is None:
         return None
     if place.page == page and place.anchor:
-        return _with_fragment_mark(f"#{quote_fragment(place.anchor)}")
+        return with_fragment_mark(f"#{quote_fragment(place.anchor)}")
     url = layout.url(page)
     return _table_link(place, url[: url.rfind("/") + 1], layout)
 

@@ -11,7 +11,7 @@ from itertools import filterfalse
 from urllib.parse import unquote
 
 from sphinx_compiler_links.cores import Spread
-from sphinx_compiler_links.files import StrPath, cause_of, read_bytes
+from sphinx_compiler_links.files import StrPath, read_bytes, unreadable_folder
 from sphinx_compiler_links.findings import UNREADABLE, Finding, InputError
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.site import infer_layout
@@ -212,8 +212,7 @@ class FolderStore:
         except NotADirectoryError:
             pass
         except OSError as error:
-            message = f"cannot read the folder {path}: {cause_of(error)}"
-            self.unreadable[folder] = Finding(UNREADABLE, message, path)
+            self.unreadable[folder] = unreadable_folder(path, error).finding(UNREADABLE)
         return listing
 
 

@@ -27,6 +27,7 @@ _END_OF_TEXT = {
 }
 _IN_SCRIPT = re.compile(rb"<!(?=--)|-->|</?script(?=[\s/>])", re.IGNORECASE)
 _REFERENCE = re.compile(r"&(?:#\d{1,7};?|#[xX][0-9a-fA-F]{1,6};?|([a-zA-Z0-9]+[;=]?))")
+_SRCSET_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
 
 
 class Tag(NamedTuple):
@@ -123,6 +124,11 @@ def attributes(content: bytes, tag: Tag) -> dict[str, Attribute]:
 
 def values(content: bytes, tag: Tag) -> dict[str, str]:
     return {name: attribute.value for name, attribute in attributes(content, tag).items()}
+
+
+def srcset_urls(value: str) -> Iterator[tuple[int, str]]:
+    """Each URL of a `srcset`, with its position in the value."""
+    return ((found.start(), found[1].rstrip(",")) for found in _SRCSET_CANDIDATE.finditer(value))
 
 
 def unescape(text: str) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -278,7 +277,7 @@ def _legacy_pages(store: FolderStore, record: Site) -> dict[str, str]:
         file: page
         for file, page in record.legacy_pages.items()
         if (found := store.file_at(file))
-        if found != file or _is_as_recorded(store.read(file) or b"", record.checksums.get(file))
+        if found != file or is_our_page(store.read(file) or b"", record.checksums.get(file))
     }
 
 
@@ -295,10 +294,6 @@ def _files_by_name(
         if store.is_file(layout.file(name)) and not store.is_for_switchers(layout.file(name)):
             by_name[name] = layout.file(name)
     return by_name
-
-
-def _is_as_recorded(content: bytes, checksum: int | None) -> bool:
-    return is_our_page(content) or zlib.crc32(content) == checksum
 
 
 class _PageOnDisk(NamedTuple):
@@ -323,7 +318,7 @@ def _read_page(
         content = read_bytes(store.on_disk(file))
     except InputError as error:
         return _PageOnDisk(PageSummary(layout.url(name)), fault=error.finding(UNREADABLE))
-    if content and name in recorded_redirects and _is_as_recorded(content, checksums.get(name)):
+    if content and name in recorded_redirects and is_our_page(content, checksums.get(name)):
         return _PageOnDisk()
     redirect = parse_redirect(content)
     if redirect and not redirect.is_live:

@@ -51,7 +51,6 @@ _URL_ATTRIBUTES = {
     "video": ("src", "poster"),
     "object": ("data",),
 }
-_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
 # These show a document of their own, whose links work. An image's do not.
 _EMBEDDING = frozenset({"object", "embed", "iframe", "frame"})
 # These name a host to connect to, and request nothing.
@@ -256,7 +255,7 @@ def _add(page: Page, snippets: Snippets, meaning: _Meaning, line: int) -> None:
 
 
 def _urls_of_srcset(value: str) -> Iterator[str]:
-    return (found[1].rstrip(",") for found in _CANDIDATE.finditer(value))
+    return (url for _, url in markup.srcset_urls(value))
 
 
 def _read_noscript(page: Page, snippets: Snippets, content: bytes, start: int, line: int) -> int:

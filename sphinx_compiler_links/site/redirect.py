@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -115,8 +116,9 @@ class Snippets:
     loads_scripts: bool = False
 
 
-def is_our_page(content: bytes) -> bool:
-    return GENERATOR in content[:256]
+def is_our_page(content: bytes, checksum: int | None = None) -> bool:
+    """By our mark, or for a page from a user's template by the CRC-32 that its record has."""
+    return GENERATOR in content[:256] or (checksum is not None and zlib.crc32(content) == checksum)
 
 
 def may_redirect(content: bytes) -> bool:

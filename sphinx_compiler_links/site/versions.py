@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from packaging.version import InvalidVersion, Version
 
-from sphinx_compiler_links.files import StrPath, cause_of
+from sphinx_compiler_links.files import StrPath, unreadable_folder
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, FolderStore
@@ -104,8 +104,7 @@ def read_versions(root: StrPath, also: Collection[str] = ()) -> list[VersionFold
             entry.name for entry in os.scandir(root) if entry.name[0] != "." and _is_folder(entry)
         )
     except OSError as error:
-        path = os.fspath(root)
-        raise InputError(f"cannot read the folder {path}: {cause_of(error)}", path) from None
+        raise unreadable_folder(os.fspath(root), error) from None
     names = {name for name in folders if _is_version(os.path.join(root, name), name, also)}
     if not names:
         return []  # The search for aliases would read pages of every folder.

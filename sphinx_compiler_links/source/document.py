@@ -31,6 +31,8 @@ NO_IDS = frozenset(
     | {"image", "figure", "table", "list-table", "topic", "sidebar", "rubric", "container"}
     | {"only", "highlight", "currentmodule", "index", "meta", "replace", "role", "hlist"}
 )
+# Python would split a line at these, and the two parsers would not agree.
+FALSE_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 REFERENCE_ROLES = ("doc", "ref", "numref", "any")
 
 _TITLED = re.compile(r"(.+)(?<!\\)<([^<]*)>", re.DOTALL).fullmatch

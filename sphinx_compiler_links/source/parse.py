@@ -12,18 +12,22 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from sphinx_compiler_links.source.document import REFERENCE_ROLES, Document, Reference, split_title
+from sphinx_compiler_links.source.document import (
+    FALSE_LINE_ENDS,
+    REFERENCE_ROLES,
+    Document,
+    Reference,
+    split_title,
+)
 from sphinx_compiler_links.source.objects import OBJECT_ROLES
 
 _DEFAULT_ROLE = re.compile(r"`(?<![\w`]`)(?=([^\s`][^`]{0,2000})`(?![\w`]))")
 _LINK = re.compile(
     r"\][(:]\s*(?:<([^<>\n]+)>|((?:\\\S|[^\s()<>\\]|\([^\s()]*\)){1,2000}))|<(project:[^\s<>]+)>"
 )
-# Python would split a line at these, and the two parsers would not agree.
-_NO_LINE_ENDS = dict.fromkeys(map(ord, "\v\f\x1c\x1d\x1e\x85\u2028\u2029"), " ")
 # To docutils, a byte of a file that is not UTF-8 is no quote or dash, and may hide a role.
 _LEGACY_BYTES = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(0x80, 0x100)}
-_AS_PARSED = _NO_LINE_ENDS | _LEGACY_BYTES
+_AS_PARSED = dict.fromkeys(map(ord, FALSE_LINE_ENDS), " ") | _LEGACY_BYTES
 # The two planes for private use.
 _FIRST_MARK, _MARKS = 0xF0000, 0x20000
 

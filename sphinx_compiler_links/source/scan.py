@@ -16,6 +16,7 @@ from docutils.nodes import fully_normalize_name, make_id
 
 from sphinx_compiler_links.source.document import (
     CODE_DIRECTIVES,
+    FALSE_LINE_ENDS,
     Directive,
     Heading,
     Include,
@@ -119,7 +120,7 @@ def possible_includes(text: str) -> list[str]:
 def scan(text: str, suffix: str, *, with_blocks: bool = False) -> Scan:
     scanner = _Scanner(with_blocks)
     if with_blocks:  # Their lines count as in `line_starts`.
-        text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
+        text = re.sub(f"[{FALSE_LINE_ENDS}]", " ", text)
     text = scanner.outline.text = "\n".join(map(str.rstrip, text.expandtabs().splitlines()))
     if suffix == ".md":
         scanner.read_myst(text)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sphinx_compiler_links.files import cause_of, is_temporary
+from sphinx_compiler_links.files import is_temporary, unreadable_folder
 from sphinx_compiler_links.site.record import RECORD_NAME
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.fix.ignored import Ignored
@@ -53,7 +53,7 @@ def _walk(top: str, excludes: Excludes) -> Iterator[Selected]:
             entries = sorted(os.scandir(os.path.join(top, folder)), key=lambda entry: entry.name)
         except OSError as error:
             path = os.path.join(top, folder)
-            problem = f"cannot read the folder {path}: {cause_of(error)}"
+            problem = unreadable_folder(path, error).message
             yield Selected(path, os.path.join(real_top, folder), problem=problem)
             continue
         subfolders = []
