@@ -40,6 +40,8 @@ class FaultyMovesError(Exception):
 
 @dataclass(frozen=True)
 class Shared:
+    """The options of every command, read and checked."""
+
     catalog: Catalog
     # The first site record among `--moves`, which says what is live.
     record: Site | None

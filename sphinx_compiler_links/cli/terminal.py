@@ -23,7 +23,10 @@ _REDRAW_SECONDS = 0.1
 
 
 class Terminal:
-    """rich is imported only on a terminal, so that scripts and hooks start quickly."""
+    """Prints in the chosen format.
+
+    rich is imported only on a terminal, so that scripts and hooks start quickly.
+    """
 
     def __init__(self, form: str = "text") -> None:
         self.as_json, self.as_text = form == "json", form == "text"

@@ -27,6 +27,8 @@ _IS_DOWNLOAD = re.compile(r"_downloads/[0-9a-f]{32}/").match
 
 
 class Assets(NamedTuple):
+    """The files that a clean build would have too, and the stale ones."""
+
     live: frozenset[str]
     # The checksum that Sphinx left each stale file with. While it has that, a copy may replace it.
     leftovers: dict[str, int]

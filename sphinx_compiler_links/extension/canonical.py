@@ -25,7 +25,10 @@ from sphinx_compiler_links.site.url import SiteUrls, Url, as_served
 
 
 class Canonicals:
-    """`indexed` is the version that search engines should index, if its inventory is at hand."""
+    """Gives each page its canonical URL.
+
+    `indexed` is the version that search engines should index, if its inventory is at hand.
+    """
 
     def __init__(
         self,

@@ -37,6 +37,8 @@ MOVES_SETTING = "compiler_links_moves"
 
 
 class Declarations(NamedTuple):
+    """The settings, the lists of moves and the last record, before any document is read."""
+
     conf: ConfFile
     settings: Settings
     project: Project

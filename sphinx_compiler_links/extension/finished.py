@@ -29,6 +29,8 @@ from sphinx_compiler_links.site.versions import listed_files, nested_sites
 
 
 class Finished(NamedTuple):
+    """The pages and files in the output folder, once Sphinx is done."""
+
     pages: dict[str, PageSummary]
     # The project's own redirect pages. They are followed, and never replaced.
     redirects: dict[str, Redirect]

@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 
 class Inventories(NamedTuple):
+    """The intersphinx projects that absolute links are held to."""
+
     sites: tuple[OtherSite, ...] = ()
     findings: tuple[Finding, ...] = ()
 

@@ -17,7 +17,7 @@ LEGACY_SETTING = "compiler_links_legacy_layouts"
 
 
 class LegacyPlan(NamedTuple):
-    """Each is by file."""
+    """The redirect pages of a legacy layout, by file."""
 
     # For `Site.legacy_pages`.
     pages: dict[str, str]

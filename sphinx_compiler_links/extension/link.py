@@ -29,6 +29,8 @@ from sphinx_compiler_links.source.toctrees import ToctreeRules
 
 
 class Links(NamedTuple):
+    """The moves as they apply to this build's documents, with a resolver for each kind of link."""
+
     project: Project
     catalog: Catalog
     # What documents declare, and its faults along with the conflicts among all moves.

@@ -53,7 +53,10 @@ def adjust_own_page(app: Sphinx, layout: Layout, context: dict[str, Any]) -> Non
 
 
 class NotFoundPage(NamedTuple):
-    """Settled before the site record is written, and written once the moves are known."""
+    """The 404 page that is due.
+
+    Settled before the site record is written, and written once the moves are known.
+    """
 
     # None if no page of ours is due.
     themed: bytes | None

@@ -20,6 +20,8 @@ from sphinx_compiler_links.site.versions import listed_files, nested_sites
 
 
 class Previous(NamedTuple):
+    """The last build's record, or why it cannot be used."""
+
     site: Site | None = None
     finding: Finding | None = None
     may_write_record: bool = True

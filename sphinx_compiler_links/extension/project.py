@@ -16,6 +16,8 @@ from sphinx_compiler_links.moves.layout import Layout
 
 
 class Project(NamedTuple):
+    """The builder's layout, and the files that the project has Sphinx copy."""
+
     writes_site: bool
     layout: Layout
     # What `html_extra_path` copies: the name in the output folder, and the source's path.

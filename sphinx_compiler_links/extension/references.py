@@ -31,6 +31,8 @@ from sphinx_compiler_links.source.document import docname_at
 
 
 class References:
+    """Points cross-references by an old name at the new one."""
+
     def __init__(self, app: Sphinx, project: Project, lookups: Lookups, log: WriteLog) -> None:
         self._app, self._env = app, app.env
         self._project = project

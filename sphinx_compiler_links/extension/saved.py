@@ -60,7 +60,10 @@ class SavedState:
 
 
 class SavedFiles(NamedTuple):
-    """Kept apart from the state, which a build that is cut short loses."""
+    """Which files earlier builds put into the output folder.
+
+    Kept apart from the state, which a build that is cut short loses.
+    """
 
     # The checksum of each file that Sphinx has copied from a source, in any build.
     sourced: dict[str, int]

@@ -33,7 +33,10 @@ GIT = "git:"
 
 
 class Settings(NamedTuple):
-    """URLs are empty where unknown, and bases end in `/`. Paths are absolute."""
+    """Our settings, checked.
+
+    URLs are empty where unknown, and bases end in `/`. Paths are absolute.
+    """
 
     presets: tuple[PresetSite, ...]
     own_base: str

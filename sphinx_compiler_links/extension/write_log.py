@@ -17,7 +17,10 @@ from sphinx_compiler_links.moves.names import shown
 
 
 class WriteLog:
-    """`due` are the documents that must be written for the folder to be up to date."""
+    """The links, pages and findings that come up while Sphinx writes.
+
+    `due` are the documents that must be written for the folder to be up to date.
+    """
 
     def __init__(self, env: BuildEnvironment, due: Iterable[str], *, warns_legacy: bool) -> None:
         self._env = env

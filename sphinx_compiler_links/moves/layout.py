@@ -88,7 +88,10 @@ def without_page_ending(path: str) -> str:
 
 @dataclass(frozen=True)
 class Layout:
-    """`folders` is the layout of `dirhtml`. Files and URLs are relative to the site's root."""
+    """How a builder names its files and URLs.
+
+    `folders` is the layout of `dirhtml`. Files and URLs are relative to the site's root.
+    """
 
     folders: bool = False
     file_suffix: str = ".html"

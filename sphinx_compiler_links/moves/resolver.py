@@ -70,6 +70,8 @@ class Outcome(Enum):
 
 
 class Resolution(NamedTuple):
+    """Where a name ends, and how it got there."""
+
     outcome: Outcome
     page: str
     anchor: str = ""

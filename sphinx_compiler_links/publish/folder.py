@@ -21,10 +21,11 @@ _BAD_NAME = frozenset({errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ})
 
 
 class OutputFolder:
-    """Files are named from its root, with `/`.
+    """A folder that we write into.
 
-    A name that cannot be used raises `InputError`; a disk that fails raises `OSError`. So does
-    a file that is locked, unless the folder `skips_locked` ones and lists them.
+    Files are named from its root, with `/`. A name that cannot be used raises `InputError`; a disk
+    that fails raises `OSError`. So does a file that is locked, unless the folder `skips_locked`
+    ones and lists them.
     """
 
     def __init__(self, root: StrPath, *, clears: bool = True, skips_locked: bool = False) -> None:

@@ -58,8 +58,9 @@ class Published:
 
 
 class Publisher:
-    """`previous` is the last build's record. `live_files` are never written or removed.
+    """Writes and removes one build's redirect pages and copies, and writes its record.
 
+    `previous` is the last build's record. `live_files` are never written or removed.
     `site.redirects` starts with the project's own redirect pages, and gains ours. `site.copies`
     loses those that cannot be made. `leftovers` are the checksums of files that Sphinx has left.
     """

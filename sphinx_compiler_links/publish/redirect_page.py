@@ -24,9 +24,10 @@ _START = (
 
 
 class RedirectPages:
-    """`canonical` gives a target's own canonical URL; with no base URL known, pass None.
+    """Renders the redirect pages of one site.
 
-    `head` is more HTML for the head of each page.
+    `canonical` gives a target's own canonical URL; with no base URL known, pass None. `head` is
+    more HTML for the head of each page.
     """
 
     def __init__(

@@ -36,7 +36,7 @@ _MISSING = Response(404)
 
 
 class FolderStore:
-    """Files start at the root, have `/`, and are not percent-encoded."""
+    """A served site in a folder. Files start at the root, have `/`, and are not percent-encoded."""
 
     def __init__(self, root: StrPath, urls: SiteUrls | None = None) -> None:
         self.root = os.fspath(root)

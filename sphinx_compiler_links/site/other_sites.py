@@ -39,9 +39,10 @@ class _Named(NamedTuple):
 
 
 class OtherSite:
-    """`read` is called only when a link leads there. A site with no pages judges nothing.
+    """Another project's site, which links are held to.
 
-    `served_at` is its base after the server's redirects, if that is known.
+    `read` is called only when a link leads there. A site with no pages judges nothing. `served_at`
+    is its base after the server's redirects, if that is known.
     """
 
     def __init__(self, base: Url, read: Callable[[], Site], served_at: Url | None = None) -> None:

@@ -61,7 +61,10 @@ _END_OF_NOSCRIPT = re.compile(rb"</noscript[\s/>]|\Z", re.IGNORECASE)
 
 @dataclass(eq=False)
 class Page:
-    """URLs are as written. `lines` has the line of each link; pairs would be slower."""
+    """The ids, links and redirect of one HTML file.
+
+    URLs are as written. `lines` has the line of each link; pairs would be slower.
+    """
 
     title: str = ""
     anchors: set[str] = field(default_factory=set)

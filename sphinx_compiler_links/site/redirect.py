@@ -38,7 +38,7 @@ _REFRESH = re.compile(
 
 @dataclass(frozen=True)
 class Redirect:
-    """URLs as the page has them, so they are relative to it."""
+    """Where a page sends its visitors. URLs as the page has them, so they are relative to it."""
 
     # With no fragment. None on a live page that forwards anchors, or a list of a split page.
     target: str | None
@@ -108,6 +108,8 @@ class Snippet(NamedTuple):
 
 @dataclass
 class Snippets:
+    """The pieces of one page that may redirect."""
+
     refreshes: list[Snippet] = field(default_factory=list)
     # Refreshes in `<noscript>`, which a browser that runs scripts does not follow.
     fallbacks: list[Snippet] = field(default_factory=list)

@@ -85,7 +85,10 @@ class Trouble(Enum):
 
 
 class Visit(NamedTuple):
-    """A shared table that sends the visitor on is part of the page before it, and no stop."""
+    """The URLs that a visitor passes, and why the way has no end, if it has none.
+
+    A shared table that sends the visitor on is part of the page before it, and no stop.
+    """
 
     stops: list[Stop]
     trouble: Trouble | None = None

@@ -37,6 +37,8 @@ class _Mention(NamedTuple):
 
 
 class SourceLines:
+    """Finds the line of the sources behind a link or an anchor."""
+
     def __init__(self, sources: SourceFolder) -> None:
         self.sources = sources
         self._outline = cache(self._read_outline)

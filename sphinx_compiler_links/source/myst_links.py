@@ -45,7 +45,10 @@ def slugs_of(headings: Iterable[Heading], settings: SourceSettings) -> dict[str,
 
 
 class MystLinks:
-    """`slugs` gives the slugs of a page, each with its id."""
+    """Resolves MyST's links through the moves.
+
+    `slugs` gives the slugs of a page, each with its id.
+    """
 
     def __init__(
         self, resolver: Resolver, suffixes: Iterable[str], slugs: Callable[[str], Mapping[str, str]]

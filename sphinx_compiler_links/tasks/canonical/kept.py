@@ -25,7 +25,10 @@ FormerBases = Mapping[BuiltVersion, Sequence[Url]]
 
 
 class KeptLinks:
-    """`moves` are the tables in force for each version."""
+    """Tells which canonical links a project chose.
+
+    `moves` are the tables in force for each version.
+    """
 
     def __init__(
         self,

@@ -22,7 +22,10 @@ from sphinx_compiler_links.tasks.check.verdict import Destination, LinkJudge, Ve
 
 
 class Hints:
-    """`versions` are the subfolders that docnames start at."""
+    """Suggests where a broken link should lead.
+
+    `versions` are the subfolders that docnames start at.
+    """
 
     def __init__(
         self, store: FolderStore, judge: LinkJudge, catalog: Catalog, versions: Collection[str]

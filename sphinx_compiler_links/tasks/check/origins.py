@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Origins:
-    """`root` is the folder of the sources, if the user named it."""
+    """Traces findings to the sources. `root` is the folder of the sources, if the user named it."""
 
     def __init__(self, store: FolderStore, versions: Collection[str], root: str | None) -> None:
         self._store, self._versions = store, versions

@@ -36,6 +36,8 @@ from sphinx_compiler_links.tasks.progress import Progress, no_progress
 
 @dataclass
 class Checked:
+    """The findings and the totals of one run."""
+
     # What is broken comes first, and each kind is in the order of its targets.
     groups: dict[Verdict, list[Finding]] = field(default_factory=dict)
     unreadable: list[Finding] = field(default_factory=list)

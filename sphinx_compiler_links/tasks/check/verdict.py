@@ -46,7 +46,10 @@ class Verdict(NamedTuple):
 
 
 class LinkJudge:
-    """`aliases` maps each folder of redirect pages to the version that it stands for."""
+    """Gives the verdict on a visit.
+
+    `aliases` maps each folder of redirect pages to the version that it stands for.
+    """
 
     def __init__(self, store: FolderStore, aliases: Mapping[str, str]) -> None:
         self._store, self._urls = store, store.urls

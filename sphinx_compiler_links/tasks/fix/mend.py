@@ -9,9 +9,10 @@ from sphinx_compiler_links.site.markup import Edit, apply_edits
 
 
 class Mend(NamedTuple):
-    """`new` is to replace the bytes from `start` to `end`. With a `doubt`, the link is left.
+    """An edit to one link.
 
-    The doubt of a link that `is_dead` says why it is.
+    `new` is to replace the bytes from `start` to `end`. With a `doubt`, the link is left. The doubt
+    of a link that `is_dead` says why it is.
     """
 
     start: int

@@ -31,6 +31,8 @@ class Replacement(NamedTuple):
 
 
 class ObjectRoles:
+    """Finds the new target for a reference to an old object."""
+
     def __init__(self, sources: SourceFolder, names: KnownNames) -> None:
         self._sources, self._names = sources, names
 

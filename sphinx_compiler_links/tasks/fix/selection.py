@@ -16,6 +16,8 @@ _USUAL_MOVES_FILE = "moves.txt"
 
 
 class Selected(NamedTuple):
+    """A file to read."""
+
     path: str
     # With no symlink in it, so each file has one.
     real_path: str

@@ -40,9 +40,10 @@ _STATES_THE_MOVE = "its line has the new address too, so the old one may be ther
 
 
 class Urls:
-    """`is_file` tells a URL of an image or a download, which no move of pages may take.
+    """Finds and maps the legacy URLs in a text.
 
-    `cautious` maps with everything live that may be, where that is more than is known to be.
+    `is_file` tells a URL of an image or a download, which no move of pages may take. `cautious`
+    maps with everything live that may be, where that is more than is known to be.
     """
 
     def __init__(

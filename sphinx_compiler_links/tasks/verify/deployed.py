@@ -21,6 +21,8 @@ from sphinx_compiler_links.tasks.versions.manifest import (
 
 
 class Deployed(NamedTuple):
+    """A deployed site's record or inventory, or why there is none."""
+
     site: Site | None
     # What the record's URL answered, if it was no record.
     without_record: str = ""

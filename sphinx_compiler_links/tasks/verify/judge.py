@@ -25,6 +25,8 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True)
 class PromiseJudge:
+    """Visits old URLs, and says where one fails its move."""
+
     store: Store
     layout: Layout
     # The base URL that this deployment stands in for, if it is a preview.

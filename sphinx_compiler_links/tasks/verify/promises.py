@@ -21,7 +21,10 @@ from sphinx_compiler_links.site.model import Site
 
 
 class Promise(NamedTuple):
-    """`new` is None for moves in a loop, which promise only that some page answers."""
+    """An old name, and where it must end.
+
+    `new` is None for moves in a loop, which promise only that some page answers.
+    """
 
     old: Place
     new: Place | None

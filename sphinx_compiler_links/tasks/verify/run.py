@@ -52,7 +52,10 @@ _BATCH = 2000
 
 @dataclass(frozen=True)
 class Request:
-    """`catalog` and `record` are from the command line. `has_moves`: it named the old names."""
+    """What one run is to verify.
+
+    `catalog` and `record` are from the command line. `has_moves`: it named the old names.
+    """
 
     url: str
     catalog: Catalog
@@ -65,6 +68,8 @@ class Request:
 
 @dataclass
 class Verified:
+    """The findings and the totals of a run, or of a part of one."""
+
     findings: list[Finding] = field(default_factory=list)
     urls: int = 0
     # Of the old URLs that are right, those that the server itself redirects.
