@@ -74,7 +74,7 @@ def _rewrite_start(choice: Choice, entry: _PageFile) -> Rewrite | None:
     if not rewrite or not rewrite.mended:
         return rewrite
     old, new = rewrite.old.content, rewrite.new
-    body = old[old.find(b"</head>") :]
+    body = memoryview(old)[old.find(b"</head>") :]
     if not new.endswith(body):
         return rewrite
     return replace(rewrite, old=Text(old[: -len(body)], rewrite.old.mark), new=new[: -len(body)])
@@ -86,7 +86,7 @@ def _whole(start: Rewrite) -> Rewrite | None:
     with suppress(InputError):
         text, head = Text.of(read_bytes(start.file)), start.old.content
         if text.content.startswith(head):
-            return replace(start, old=text, new=start.new + text.content[len(head) :])
+            return replace(start, old=text, new=start.new + memoryview(text.content)[len(head) :])
     return None
 
 
