@@ -60,16 +60,16 @@ def with_aliases(
 
 
 def _doc_lines(names: list[str], routes: Mapping[str, Route], site: Site) -> Iterator[str]:
-    endings: dict[Place, str] = {}
+    endings: dict[Place | None, str] = {}
     for name in names:
         target = routes[name].target
-        if target is None or is_external(target.page):
-            if not is_way_out(name):
-                yield f"{name} {DOC} -1 {_address(Place(name), site)} -"
-            continue
-        if target not in endings:
+        if ending := endings.get(target):
+            yield name + ending
+        elif target and not is_external(target.page):
             endings[target] = f" {DOC} -1 {_address(target, site)} {_title(target, site)}"
-        yield name + endings[target]
+            yield name + endings[target]
+        elif not is_way_out(name):
+            yield f"{name} {DOC} -1 {_address(Place(name), site)} -"
 
 
 def _end_of(old: str, where: str, site: Site, resolver: Resolver) -> Place | None:
