@@ -80,8 +80,10 @@ def _diff(out):
 
 
 def _verify(out):
+    """It lists all old URLs, and requests a tenth of the old pages."""
+    others = (f"--exclude=old/*{digit}" for digit in range(1, 10))
     with serving(out) as base:
-        return time_command([*COMMAND, "verify", base])
+        return time_command([*COMMAND, "verify", base, *others])
 
 
 def _cpu_seconds(sample):
