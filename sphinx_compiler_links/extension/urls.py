@@ -68,7 +68,7 @@ def _position(node: nodes.Element, url: str) -> tuple[str | None, int | None]:
     """The URL's file and line. A node knows only where its paragraph or directive starts."""
     source, first = get_source_line(node)
     if source and first:
-        with suppress(OSError), open(source, errors="replace") as file:
+        with suppress(OSError), open(source, encoding="utf-8", errors="replace") as file:
             lines: Iterator[str] = islice(file, first - 1, None)
             if isinstance(node, nodes.reference):
                 lines = takewhile(str.strip, lines)
