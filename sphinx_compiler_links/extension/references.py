@@ -38,6 +38,7 @@ class References:
         self._project = project
         self._ask = lookups
         self._log = log
+        self._live_labels = private_api.local_labels(app.env)
 
     def map_all(self, document: nodes.document) -> None:
         # Those that had no move yet when their document was read.
@@ -95,7 +96,7 @@ class References:
         if self._ask.page(docname_at(self._document(node), target)).moved:
             if not self._is_live_elsewhere(node):
                 self._map_document(node, target)
-        elif self._is_old_label(target) and not self._is_live_elsewhere(node):
+        elif self._new_name_of(target) and not self._is_live_elsewhere(node):
             self._map_label(node)
 
     def _map_unknown_myst(self, node: pending_xref) -> None:
@@ -112,7 +113,7 @@ class References:
         elif self._ask.myst_section(page, slug).moved:
             if not self._is_live_elsewhere(node):
                 self._map_myst(node, page, slug)
-        elif self._is_old_label(target):
+        elif self._new_name_of(target):
             if not self._is_live_elsewhere(node):
                 self._map_label(node)
         elif self._ask.myst_section(document, target).moved and not self._is_live_elsewhere(node):
@@ -163,7 +164,7 @@ class References:
 
     def _map_label(self, node: pending_xref) -> None:
         label = node["reftarget"]
-        if (new := self._ask.moved_reference(label_name(label))) is None:
+        if (new := self._new_name_of(label)) is None:
             return
         if kind_of(new.page) is Kind.LABEL:
             self._log.note_legacy(node, label, bare(new.page))
@@ -173,8 +174,10 @@ class References:
             self._log.note_legacy(node, label, str(new))
             node.replace_self(self._link(node, place))
 
-    def _is_old_label(self, label: str) -> bool:
-        return self._ask.moved_reference(label_name(label)) is not None
+    def _new_name_of(self, label: str) -> Place | None:
+        """A live label needs no lookup, since `namesakes` notices when it goes."""
+        is_live = label in self._live_labels
+        return None if is_live else self._ask.moved_reference(label_name(label))
 
     def _is_live_elsewhere(self, node: pending_xref) -> bool:
         """`:any:` and MyST try every kind of target, and a move must not take a live one."""

@@ -128,7 +128,7 @@ def _save(path: Path, values: dict[str, Any]) -> None:
     # Without it, the next build only does more work.
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_if_changed(path, json.dumps(values, sort_keys=True).encode())
+        write_if_changed(path, json.dumps(values, check_circular=False).encode())
 
 
 def _path(app: Sphinx, part: str = "") -> Path:

@@ -118,6 +118,8 @@ class Resolver:
         self._longest_chain = 4 * sum(map(len, self.tables)) + MAX_NAME_BYTES
 
     def resolve(self, page: str, anchor: str = "") -> Resolution:
+        if not anchor and page in self.pages:  # Most links are such, and need no search.
+            return Resolution(Outcome.LIVE, page)
         return self._known.get((page, anchor)) or self._run(Place(page, anchor))
 
     def resolve_any(self, pages: Sequence[str], anchor: str = "") -> Resolution:

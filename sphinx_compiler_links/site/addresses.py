@@ -82,15 +82,14 @@ class OwnSite:
         moves, findings = list(declared.moves), list(declared.findings)
         aliases: list[Move] = []
         refused, by_query = set(), _told_apart_by_query(declared.moves)
+        base_paths = self._base_paths if moves else ()
         for index, move in enumerate(declared.moves):
             if move.written and move.written.endswith(_SOURCE_SUFFIXES):
                 move = moves[index] = self._with_suffix(move, move.written)
-            is_plain = _DOCNAME(move.old) and not ("." in move.old and _ENDS_AS_PAGE(move.old))
-            if move.old.startswith(PYTHON):
+            is_plain = _DOCNAME(old := move.old) and not ("." in old and _ENDS_AS_PAGE(old))
+            if is_plain and not (base_paths and (move.written or "").startswith(base_paths)):
                 continue
-            if is_plain and not (move.written or "").startswith(self._base_paths):
-                continue
-            if move in by_query:
+            if old.startswith(PYTHON) or move in by_query:
                 continue
             try:
                 old, *others = dict.fromkeys(self._old_names(move))
