@@ -114,7 +114,6 @@ def write_inputs(folder):
         ("fix docs site", NEW),
         ("fix docs --root docs --moves moves.txt", "old/5 -> new/5"),
         ("fix site/1.0 --root site/1.0 --moves moves.txt --diff", 'href="p2.html"'),
-        (f"canonical site --base-url {BASE}", f"{BASE}stable/p1.html"),
         ("diff site/1.0 site/stable --write found.txt", "moved/m8"),
     ],
 )

@@ -7,7 +7,6 @@ import argparse
 from sphinx_compiler_links.cli.options import read_shared_options
 from sphinx_compiler_links.cli.rewriting import add_dry_run_options, carry_out
 from sphinx_compiler_links.cli.terminal import Terminal
-from sphinx_compiler_links.cores import all_cores
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.site.url import base_url
@@ -45,9 +44,8 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     versions, catalog, excludes = read_root("canonical", stable, arguments, terminal)
     if versions.stable_release is None and versions.releases:
         terminal.note(f"Nothing says which release {stable} is, so it is taken to be the newest.")
-    with all_cores() as spread:
-        rewrites = rewrite_pages(versions, catalog, excludes, terminal.progress, spread)
-        return carry_out(rewrites, "canonical link", arguments, terminal)
+    rewrites = rewrite_pages(versions, catalog, excludes, terminal.progress)
+    return carry_out(rewrites, "canonical link", arguments, terminal)
 
 
 def read_root(

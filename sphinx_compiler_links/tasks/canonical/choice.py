@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
-from sphinx_compiler_links.cores import Spread
 from sphinx_compiler_links.files import Text, line_numbers, read_bytes
 from sphinx_compiler_links.findings import Finding, InputError
 from sphinx_compiler_links.moves.catalog import Catalog
@@ -23,23 +20,18 @@ from sphinx_compiler_links.site import markup
 from sphinx_compiler_links.site.folder import FolderStore
 from sphinx_compiler_links.site.url import SiteUrls, Url
 from sphinx_compiler_links.site.visit import visit
-from sphinx_compiler_links.tasks.canonical.kept import FormerBases, KeptLinks, former_bases
+from sphinx_compiler_links.tasks.canonical.kept import KeptLinks
 from sphinx_compiler_links.tasks.exclude import Excludes
 from sphinx_compiler_links.tasks.progress import Progress
 from sphinx_compiler_links.tasks.rewrite import Rewrite, unreadable
 from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
 from sphinx_compiler_links.tasks.versions.pairs import Pairs
 
-# A version, one of its pages, the file of that, and whether it is a redirect page.
-_PageFile = tuple[BuiltVersion, str, str, bool]
-
 
 def rewrite_pages(
-    versions: VersionSet, catalog: Catalog, excludes: Excludes, progress: Progress, spread: Spread
+    versions: VersionSet, catalog: Catalog, excludes: Excludes, progress: Progress
 ) -> Iterator[Rewrite]:
-    # Read ahead of any edit, which would change what the pages say.
-    bases = {build: former_bases(build, catalog) for build in versions.builds}
-    choice = Choice(versions, catalog, excludes, bases)
+    choice = Choice(versions, catalog, excludes)
     pages = [
         (build, page, file, is_redirect)
         for build in versions.builds
@@ -50,13 +42,10 @@ def rewrite_pages(
         if not os.path.islink(build.path(file))
         if not (build.is_nested(page) and (is_redirect or page not in build.site.pages))
     ]
-    starts = progress(
-        spread(partial(_rewrite_start, choice), pages), "Setting canonical links", len(pages)
-    )
-    for entry, start in zip(pages, starts, strict=True):
-        # The second is for a page that has changed in the meantime.
-        if start and (rewrite := _whole(start) or _rewrite(choice, entry)):
-            yield rewrite
+    for build, page, file, is_redirect in progress(pages, "Setting canonical links", len(pages)):
+        url = choice.url_for_redirect(build, file) if is_redirect else choice.url(build, page)
+        if url:
+            yield _rewrite(choice, build, page, file, url, is_redirect=is_redirect)
 
 
 def _pages_of(build: BuiltVersion) -> list[tuple[str, str, bool]]:
@@ -68,33 +57,9 @@ def _pages_of(build: BuiltVersion) -> list[tuple[str, str, bool]]:
     return sorted([*pages, *(entry for entry in legacy if os.path.isfile(build.path(entry[1])))])
 
 
-def _rewrite_start(choice: Choice, entry: _PageFile) -> Rewrite | None:
-    """Without the end of the page that stays, which takes longer to send than to read again."""
-    rewrite = _rewrite(choice, entry)
-    if not rewrite or not rewrite.mended:
-        return rewrite
-    old, new = rewrite.old.content, rewrite.new
-    body = memoryview(old)[old.find(b"</head>") :]
-    if not new.endswith(body):
-        return rewrite
-    return replace(rewrite, old=Text(old[: -len(body)], rewrite.old.mark), new=new[: -len(body)])
-
-
-def _whole(start: Rewrite) -> Rewrite | None:
-    if not start.mended:
-        return start
-    with suppress(InputError):
-        text, head = Text.of(read_bytes(start.file)), start.old.content
-        if text.content.startswith(head):
-            return replace(start, old=text, new=start.new + memoryview(text.content)[len(head) :])
-    return None
-
-
-def _rewrite(choice: Choice, entry: _PageFile) -> Rewrite | None:
-    build, page, file, is_redirect = entry
-    url = choice.url_for_redirect(build, file) if is_redirect else choice.url(build, page)
-    if not url:
-        return None
+def _rewrite(
+    choice: Choice, build: BuiltVersion, page: str, file: str, url: str, *, is_redirect: bool
+) -> Rewrite:
     path = build.path(file)
     try:
         text = Text.of(read_bytes(path))
@@ -125,20 +90,14 @@ def _rewrite(choice: Choice, entry: _PageFile) -> Rewrite | None:
 class Choice:
     """The answer is what the best copy of a page names, so there is never a chain."""
 
-    def __init__(
-        self, versions: VersionSet, catalog: Catalog, excludes: Excludes, bases: FormerBases
-    ) -> None:
-        self._arguments = versions, catalog, excludes, bases
+    def __init__(self, versions: VersionSet, catalog: Catalog, excludes: Excludes) -> None:
         self._versions = versions
         self._excludes = excludes
         self._preferred = [versions.stable, *versions.releases]
         self._pairs = Pairs(versions, catalog)
         self._store = FolderStore(versions.root, SiteUrls(versions.base))
-        self.kept = KeptLinks(versions, bases, self._pairs.moves, self._store)
+        self.kept = KeptLinks(versions, catalog, self._pairs.moves, self._store)
         self._named_by = cache(self._link_of)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Choice, self._arguments
 
     def url(self, build: BuiltVersion, page: str) -> str | None:
         """Each step leads to a version that is preferred, so the search ends."""

@@ -21,8 +21,6 @@ from sphinx_compiler_links.tasks.versions.builds import BuiltVersion, VersionSet
 
 _PAGES_TO_SAMPLE = 10
 
-FormerBases = Mapping[BuiltVersion, Sequence[Url]]
-
 
 class KeptLinks:
     """Tells which canonical links a project chose.
@@ -33,14 +31,15 @@ class KeptLinks:
     def __init__(
         self,
         versions: VersionSet,
-        bases: FormerBases,
+        catalog: Catalog,
         moves: Mapping[BuiltVersion, Sequence[Table]],
         store: FolderStore,
     ) -> None:
         self._versions = versions
         self._store = store
         self._moves = {build: Resolver(tables, None) for build, tables in moves.items()}
-        self._bases = bases
+        # Read ahead of any edit, which would change what the pages say.
+        self._bases = {build: _former_bases(build, catalog) for build in versions.builds}
 
     def first(self, build: BuiltVersion, page: str, links: Iterable[str], ours: str) -> str | None:
         """The first of a page's links that stays, where the command would name `ours`."""
@@ -93,7 +92,7 @@ def _base_in(url: Url, page_url: str) -> Url | None:
     return Url.parse(path.removesuffix(name) + "/", url)
 
 
-def former_bases(build: BuiltVersion, catalog: Catalog) -> list[Url]:
+def _former_bases(build: BuiltVersion, catalog: Catalog) -> list[Url]:
     """Where a version was meant to be published: by the options, its record, or its pages."""
     recorded, pages = build.site.bases, sorted(build.site.pages)
     named = map(Url.parse, (*catalog.bases.legacy, *recorded.current, *recorded.legacy))
