@@ -47,9 +47,11 @@ def run(arguments: argparse.Namespace, terminal: Terminal) -> int:
     # A site record's bases will not do: they may be those of another version, such as stable.
     base = base_url(arguments.base_url) if arguments.base_url else None
     site, sources = arguments.site, arguments.root
+    catalog, excludes = shared.catalog, shared.excludes
+    traces = bool(arguments.html) or not terminal.as_json  # The JSON has no source lines.
     with all_cores() as spread:
         checked = check_site(
-            site, base, shared.catalog, shared.excludes, terminal.progress, sources, spread
+            site, base, catalog, excludes, terminal.progress, sources, spread, traces=traces
         )
     if arguments.html:
         write_html_report(arguments.html, check_report(checked, arguments.site))

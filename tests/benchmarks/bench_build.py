@@ -14,6 +14,8 @@ from benchmarks.projects import (
     scattered,
 )
 
+SHARE_OF_PEER = {10_000: 0.4, 100_000: 0.25}
+
 
 def run(options):
     # The small size differs from the bare build by little more than noise, so it runs more often.
@@ -38,7 +40,8 @@ def _clean(projects, moves, root, rounds):
     yield from beside_earlier(timings, OURS)
     share = seconds[OURS] / min(seconds[REDIRAFFE], seconds[REREDIRECTS])
     over_floor = seconds[OURS] / timings["floor"].seconds
-    yield verdict("at most 0.4 of the faster peer", f"{share:.2f}", share <= 0.4)
+    most = SHARE_OF_PEER[len(moves)]
+    yield verdict(f"at most {most} of the faster peer", f"{share:.2f}", share <= most)
     print(f"         against the floor, where the aim is 1.5: {over_floor:.2f}")
 
 

@@ -5,7 +5,7 @@ import shutil
 from functools import partial
 from itertools import pairwise
 
-from benchmarks.harness import SkippedError, race, verdict
+from benchmarks.harness import EARLIER, SkippedError, race, verdict
 from benchmarks.projects import BARE, OURS, REDIRAFFE, Project, added, sampled
 
 # Linear work takes ten times as long at ten times the size, and quadratic a hundred times.
@@ -63,10 +63,18 @@ def _real_site(options):
     count = len(json.loads((site / "redirects.json").read_bytes()))
     build = partial(sampled, options.work / "real", "-c", settings, site / "new")
     title = f"frc-docs with its {count} moves, inside the extension"
-    samples = race(title, {OURS: build}, options.rounds)[OURS].samples
+    contestants = {OURS: build}
+    if options.earlier:
+        contestants[EARLIER] = partial(build, env=options.earlier_environment)
+    timings = race(title, contestants, options.rounds)
+    if options.earlier:
+        print(f"         the {EARLIER} adds {_share(timings[EARLIER].samples)[1]}")
+    share, measured = _share(timings[OURS].samples)
+    yield verdict("at most 1.5% added", measured, share <= 0.015)
+
+
+def _share(samples):
+    """The median of what the extension adds to the rest of the build, and that in words."""
     shares = sorted(sample.seconds / (float(sample.output) - sample.seconds) for sample in samples)
-    share = shares[len(shares) // 2]
-    measured = (
-        f"{share:.1%} ({shares[0]:.1%} to {shares[-1]:.1%}) of {float(samples[0].output):.0f} s"
-    )
-    yield verdict("at most 3% added", measured, share <= 0.03)
+    share, whole = shares[len(shares) // 2], float(samples[0].output)
+    return share, f"{share:.1%} ({shares[0]:.1%} to {shares[-1]:.1%}) of {whole:.0f} s"

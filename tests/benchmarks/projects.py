@@ -69,10 +69,10 @@ def empty(folder):
     os.sync()
 
 
-def sampled(out, *arguments):
+def sampled(out, *arguments, env=None):
     """The seconds inside the extension; `output` has those of the whole build."""
     empty(out)
-    sample = time_command([*SAMPLED_BUILD, *arguments, out])
+    sample = time_command([*SAMPLED_BUILD, *arguments, out], env=env)
     if sample.status:
         raise RuntimeError(f"the build into {out} ended with status {sample.status}")
     whole, inside = sample.output.split()[-2:]

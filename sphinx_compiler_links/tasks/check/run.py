@@ -62,8 +62,10 @@ def check_site(
     progress: Progress = no_progress,
     sources: str | None = None,
     spread: Spread = map,
+    *,
+    traces: bool = True,
 ) -> Checked:
-    """Raises `InputError`."""
+    """If it `traces`, findings get the source lines that made them. Raises `InputError`."""
     if sources is not None and not os.path.isdir(sources):
         raise InputError(f"{sources} is not a folder; give --root that of the sources", sources)
     if not os.path.isdir(root):
@@ -78,7 +80,7 @@ def check_site(
     with store.reading_ahead(files, spread):
         for file in progress(files, "Checking", len(files)):
             checker.check_page(file)
-    return checker.result(sources)
+    return checker.result(checker.traced(sources) if traces else {})
 
 
 def _why_no_folder(root: str) -> str:
@@ -145,11 +147,11 @@ class _Checker:
         self._checked.pages += 1
         self._check_drawings(file, page)
 
-    def result(self, sources: str | None) -> Checked:
+    def result(self, traced: dict[Finding, Finding]) -> Checked:
         def order(verdict: Verdict) -> tuple[bool, str, str]:
             return verdict.code == REDIRECTED, verdict.code, verdict.target
 
-        checked, traced = self._checked, self._traced(sources)
+        checked = self._checked
         for verdict in sorted(self._groups, key=order):
             checked.groups[verdict] = sorted(
                 (traced.get(finding, finding) for finding in self._groups[verdict]),
@@ -162,7 +164,7 @@ class _Checker:
             checked.absolute_canonicals = 0
         return checked
 
-    def _traced(self, sources: str | None) -> dict[Finding, Finding]:
+    def traced(self, sources: str | None) -> dict[Finding, Finding]:
         if not self._by_file:
             return {}
         origins, traced = Origins(self._store, self._versions, sources), {}
