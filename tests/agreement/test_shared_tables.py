@@ -47,6 +47,13 @@ def tables(folder):
     return sorted(folder.glob("_moved/sections/**/*.html"))
 
 
+def contents(built):
+    """After a rebuild, Sphinx 7.2 has the keys of its search index in another order."""
+    files = built.files()
+    index = json.loads(files["searchindex.js"].removeprefix(b"Search.setIndex(")[:-1])
+    return files | {"searchindex.js": index, ".buildinfo": None}
+
+
 def checked_ends(folder, suffix):
     starts = [old + suffix + fragment for old, fragment, _, _ in ENDS]
     write_site(folder, {"post.html": links(*starts)})
@@ -103,7 +110,7 @@ def test_tables_come_and_go_with_no_loss(project):
     for old, new in [(few.out, bare), (many.out, bare), (bare, many.out)]:
         assert run("diff", old, new, "--format", "json").findings == []
     again = site(project, FEW).configure(compiler_links_baseline=None).build()
-    assert again.files() == few.files() | {".buildinfo": again.files()[".buildinfo"]}
+    assert contents(again) == contents(few)
     lost = {f["link"] for f in run("diff", bare, again.out, "--format", "json").findings}
     assert lost == {f"{kind}/{n}" for kind in ("merged", "renamed") for n in range(FEW, MANY)}
 
