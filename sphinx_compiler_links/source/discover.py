@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
+from sphinx_compiler_links.moves.layout import Layout
+from sphinx_compiler_links.site.folder import FolderStore
 
 if TYPE_CHECKING:
     from sphinx_compiler_links.source.folder import SourceFolder
@@ -54,8 +56,9 @@ def _pages_in_common(sources: SourceFolder, site: str) -> int:
     with suppress(OSError):
         if os.listdir(os.path.join(site, "_sources")):
             return sum(is_built_from(site, sources, page) for page in pages)
-    paths = (os.path.join(site, page) for page in pages)
-    count = sum(os.path.isfile(f"{path}.html") or os.path.isdir(path) for path in paths)
+    store = FolderStore(site)
+    layout = store.stated_layout() or Layout()
+    count = sum(store.is_file(layout.file(page)) for page in pages)
     return count if 2 * count > len(pages) else 0
 
 

@@ -101,6 +101,14 @@ def test_check_finds_the_sources_or_is_told(project, tmp_path, has_copies):
     assert run("check", "site", "--root", "none", cwd=far).status == 2
 
 
+@pytest.mark.parametrize("builder", ["html", "dirhtml"])
+@pytest.mark.parametrize("suffix", [".html", ".xhtml"])
+def test_with_no_copies_the_sources_are_known_by_the_sites_own_layout(project, builder, suffix):
+    project.page("a", "`x <gone.html>`__")
+    project.configure(html_copy_source=False, html_file_suffix=suffix).build(builder=builder)
+    assert ("gone.html", "source/a.rst", 6) in sources_in("check", builder, cwd=project.root)
+
+
 def test_only_the_version_that_the_sources_made_is_traced(project):
     project.page("a", "`x <gone.html>`__").build(out="site/1.0")
     project.page("a", "New.\n\n`x <gone.html>`__").build(out="site/2.0")

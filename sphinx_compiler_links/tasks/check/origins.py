@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -28,6 +27,7 @@ class Origins:
         self._store, self._versions = store, versions
         self._given = read_sources(root) if root else None
         self._sources = cache(lambda site: self._given or sources_of(site))
+        self._layout = cache(lambda version: store.stated_layout(version) or Layout())
 
     def traced(self, file: str, findings: Iterable[Finding]) -> dict[Finding, Finding]:
         """Those of one page. A link from the theme or from a docstring has no such line."""
@@ -35,7 +35,8 @@ class Origins:
         prefix = f"{version}/" if version in self._versions else ""
         site = os.path.join(self._store.root, prefix)
         sources = self._sources(site)
-        page = sources and _page_of(file.removeprefix(prefix), sources)
+        layout = self._layout(prefix.removesuffix("/"))
+        page = sources and _page_of(file.removeprefix(prefix), layout, sources)
         # Most versions were built from other sources than those of today.
         if not sources or not page or (prefix and not is_built_from(site, sources, page)):
             return {}
@@ -45,7 +46,7 @@ class Origins:
         def place_of(link: str) -> Place | None:
             url = Url.parse(link, self._store.urls.of_file(file))
             target = url and getattr(self._store.get(url), "file", None)
-            name = target and _page_of(target.removeprefix(prefix), sources)
+            name = target and _page_of(target.removeprefix(prefix), layout, sources)
             return Place(name, url.anchor) if url and name else None
 
         in_order = sorted(findings, key=lambda finding: finding.line or 0)
@@ -58,8 +59,7 @@ class Origins:
         return traced
 
 
-def _page_of(file: str, sources: SourceFolder) -> str | None:
-    suffix = posixpath.splitext(file)[1]
-    layouts = (Layout(file_suffix=suffix), Layout(folders=True, file_suffix=suffix))
-    names = (layout.page_of_file(file) for layout in layouts)
+def _page_of(file: str, layout: Layout, sources: SourceFolder) -> str | None:
+    """A link may have the form of the other layout, where the site redirects from that."""
+    names = (layout.page_of_file(file), layout.other().page_of_file(file))
     return next((name for name in names if name in sources), None)
