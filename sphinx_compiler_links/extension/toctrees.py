@@ -19,9 +19,9 @@ from sphinx.util import logging
 from sphinx_compiler_links.extension import documents
 from sphinx_compiler_links.extension.compat import private_api
 from sphinx_compiler_links.extension.link import Links
-from sphinx_compiler_links.moves.names import Kind
+from sphinx_compiler_links.moves.names import INDEXES, Kind
 from sphinx_compiler_links.moves.resolver import Resolution
-from sphinx_compiler_links.source.toctrees import INDEXES, Claim, Entry, surplus
+from sphinx_compiler_links.source.toctrees import Claim, Entry, surplus
 
 # On a toctree node: `(old, new)` for each mapped entry, to report when it is written.
 LEGACY_ENTRIES = "compiler_links_legacy"

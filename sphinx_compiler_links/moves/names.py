@@ -24,6 +24,11 @@ SUFFIXES = (".ipynb", ".html", ".rst", ".md")
 # Starts a fragment's directive, as in `#:~:text=word`: text for the browser to search for.
 DIRECTIVE = ":~:"
 
+# The pages that Sphinx makes from the others, each with its name in a toctree.
+INDEXES = {"genindex": "genindex", "search": "search", "py-modindex": "modindex"}
+# Those, the parts of a split index, and other domains' indexes. A document may be named so too.
+may_be_index = re.compile("|".join([*INDEXES, r"genindex-.+|(?:\w+-)?modindex"])).fullmatch
+
 MAX_NAME_BYTES = 1024
 # File systems allow 255 bytes, and the file's suffix needs some of them.
 _MAX_PART_BYTES = 250

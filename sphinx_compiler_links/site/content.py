@@ -34,7 +34,7 @@ _WIRING = ("for", "aria-controls", "aria-labelledby", "data-target", "data-bs-ta
 
 _DIGIT = re.compile(r"\d").search
 # docutils' one counter, in both spellings, and Sphinx's for index entries. Their ids show gaps.
-_SERIAL = re.compile(r"(?:id|(?:index|footnote(?:-reference)?|toc-entry)-)\d+").fullmatch
+is_serial = re.compile(r"(?:id|(?:index|footnote(?:-reference)?|toc-entry)-)\d+").fullmatch
 _NUMBER = re.compile(r"(?<=-)(?<![a-z]\d-)\d+(?![^-])")
 # Shorter runs are as often words and numbers: `ed25519`, `bug-1234567`.
 _HASH = re.compile(r"(?=[a-f]{0,32}\d)(?=\d{0,32}[a-f]|\d{10})[0-9a-f]{8,}").search
@@ -125,7 +125,7 @@ class _Ids:
         if _is_raw(node):
             # People write dates and issue numbers too, and charts are raw HTML as well.
             return node.tag != "a" and bool(_HASH(anchor) or anchor in self._wired)
-        if _SERIAL(anchor) or is_unlabelled_equation(anchor, self._anchors, self._url):
+        if is_serial(anchor) or is_unlabelled_equation(anchor, self._anchors, self._url):
             return True
         if anchor.startswith("equation-"):
             return False
@@ -177,7 +177,7 @@ def _is_object(anchor: str, node: LexborNode) -> bool:
 
 def looks_automatic(anchor: str, anchors: Collection[str]) -> bool:
     """Whether it seems to come from a counter or a hash. `anchors` are those of its page."""
-    is_numbered = _SERIAL(anchor) or _is_counted(anchor, anchors) or _repeated(anchor, anchors)
+    is_numbered = is_serial(anchor) or _is_counted(anchor, anchors) or _repeated(anchor, anchors)
     return bool(is_numbered or _HASH(anchor))
 
 

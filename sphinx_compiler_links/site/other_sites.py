@@ -12,9 +12,18 @@ from typing import NamedTuple
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.derived import anchor_of, is_way_out
 from sphinx_compiler_links.moves.layout import decoded, docnames, files_named
-from sphinx_compiler_links.moves.names import GONE, Kind, Place, bare, kind_of, label_name
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    Kind,
+    Place,
+    bare,
+    kind_of,
+    label_name,
+    may_be_index,
+)
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.suggester import Suggester
+from sphinx_compiler_links.site.content import is_serial
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS, PAGE_SUFFIXES
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.site.url import Url
@@ -22,11 +31,9 @@ from sphinx_compiler_links.site.versions import is_version_name
 
 DEAD_LINK = "dead_link"
 
-# Pages that need no source, and so are in no inventory. A template may make the home page.
-_IS_GENERATED = re.compile(r"index|404|search|genindex(?:-.+)?|(?:\w+-)?modindex").fullmatch
 _UNLISTED_FOLDERS = ASSET_FOLDERS | {"_modules"}
-# Sphinx numbers these by itself on each page.
-_IS_NUMBERED = re.compile(r"id\d+|(?:index|term|module|envvar|cmdoption)-\d+").fullmatch
+# An object whose name gives no id gets a number, which an inventory cannot tell from a name.
+_IS_NUMBERED_OBJECT = re.compile(r"(?:term|module|envvar|cmdoption)-\d+").fullmatch
 _FITS_A_HEADING = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*").fullmatch
 
 
@@ -116,7 +123,7 @@ class OtherSite:
         suffixes = tuple(filter(None, (*PAGE_SUFFIXES, layout.file_suffix, layout.link_suffix)))
         is_file = "." in parts[-1] and not path.endswith(suffixes)
         is_version = parts[0] not in self._top_folders and any(map(is_version_name, parts[:2]))
-        is_generated = any(map(_IS_GENERATED, pages)) or is_way_out(path)
+        is_generated = any(map(_needs_no_source, pages)) or is_way_out(path)
         return not (is_file or is_version or is_generated or parts[0] in _UNLISTED_FOLDERS)
 
     def _by_anchor(self, pages: tuple[str, ...], anchor: str, now: str | None) -> Resolution | None:
@@ -182,10 +189,16 @@ class OtherSite:
         """By anchor, with a page in lower case where the name says which one had it."""
         named: dict[Place, list[_Named]] = {}
         for place, names in self._listed.items():
-            if not _IS_NUMBERED(place.anchor) and (place.anchor or not _IS_GENERATED(place.page)):
+            is_numbered = is_serial(place.anchor) or _IS_NUMBERED_OBJECT(place.anchor)
+            if not is_numbered and (place.anchor or not _needs_no_source(place.page)):
                 for key, is_distinct in _anchors(names, place.anchor):
                     named.setdefault(key, []).append(_Named(place, is_distinct))
         return named
+
+
+def _needs_no_source(page: str) -> bool:
+    """So it may be in no inventory. A template may make the home page."""
+    return page in {"index", "404"} or bool(may_be_index(page))
 
 
 def _anchors(names: list[str], anchor: str) -> Iterator[tuple[Place, bool]]:

@@ -15,7 +15,7 @@ from functools import cache, cached_property
 from sphinx_compiler_links.files import Text, read_bytes, walk_files
 from sphinx_compiler_links.findings import InputError
 from sphinx_compiler_links.moves.layout import download_of
-from sphinx_compiler_links.moves.names import Place
+from sphinx_compiler_links.moves.names import INDEXES, Place
 from sphinx_compiler_links.site.folder import ASSET_FOLDERS
 from sphinx_compiler_links.site.versions import is_built_site
 from sphinx_compiler_links.source.conf import read_source_settings
@@ -34,7 +34,7 @@ from sphinx_compiler_links.source.parse import TooDeepError, parse
 from sphinx_compiler_links.source.redirect_from import DIRECTIVE_NAME as REDIRECT_FROM
 from sphinx_compiler_links.source.redirect_from import OldName
 from sphinx_compiler_links.source.scan import possible_includes, scan
-from sphinx_compiler_links.source.toctrees import INDEXES, glob_pattern
+from sphinx_compiler_links.source.toctrees import glob_pattern
 
 _SUMMARY = "autosummary"
 # By file, each scope with the index of the line where it begins.

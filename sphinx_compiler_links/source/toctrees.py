@@ -9,13 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sphinx_compiler_links.moves.names import Kind, strip_suffix
+from sphinx_compiler_links.moves.names import INDEXES, Kind, strip_suffix
 from sphinx_compiler_links.moves.old_names import old_pages_within_limit
 from sphinx_compiler_links.moves.resolver import Resolution, Resolver
 from sphinx_compiler_links.source.document import docname_at, split_title
-
-# The pages without a source that a toctree can list, each with the name that it has there.
-INDEXES = {"genindex": "genindex", "search": "search", "py-modindex": "modindex"}
 
 _GLOB_SIGN = re.compile(r"[*?\[]")
 _GLOB_PART = re.compile(r"\*\*|[*?]|\[(!?)(\]?[^\]]*)\]|.", re.DOTALL)

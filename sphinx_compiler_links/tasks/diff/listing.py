@@ -9,6 +9,7 @@ from functools import cached_property
 
 from sphinx_compiler_links.moves.derived import anchor_of
 from sphinx_compiler_links.moves.names import (
+    INDEXES,
     PYTHON,
     Kind,
     Place,
@@ -22,7 +23,7 @@ from sphinx_compiler_links.site.model import Site
 
 _DOTTED = re.compile(r"\w+(?:\.\w+)+").fullmatch
 # Every inventory has these, even where the page is not written.
-_BUILT_IN = frozenset(map(label_name, ["genindex", "modindex", "py-modindex", "search"]))
+_BUILT_IN = frozenset(map(label_name, [*INDEXES, *INDEXES.values()]))
 # Types that one role finds, so that a reference by the old name still resolves.
 _KIN = {
     "py:exception": "py:class",

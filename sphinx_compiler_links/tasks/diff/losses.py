@@ -9,7 +9,14 @@ from typing import TypeVar
 
 from sphinx_compiler_links.moves.catalog import Catalog
 from sphinx_compiler_links.moves.layout import Layout, quote_fragment
-from sphinx_compiler_links.moves.names import GONE, SURE_QUERY, Place, is_external, is_reference
+from sphinx_compiler_links.moves.names import (
+    GONE,
+    INDEXES,
+    SURE_QUERY,
+    Place,
+    is_external,
+    is_reference,
+)
 from sphinx_compiler_links.moves.old_names import OldAnchors
 from sphinx_compiler_links.moves.resolver import Outcome, Resolution, Resolver
 from sphinx_compiler_links.moves.shared import is_shared_page
@@ -160,7 +167,7 @@ def is_generated(name: str, site: Site) -> bool:
     if page is None or name == "search":  # Sphinx writes that over a document of the same name.
         return page is not None
     # Sphinx gives each index a label of its own name, which no document can have for itself.
-    is_index = site.labels.get(name) == name or name in {"genindex", "py-modindex"}
+    is_index = site.labels.get(name) == name or name in INDEXES
     if not is_index and not (name.startswith("genindex-") and "genindex-all" in site.pages):
         return False
     # A document has an id for its title, where an index has only `index`.

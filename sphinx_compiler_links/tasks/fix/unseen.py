@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, partial
 
@@ -23,20 +22,20 @@ from sphinx_compiler_links.moves.names import (
     is_reference,
     kind_of,
     label_name,
+    may_be_index,
     object_name,
     page_name,
 )
 from sphinx_compiler_links.moves.references import ReferenceResolver, owners_of
 from sphinx_compiler_links.moves.resolver import Live, Outcome, Resolution, Resolver, Search
 from sphinx_compiler_links.moves.table import MoveSet, Step, Table
+from sphinx_compiler_links.site.content import is_serial
 from sphinx_compiler_links.site.links import ADD_RECORD
 from sphinx_compiler_links.site.model import Site
 from sphinx_compiler_links.source.folder import SourceFolder
 from sphinx_compiler_links.source.objects import SourceObjects
 
 UNSEEN = f"only a build shows whether the old name is still there; {ADD_RECORD}"
-# Sphinx numbers these by itself, or makes them of a formula's label.
-_ON_ANY_PAGE = re.compile(r"id\d+|index-\d+|equation-.+").fullmatch
 
 
 class KnownNames:
@@ -254,14 +253,16 @@ def _is_named(resolver: Resolver, page: str, anchor: str = "") -> bool:
 
 def _may_be_generated(sources: SourceFolder, resolver: Resolver, page: str) -> bool:
     step = resolver.page_step(page)
-    return step is not None and "*" in step.move.old and sources.may_generate(page)
+    is_wildcard = step is not None and "*" in step.move.old
+    return is_wildcard and bool(may_be_index(page) or sources.may_generate(page))
 
 
 def _may_have(sources: SourceFolder, resolver: Resolver, page: str, anchor: str) -> bool:
     words = sources.id_makers(page)
     if _is_named(resolver, page, anchor):
         return anchor.rpartition(".")[2] in words
-    if words or _ON_ANY_PAGE(anchor):
+    # Any page may have ids that Sphinx counts, or makes of a formula's label.
+    if words or is_serial(anchor) or anchor.startswith("equation-"):
         return True
     # Where a wildcard sends it to a page that lacks it, it may be an id of the theme's.
     end = resolver.resolve(page, anchor)

@@ -20,6 +20,7 @@ routes std:label -1 routes.html Routes
 install std:label -1 guide/setup.html#$ Install
 old-install std:label -1 guide/setup.html#install Install
 usage std:label -1 faq.html#id1 Usage
+footnote-1 std:label -1 faq.html#$ Note
 faq:old title std:label -1 faq.html#part Part
 pkg py:module 0 api.html#module-$ -
 pkg.New py:class 1 api.html#$ -
@@ -81,7 +82,7 @@ def test_what_works_and_what_no_inventory_lists_stays(up):
     paths = """guide guide/ api api.html#pkg.New faq.html#heading faq.html#usage api.html#id1
         faq.html#genindex forum.html routes.html search.html?q=a genindex-A.html py-modindex.html
         _modules/pkg.html#pkg.New _static/a.html _downloads/1/a _sources/a.rst.txt a.pdf
-        api.html#cmdoption-help
+        api.html#cmdoption-help api.html#footnote-1
         1.0/gone.html en/latest/api.html#pkg.Old ../gone.html gone/{name}.html gone/%s"""
     text = " \n".join([UP, UP[:-1], *(UP + path for path in paths.split())])
     text += f"\n{UP}gone.html /new.html 301\n"

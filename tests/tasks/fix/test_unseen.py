@@ -48,6 +48,7 @@ def test_a_wildcard_takes_no_anchor_that_a_build_may_have(folder, name, text, li
     [
         ("api#* reference#*", ".. note:: Moved.", "@api.html#f", "@reference.html#f"),
         ("api#* reference#*", ".. note:: Moved.", "@api.html#id1", "uncertain"),
+        ("api#* reference#*", ".. note:: Moved.", "@api.html#footnote-1", "uncertain"),
         ("api#* index#*", "", "@api.html#main-content", "uncertain"),
         ("api#* reference#*", ".. _f:\n\n.. automodule:: a", "@api.html#f", None),
         ("api#a.f reference#a.f", ".. automodule:: a", "@api.html#a.f", "@reference.html#a.f"),
@@ -67,6 +68,8 @@ def test_an_anchor_is_mended_where_the_sources_or_the_move_are_sure(
     ("link", "expected"),
     [
         ("@genindex.html", "uncertain"),
+        ("@genindex-A.html", "uncertain"),
+        ("@mat-modindex.html", "uncertain"),
         ("@_modules/pkg.html", "uncertain"),
         ("@landing.html", "uncertain"),
         ("@copied.html", "uncertain"),
