@@ -1,4 +1,5 @@
 import os
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -16,6 +17,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Sphinx colours its log under CI, hosts name a base URL or a workspace, a git hook names its own
+# repository, and a proxy would take requests for loopback.
+CALLERS_VARIABLES = re.compile(
+    r"CI|(FORCE|NO)_COLOU?R|READTHEDOCS.*|GITHUB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)|(?i:.*_proxy)"
+)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -36,6 +43,15 @@ def pytest_runtest_setup():
 def pytest_runtest_call():
     with system.skipping_without_symlinks():
         return (yield)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _same_environment_everywhere():
+    """A test that needs one of these variables sets it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in filter(CALLERS_VARIABLES.fullmatch, list(os.environ)):
+            patch.delenv(name)
+        yield
 
 
 @pytest.fixture

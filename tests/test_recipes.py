@@ -135,7 +135,7 @@ def run_workflow(workflow, origin, folder):
     shutil.rmtree(folder, ignore_errors=True)
     (temporary := folder / "temp").mkdir(parents=True)
     paths = [str(folder / "packages"), *filter(None, [os.environ.get("PYTHONPATH")])]
-    variables = {"GITHUB_BASE_REF": "main", "RUNNER_TEMP": str(temporary)}
+    variables = {"CI": "true", "GITHUB_BASE_REF": "main", "RUNNER_TEMP": str(temporary)}
     variables |= {"PIP_TARGET": paths[0], "PIP_UPGRADE": "1", "PIP_NO_INDEX": "1"}
     variables |= {"PYTHONPATH": os.pathsep.join(paths), "PYTHONDONTWRITEBYTECODE": "1"}
     passed, log = True, ""

@@ -23,8 +23,7 @@ def posts(tmp_path):
 def on_terminal(*arguments, cwd, **environment):
     """What a terminal receives, from both streams."""
     ours, theirs = os.openpty()
-    inherited = {name: value for name, value in os.environ.items() if "COLOR" not in name}
-    environment = {**inherited, "TERM": "xterm", **environment}
+    environment = {**os.environ, "TERM": "xterm", **environment}
     process = subprocess.Popen(
         [*COMMAND, *arguments], cwd=cwd, env=environment, stdout=theirs, stderr=theirs
     )

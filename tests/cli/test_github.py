@@ -24,8 +24,7 @@ def commands_in(ran):
 
 
 @pytest.fixture
-def github(tmp_path, monkeypatch):
-    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+def github(tmp_path):
     (tmp_path / ".git").mkdir()
 
     def call(files, *arguments, cwd="."):
