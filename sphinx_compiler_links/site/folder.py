@@ -48,7 +48,7 @@ class FolderStore:
         self.is_for_switchers = cache(self._is_for_switchers)
         self._listing = cache(self._list)
         self._by_lower_case = cache(lambda top: {name.lower(): name for name in self._listing(top)})
-        self._layout_around = cache(self._nearest_layout)
+        self.layout_around = cache(self._nearest_layout)
         self._response_at = cache(self._respond)
         self._page_ahead: Callable[[str], Page | None] = lambda file: None
 
@@ -127,7 +127,7 @@ class FolderStore:
         """By its name: a suffix of HTML, or the one that the build around it gives its pages."""
         if file.lower().endswith(PAGE_SUFFIXES):
             return True
-        return self._layout_around(posixpath.dirname(file)).has_suffix(file)
+        return self.layout_around(posixpath.dirname(file)).has_suffix(file)
 
     def is_file(self, path: str) -> bool:
         *folders, name = path.split("/")
@@ -145,7 +145,7 @@ class FolderStore:
         path = as_served(path).removeprefix("/")
         if self.is_file(path):
             return path
-        layout = self._layout_around(posixpath.dirname(path))
+        layout = self.layout_around(posixpath.dirname(path))
         suffixes = (*PAGE_SUFFIXES, layout.file_suffix)
         files = [Layout(file_suffix=suffix).index_file(path) for suffix in suffixes]
         if path.endswith(layout.link_suffix):

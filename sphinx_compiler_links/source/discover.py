@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from sphinx_compiler_links.files import read_bytes
 from sphinx_compiler_links.findings import InputError
-from sphinx_compiler_links.moves.layout import Layout
 from sphinx_compiler_links.site.folder import FolderStore
 
 if TYPE_CHECKING:
@@ -25,10 +24,10 @@ _USUAL_FOLDERS = ("", "source", "src", "docs", "doc", "docs/source", "doc/source
 
 def sources_of(site: str) -> SourceFolder | None:
     """Of the folders with a `conf.py`, the one whose documents the site shows best."""
-    best, most = None, 0
+    best, most, store = None, 0, FolderStore(site)
     for folder in dict.fromkeys(_candidates(site)):
         sources = read_sources(_as_shown(folder))
-        if (count := _pages_in_common(sources, site)) > most:
+        if (count := _pages_in_common(sources, store)) > most:
             best, most = sources, count
     return best
 
@@ -50,15 +49,15 @@ def is_built_from(site: str, sources: SourceFolder, page: str) -> bool:
     return False
 
 
-def _pages_in_common(sources: SourceFolder, site: str) -> int:
+def _pages_in_common(sources: SourceFolder, store: FolderStore) -> int:
     """Any two projects share an `index`, so names count only if most do, and nothing else can."""
     pages = list(islice((p for p in sources if not sources.is_excluded(p)), _PAGES_COMPARED))
     with suppress(OSError):
-        if os.listdir(os.path.join(site, "_sources")):
-            return sum(is_built_from(site, sources, page) for page in pages)
-    store = FolderStore(site)
-    layout = store.stated_layout() or Layout()
-    count = sum(store.is_file(layout.file(page)) for page in pages)
+        if os.listdir(store.on_disk("_sources")):
+            return sum(is_built_from(store.root, sources, page) for page in pages)
+    # A site need not state its layout, so both count.
+    layouts = (layout := store.layout_around(""), layout.other())
+    count = sum(any(store.is_file(one.file(page)) for one in layouts) for page in pages)
     return count if 2 * count > len(pages) else 0
 
 

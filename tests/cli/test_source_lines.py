@@ -109,6 +109,14 @@ def test_with_no_copies_the_sources_are_known_by_the_sites_own_layout(project, b
     assert ("gone.html", "source/a.rst", 6) in sources_in("check", builder, cwd=project.root)
 
 
+def test_the_sources_of_a_site_that_states_no_layout_are_found(project):
+    project.page("a", "`x <gone.html>`__").page("b").configure(html_copy_source=False)
+    out = project.build(builder="dirhtml").out
+    for name in ("_static/documentation_options.js", "objects.inv", "compiler-links.json"):
+        (out / name).unlink()
+    assert ("gone.html", "source/a.rst", 6) in sources_in("check", "dirhtml", cwd=project.root)
+
+
 def test_only_the_version_that_the_sources_made_is_traced(project):
     project.page("a", "`x <gone.html>`__").build(out="site/1.0")
     project.page("a", "New.\n\n`x <gone.html>`__").build(out="site/2.0")

@@ -27,7 +27,6 @@ class Origins:
         self._store, self._versions = store, versions
         self._given = read_sources(root) if root else None
         self._sources = cache(lambda site: self._given or sources_of(site))
-        self._layout = cache(lambda version: store.stated_layout(version) or Layout())
 
     def traced(self, file: str, findings: Iterable[Finding]) -> dict[Finding, Finding]:
         """Those of one page. A link from the theme or from a docstring has no such line."""
@@ -35,7 +34,7 @@ class Origins:
         prefix = f"{version}/" if version in self._versions else ""
         site = os.path.join(self._store.root, prefix)
         sources = self._sources(site)
-        layout = self._layout(prefix.removesuffix("/"))
+        layout = self._store.layout_around(prefix.removesuffix("/"))
         page = sources and _page_of(file.removeprefix(prefix), layout, sources)
         # Most versions were built from other sources than those of today.
         if not sources or not page or (prefix and not is_built_from(site, sources, page)):
