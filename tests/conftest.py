@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 # Sphinx colours its log under CI, hosts name a base URL or a workspace, a git hook names its own
 # repository, and a proxy would take requests for loopback.
 CALLERS_VARIABLES = re.compile(
-    r"CI|(FORCE|NO)_COLOU?R|READTHEDOCS.*|GITHUB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)|(?i:.*_proxy)"
+    r"CI|.*COLOU?R.*|READTHEDOCS.*|GITHUB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)|(?i:.*_proxy)"
 )
 
 
