@@ -254,6 +254,7 @@ def _is_named(resolver: Resolver, page: str, anchor: str = "") -> bool:
 def _may_be_generated(sources: SourceFolder, resolver: Resolver, page: str) -> bool:
     step = resolver.page_step(page)
     is_wildcard = step is not None and "*" in step.move.old
+    # Not part of `may_generate`: there it would hide the loss of a document with such a name.
     return is_wildcard and bool(may_be_index(page) or sources.may_generate(page))
 
 
